@@ -1,0 +1,112 @@
+// Package settings reads what users tell the tool in files: .tf-fixkeys.hcl and ignore comments.
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Name is the name of the settings file.
+const Name = ".tf-fixkeys.hcl"
+
+// File is a settings file. Its zero value stands for there being none.
+type File struct {
+	Path, Dir        string
+	Rules, SkipRules []string
+	Exclude          []string // doublestar globs, relative to Dir
+	OnChange         string   // "replace", "update", or "" when not set
+	Keys             []Key
+	Environments     []Environment
+}
+
+// Key is the identity that the user chose for a block.
+type Key struct {
+	Address string
+	Expr    string // source text, in terms of the block's loop variables
+	Module  string // a glob of module directories, relative to File.Dir; "" is any module
+}
+
+// Environment is one way in which the roots that it matches are deployed.
+type Environment struct {
+	Name      string
+	Root      string   // a directory or a glob, relative to File.Dir
+	VarFiles  []string // relative to each matched root
+	Variables map[string]cty.Value
+	Workspace string
+	State     string // relative to each matched root
+	Line      int
+
+	dir string
+}
+
+// Matches reports whether the environment describes the root in an absolute directory.
+func (e Environment) Matches(root string) bool {
+	rel, err := filepath.Rel(e.dir, root)
+	if err != nil {
+		return false
+	}
+	rel = filepath.ToSlash(rel)
+	if rel == e.Root {
+		return true
+	}
+	// A wildcard stands for a name, never for "." or "..".
+	if rel == "." {
+		return e.Root == "**"
+	}
+	return climbs(rel) == climbs(e.Root) && doublestar.MatchUnvalidated(e.Root, rel)
+}
+
+// climbs counts the leading ".." elements of a clean slash-separated path.
+func climbs(path string) int {
+	n := 0
+	for path += "/"; len(path) >= 3 && path[:3] == "../"; path = path[3:] {
+		n++
+	}
+	return n
+}
+
+// Error is a mistake in a settings file or an ignore comment. Line is 0 when it is about the whole file.
+type Error struct {
+	Path         string
+	Line, Column int
+	Message      string
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return e.Path + ": " + e.Message
+	}
+	return fmt.Sprintf("%s:%d:%d: %s", e.Path, e.Line, e.Column, e.Message)
+}
+
+// Find reads the nearest settings file in or above the absolute directory start.
+// rules are the names that it may use. Any error is an *Error.
+func Find(start string, rules []string) (*File, error) {
+	for dir := filepath.Clean(start); ; dir = filepath.Dir(dir) {
+		path := filepath.Join(dir, Name)
+		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+			return read(path, rules)
+		}
+		if dir == filepath.Dir(dir) {
+			return &File{}, nil
+		}
+	}
+}
+
+func read(path string, rules []string) (*File, error) {
+	// Reading a named pipe would wait for ever.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, &Error{Path: path, Message: "the settings are not in a regular file"}
+	}
+	src, err := os.ReadFile(path)
+	if err != nil {
+		return nil, &Error{Path: path, Message: "cannot read the settings: " + errors.Unwrap(err).Error()}
+	}
+	return decode(path, src, rules)
+}
