@@ -1,5 +1,11 @@
 package funcs
 
+import (
+	"fmt"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
 // Mark is a cty mark that records what a value has to do with secrets.
 type Mark string
 
@@ -14,3 +20,51 @@ const (
 // OutOfSight marks an unknown value that the engine could compute and we cannot, and says why.
 // It is no error, because try() would swallow one and pick a fallback that the engine does not.
 type OutOfSight string
+
+// Error lets a function return the reason; guard turns it into a marked unknown value.
+func (o OutOfSight) Error() string { return string(o) }
+
+func outOfSight(format string, args ...any) error {
+	return OutOfSight(fmt.Sprintf(format, args...))
+}
+
+// disputed is for input whose result depends on the engine or its version.
+func disputed(input string) error {
+	return outOfSight("engine versions differ on %s", input)
+}
+
+// withMarksOf gives v every mark found anywhere in the sources.
+func withMarksOf(v cty.Value, sources ...cty.Value) cty.Value {
+	for _, source := range sources {
+		_, marks := source.UnmarkDeep()
+		v = v.WithMarks(marks)
+	}
+	return v
+}
+
+var sensitiveFunc = dynamic(func(args []cty.Value) (cty.Value, error) {
+	return args[0].Mark(Sensitive), nil
+}, open(cty.DynamicPseudoType))
+
+var nonsensitiveFunc = dynamic(func(args []cty.Value) (cty.Value, error) {
+	v, marks := args[0].Unmark()
+	if !marks.Has(Sensitive) {
+		return args[0], nil
+	}
+	delete(marks, Sensitive)
+	return v.WithMarks(marks).Mark(Disclosed), nil
+}, open(cty.DynamicPseudoType))
+
+var isSensitiveFunc = dynamic(func(args []cty.Value) (cty.Value, error) {
+	if !args[0].IsKnown() {
+		return cty.UnknownVal(cty.Bool), nil
+	}
+	return withOwnMarks(cty.BoolVal(args[0].HasMark(Sensitive)), args[0]), nil
+}, open(cty.DynamicPseudoType))
+
+// withOwnMarks gives v the top-level marks of source that the engine knows nothing of.
+func withOwnMarks(v, source cty.Value) cty.Value {
+	marks := source.Marks()
+	delete(marks, Sensitive)
+	return v.WithMarks(marks)
+}

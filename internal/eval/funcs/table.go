@@ -1,18 +1,152 @@
 // Package funcs is the pure part of the function library that Terraform and OpenTofu share.
+//
+// A call gives the engine's value, an error that the engine has too, or an unknown value
+// marked [OutOfSight]. Functions that are impure, depend on the machine or the engine's
+// build, or exist in one engine only are absent.
 package funcs
 
 import (
-	"github.com/hashicorp/hcl/v2/ext/tryfunc"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/go-cty-funcs/uuid"
+	yaml "github.com/zclconf/go-cty-yaml"
+	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
-// Files says where the file functions read.
-type Files struct {
-	Dir string // the root module's directory, where relative paths resolve
-	Top string // nothing outside is read, through a symlink or otherwise
+type table = map[string]function.Function
+
+// Table returns the functions by name, each also as core::NAME. The caller owns the map.
+func Table(files Files) map[string]function.Function {
+	t := files.templateTable()
+	register(t, "templatefile", guard("templatefile", files.templateFileFunc(), nil))
+	register(t, "templatestring", templateStringFunc)
+	return t
 }
 
-// Table returns the functions by name.
-func Table(_ Files) map[string]function.Function {
-	return map[string]function.Function{"try": tryfunc.TryFunc, "can": tryfunc.CanFunc}
+// templateTable is what a template file may call. Only OpenTofu lets templates nest.
+func (f Files) templateTable() table {
+	t := maps.Clone(pureTable())
+	for name, fn := range f.functions() {
+		register(t, name, guard(name, fn, nil))
+	}
+	return t
+}
+
+// pureTable is shared, and must not be changed.
+var pureTable = sync.OnceValue(func() table {
+	t := table{}
+	for _, group := range []table{libraryFuncs, ownFuncs, digestFuncs()} {
+		for name, f := range group {
+			register(t, name, guard(name, f, checks[name]))
+		}
+	}
+	register(t, "try", tryFunc)
+	register(t, "can", canFunc)
+	return t
+})
+
+func register(t table, name string, f function.Function) {
+	t[name], t["core::"+name] = f, f
+}
+
+var libraryFuncs = table{
+	"abs":             stdlib.AbsoluteFunc,
+	"ceil":            stdlib.CeilFunc,
+	"chomp":           stdlib.ChompFunc,
+	"chunklist":       stdlib.ChunklistFunc,
+	"coalescelist":    stdlib.CoalesceListFunc,
+	"compact":         stdlib.CompactFunc,
+	"concat":          stdlib.ConcatFunc,
+	"contains":        stdlib.ContainsFunc,
+	"csvdecode":       stdlib.CSVDecodeFunc,
+	"element":         stdlib.ElementFunc,
+	"flatten":         stdlib.FlattenFunc,
+	"floor":           stdlib.FloorFunc,
+	"format":          stdlib.FormatFunc,
+	"formatdate":      stdlib.FormatDateFunc,
+	"formatlist":      stdlib.FormatListFunc,
+	"indent":          stdlib.IndentFunc,
+	"join":            stdlib.JoinFunc,
+	"jsondecode":      stdlib.JSONDecodeFunc,
+	"jsonencode":      stdlib.JSONEncodeFunc,
+	"keys":            stdlib.KeysFunc,
+	"log":             stdlib.LogFunc,
+	"lower":           stdlib.LowerFunc,
+	"max":             stdlib.MaxFunc,
+	"merge":           stdlib.MergeFunc,
+	"min":             stdlib.MinFunc,
+	"parseint":        stdlib.ParseIntFunc,
+	"pow":             stdlib.PowFunc,
+	"range":           stdlib.RangeFunc,
+	"regex":           stdlib.RegexFunc,
+	"regexall":        stdlib.RegexAllFunc,
+	"reverse":         stdlib.ReverseListFunc,
+	"setintersection": stdlib.SetIntersectionFunc,
+	"setproduct":      stdlib.SetProductFunc,
+	"setsubtract":     stdlib.SetSubtractFunc,
+	"setunion":        stdlib.SetUnionFunc,
+	"signum":          stdlib.SignumFunc,
+	"slice":           stdlib.SliceFunc,
+	"sort":            stdlib.SortFunc,
+	"split":           stdlib.SplitFunc,
+	"strrev":          stdlib.ReverseFunc,
+	"substr":          stdlib.SubstrFunc,
+	"timeadd":         stdlib.TimeAddFunc,
+	"title":           stdlib.TitleFunc,
+	"trim":            stdlib.TrimFunc,
+	"trimprefix":      stdlib.TrimPrefixFunc,
+	"trimspace":       stdlib.TrimSpaceFunc,
+	"trimsuffix":      stdlib.TrimSuffixFunc,
+	"upper":           stdlib.UpperFunc,
+	"values":          stdlib.ValuesFunc,
+	"zipmap":          stdlib.ZipmapFunc,
+	"yamldecode":      yaml.YAMLDecodeFunc,
+	"yamlencode":      yaml.YAMLEncodeFunc,
+}
+
+// ownFuncs are those that the libraries lack, or define otherwise than the engines do.
+var ownFuncs = table{
+	"alltrue":          typed(cty.Bool, allTrue, cty.List(cty.Bool)),
+	"anytrue":          typed(cty.Bool, anyTrue, cty.List(cty.Bool)),
+	"base64decode":     typed(cty.String, base64Decode, cty.String),
+	"base64encode":     stringFunc(base64Encode),
+	"basename":         stringFunc(filepath.Base),
+	"cidrhost":         typed(cty.String, cidrHost, cty.String, cty.Number),
+	"cidrnetmask":      typed(cty.String, cidrNetmask, cty.String),
+	"cidrsubnet":       typed(cty.String, cidrSubnet, cty.String, cty.Number, cty.Number),
+	"cidrsubnets":      variadic(cty.List(cty.String), cidrSubnets, plain(cty.Number), plain(cty.String)),
+	"coalesce":         coalesceFunc,
+	"dirname":          stringFunc(filepath.Dir),
+	"distinct":         typed(anyList, distinct, anyList),
+	"endswith":         predicateFunc(strings.HasSuffix),
+	"index":            typed(cty.Number, index, cty.DynamicPseudoType, cty.DynamicPseudoType),
+	"issensitive":      isSensitiveFunc,
+	"length":           dynamic(length, open(cty.DynamicPseudoType)),
+	"lookup":           variadic(cty.DynamicPseudoType, lookup, open(cty.DynamicPseudoType), open(cty.DynamicPseudoType), plain(cty.String)),
+	"matchkeys":        typed(anyList, matchKeys, anyList, anyList, anyList),
+	"nonsensitive":     nonsensitiveFunc,
+	"one":              typed(cty.DynamicPseudoType, one, cty.DynamicPseudoType),
+	"replace":          typed(cty.String, replace, cty.String, cty.String, cty.String),
+	"sensitive":        sensitiveFunc,
+	"startswith":       predicateFunc(strings.HasPrefix),
+	"strcontains":      predicateFunc(strings.Contains),
+	"sum":              typed(cty.Number, sum, cty.DynamicPseudoType),
+	"textdecodebase64": typed(cty.String, textDecodeBase64, cty.String, cty.String),
+	"textencodebase64": typed(cty.String, textEncodeBase64, cty.String, cty.String),
+	"timecmp":          typed(cty.Number, timeCmp, cty.String, cty.String),
+	"tobool":           conversionFunc(cty.Bool),
+	"tolist":           conversionFunc(anyList),
+	"tomap":            conversionFunc(cty.Map(cty.DynamicPseudoType)),
+	"tonumber":         conversionFunc(cty.Number),
+	"toset":            conversionFunc(cty.Set(cty.DynamicPseudoType)),
+	"tostring":         conversionFunc(cty.String),
+	"transpose":        typed(stringLists, transpose, stringLists),
+	"urlencode":        stringFunc(url.QueryEscape),
+	"uuidv5":           uuid.V5Func,
 }

@@ -1,0 +1,140 @@
+package funcs
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+)
+
+// Files says where the file functions read.
+type Files struct {
+	Dir string // the root module's directory, where relative paths resolve
+	Top string // nothing outside is read, through a symlink or otherwise
+}
+
+func (f Files) functions() table {
+	t := table{
+		"file":       typed(cty.String, f.text, cty.String),
+		"filebase64": f.contentFunc(base64Encode),
+		"fileexists": typed(cty.Bool, f.exists, cty.String),
+		"fileset":    typed(cty.Set(cty.String), f.set, cty.String, cty.String),
+	}
+	for name, digest := range digests {
+		t["file"+name] = f.contentFunc(digest)
+	}
+	return t
+}
+
+func (f Files) contentFunc(encode func(string) string) function.Function {
+	return typed(cty.String, func(args []cty.Value) (cty.Value, error) {
+		data, err := f.read(args[0].AsString())
+		return cty.StringVal(encode(string(data))), err
+	}, cty.String)
+}
+
+func (f Files) text(args []cty.Value) (cty.Value, error) {
+	data, err := f.read(args[0].AsString())
+	if err != nil {
+		return cty.NilVal, err
+	}
+	return utf8Value(string(data))
+}
+
+func (f Files) exists(args []cty.Value) (cty.Value, error) {
+	path := args[0].AsString()
+	root, name, err := f.locate(path)
+	if err != nil {
+		return cty.NilVal, err
+	}
+	defer root.Close()
+	info, err := root.Stat(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return cty.False, nil
+	case err != nil:
+		return cty.NilVal, unreadable(path, err)
+	case !info.Mode().IsRegular():
+		return cty.NilVal, errors.New("the path is not a regular file")
+	}
+	return cty.True, nil
+}
+
+// read fails only with OutOfSight: where the engine runs, the file may well be readable.
+func (f Files) read(path string) ([]byte, error) {
+	root, name, err := f.locate(path)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	// Opening a named pipe would block, so look first.
+	info, err := root.Stat(name)
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	if !info.Mode().IsRegular() {
+		return nil, outOfSight("%q is not a regular file", path)
+	}
+	file, err := root.Open(name)
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	if len(data) > maxBytes {
+		return nil, outOfSight("%q is over the limit of 4 MB", path)
+	}
+	return data, nil
+}
+
+// locate opens Top and gives the name of path within it.
+func (f Files) locate(path string) (*os.Root, string, error) {
+	if strings.HasPrefix(path, "~") {
+		return nil, "", outOfSight("%q depends on the home directory", path)
+	}
+	top, topErr := physical(f.Top)
+	dir, dirErr := physical(f.Dir)
+	if err := errors.Join(topErr, dirErr); err != nil {
+		return nil, "", unreadable(path, err)
+	}
+	full := path
+	if !filepath.IsAbs(path) {
+		full = filepath.Join(dir, path)
+	}
+	name, err := filepath.Rel(top, full)
+	if err != nil || !filepath.IsLocal(name) {
+		return nil, "", outOfSight("%q is outside the repository", path)
+	}
+	root, err := os.OpenRoot(top)
+	if err != nil {
+		return nil, "", unreadable(path, err)
+	}
+	return root, name, nil
+}
+
+// physical resolves symlinks, since ".." leaves the directory that the engine really runs in.
+func physical(dir string) (string, error) {
+	abs, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(abs)
+}
+
+func unreadable(path string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return outOfSight("%q does not exist here, and may be generated", path)
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return outOfSight("%q cannot be read within the repository: %v", path, err)
+}
