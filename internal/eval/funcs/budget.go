@@ -48,18 +48,20 @@ type metered struct {
 }
 
 func (m metered) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	if m.budget.overrun != nil {
+	if m.budget.exhausted() {
 		return cty.DynamicVal, nil
 	}
 	v, diags := m.Expression.Value(ctx)
-	if m.budget.charge(v); m.budget.overrun != nil {
+	if m.budget.charge(v); m.budget.exhausted() {
 		return cty.DynamicVal, nil
 	}
 	return v, diags
 }
 
+func (b *budget) exhausted() bool { return b.overrun != nil }
+
 func (b *budget) charge(v cty.Value) {
-	if b.overrun != nil {
+	if b.exhausted() {
 		return
 	}
 	s, err := measure(v)

@@ -31,8 +31,20 @@ func listOf(element cty.Type, values []cty.Value) cty.Value {
 
 func conversionFunc(to cty.Type) function.Function {
 	return function.New(spec(to, func(args []cty.Value) (cty.Value, error) {
-		return convert.Convert(args[0], to)
+		return convert.Convert(uniformAsList(args[0]), to)
 	}, open(cty.DynamicPseudoType)))
+}
+
+// uniformAsList spares a tuple of strings cty's unification, which compares every pair of element types.
+func uniformAsList(v cty.Value) cty.Value {
+	bare, marks := v.Unmark()
+	if !v.Type().IsTupleType() || !v.IsKnown() || v.IsNull() || bare.LengthInt() == 0 {
+		return v
+	}
+	if slices.ContainsFunc(v.Type().TupleElementTypes(), func(ty cty.Type) bool { return ty != cty.String }) {
+		return v
+	}
+	return cty.ListVal(bare.AsValueSlice()).WithMarks(marks)
 }
 
 func length(args []cty.Value) (cty.Value, error) {
