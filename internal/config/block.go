@@ -1,0 +1,233 @@
+package config
+
+import (
+	"iter"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// Block is a block at any depth, with override files merged in.
+type Block struct {
+	Type       string
+	Labels     []string
+	Attrs      []*Attr
+	Blocks     []*Block
+	Parent     *Block // nil at the top level
+	Module     *Module
+	File       *File
+	Overridden bool // an override file changes it
+
+	start, inner, end int
+}
+
+// Attr is an argument of a block, or a local value.
+type Attr struct {
+	Name  string
+	Block *Block
+
+	// home is the block that it is written in, which for an override is not Block.
+	home              *Block
+	start, inner, end int
+	parse             sync.Once
+	root              *Node
+}
+
+func newBlock(m *Module, f *File, parent *Block, it *item) *Block {
+	b := &Block{Type: it.name, Labels: it.labels, Parent: parent, Module: m, File: f, start: it.start, inner: it.inner, end: it.end}
+	attrs := make([]Attr, len(it.items))
+	b.Attrs = make([]*Attr, 0, len(it.items))
+	for i := range it.items {
+		child := &it.items[i]
+		if child.isBlock {
+			b.Blocks = append(b.Blocks, newBlock(m, f, b, child))
+			continue
+		}
+		attrs[i] = Attr{Name: child.name, Block: b, home: b, start: child.start, inner: child.inner, end: child.end}
+		b.Attrs = append(b.Attrs, &attrs[i])
+	}
+	return b
+}
+
+// Span covers the block from its type to its closing brace.
+func (b *Block) Span() Span { return Span{b.File, b.start, b.end, b} }
+
+// Header covers the block from its type to its opening brace.
+func (b *Block) Header() Span { return Span{b.File, b.start, b.inner, b} }
+
+// Top is the top-level block that holds b, or b itself.
+func (b *Block) Top() *Block {
+	for b.Parent != nil {
+		b = b.Parent
+	}
+	return b
+}
+
+// Name is the block's last label.
+func (b *Block) Name() string {
+	if len(b.Labels) == 0 {
+		return ""
+	}
+	return b.Labels[len(b.Labels)-1]
+}
+
+// Address is how a top-level block is referred to: aws_vpc.x, data.aws_vpc.x, module.x, var.x, output.x.
+func (b *Block) Address() string {
+	labels := strings.Join(b.Labels, ".")
+	switch {
+	case b.Type == "resource":
+		return labels
+	case b.Type == "variable":
+		return "var." + labels
+	case labels == "":
+		return b.Type
+	}
+	return b.Type + "." + labels
+}
+
+// IsResource reports whether b declares a managed resource or a data source.
+func (b *Block) IsResource() bool {
+	return b.Parent == nil && len(b.Labels) == 2 && (b.Type == "resource" || b.Type == "data")
+}
+
+// IsCall reports whether b is a module call.
+func (b *Block) IsCall() bool { return b.Parent == nil && b.Type == "module" && len(b.Labels) == 1 }
+
+// Attr returns the named argument, or nil. A nil block has none.
+func (b *Block) Attr(name string) *Attr {
+	if b == nil {
+		return nil
+	}
+	for _, a := range b.Attrs {
+		if a.Name == name {
+			return a
+		}
+	}
+	return nil
+}
+
+// Nested returns the first nested block of a type, or nil.
+func (b *Block) Nested(blockType string) *Block {
+	for _, nested := range b.Blocks {
+		if nested.Type == blockType {
+			return nested
+		}
+	}
+	return nil
+}
+
+// AllAttrs yields the arguments of b and of the blocks in it.
+func (b *Block) AllAttrs() iter.Seq[*Attr] {
+	return func(yield func(*Attr) bool) { b.eachAttr(yield) }
+}
+
+func (b *Block) eachAttr(yield func(*Attr) bool) bool {
+	for _, a := range b.Attrs {
+		if !yield(a) {
+			return false
+		}
+	}
+	for _, nested := range b.Blocks {
+		if !nested.eachAttr(yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// Iterator is the name by which a dynamic block's content refers to the current element.
+func (b *Block) Iterator() string {
+	if a := b.Attr("iterator"); a != nil {
+		return hcl.ExprAsKeyword(a.Root().Expr)
+	}
+	return b.Name()
+}
+
+// override merges a block of an override file into b, by Terraform's rules.
+func (b *Block) override(with *Block) {
+	b.Overridden = true
+	for _, a := range with.Attrs {
+		a.Block = b
+		b.Attrs = append(slices.DeleteFunc(b.Attrs, func(old *Attr) bool { return old.Name == a.Name }), a)
+	}
+	var added []*Block
+	for _, nested := range with.Blocks {
+		if base := b.Nested("lifecycle"); nested.Type == "lifecycle" && base != nil {
+			base.override(nested)
+			continue
+		}
+		b.Blocks = slices.DeleteFunc(b.Blocks, func(old *Block) bool { return old.generates() == nested.generates() })
+		added = append(added, nested)
+		nested.Parent = b
+	}
+	b.Blocks = append(b.Blocks, added...)
+}
+
+func (b *Block) generates() string {
+	if b.Type == "dynamic" {
+		return b.Name()
+	}
+	return b.Type
+}
+
+// Root parses the attribute's expression. One that does not parse is reported as a problem of the
+// tree, and reads as an *hclsyntax.ExprSyntaxError.
+func (a *Attr) Root() *Node {
+	a.parse.Do(func() {
+		f := a.home.File
+		end := a.end
+		if end < len(f.Src) && f.Src[end] == '\n' {
+			end++ // a heredoc needs it
+		}
+		expr, diags := hclsyntax.ParseExpression(f.Src[a.inner:end], f.Path, hcl.Pos{Line: 1, Column: 1, Byte: a.inner})
+		if problem := f.diagnosed(diags); problem != nil {
+			a.Block.Module.report(f.validate(), problem)
+			expr = &hclsyntax.ExprSyntaxError{
+				ParseDiags: diags, SrcRange: hcl.Range{Start: hcl.Pos{Byte: a.inner}, End: hcl.Pos{Byte: a.end}},
+			}
+		}
+		a.root = newNode(a, nil, expr)
+	})
+	return a.root
+}
+
+// Span covers the attribute from its name to the end of its expression.
+func (a *Attr) Span() Span { return Span{a.home.File, a.start, a.Root().Span().End, a.home} }
+
+// NameSpan covers the attribute's name.
+func (a *Attr) NameSpan() Span { return Span{a.home.File, a.start, a.start + len(a.Name), a.home} }
+
+// Source is the unparsed expression, to test cheaply whether it is worth parsing.
+func (a *Attr) Source() []byte { return a.home.File.Src[a.inner:a.end] }
+
+// IsLocal reports whether a defines a local value.
+func (a *Attr) IsLocal() bool { return a.Block.Type == "locals" && a.Block.Parent == nil }
+
+// Address is local.NAME for a local value, and otherwise that of the top-level block.
+func (a *Attr) Address() string {
+	if a.IsLocal() {
+		return "local." + a.Name
+	}
+	return a.Block.Top().Address()
+}
+
+// Repeats reports whether a is the for_each or count of a resource, data source or module call.
+func (a *Attr) Repeats() bool {
+	return (a.Name == "for_each" || a.Name == "count") && (a.Block.IsResource() || a.Block.IsCall())
+}
+
+// TakesAddresses reports whether a holds addresses, in which an expression cannot stand.
+func (a *Attr) TakesAddresses() bool {
+	switch a.Block.Type {
+	case "moved", "removed":
+		return a.Block.Parent == nil
+	case "import":
+		return a.Block.Parent == nil && a.Name == "to"
+	case "lifecycle":
+		return a.Name == "replace_triggered_by" || a.Name == "ignore_changes"
+	}
+	return a.Name == "depends_on" && !a.IsLocal()
+}

@@ -1,0 +1,189 @@
+package config
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// jsonSource translates a .tf.json file to native syntax, so that the rules know one syntax only.
+type jsonSource struct {
+	dec      *json.Decoder
+	out      bytes.Buffer
+	from, to []int // offsets in the original and in the translation
+}
+
+// jsonValue is JSON with its properties in order, repeats included.
+type jsonValue struct {
+	token  json.Token
+	offset int
+	names  []string
+	items  []jsonValue
+}
+
+// jsonLabels gives the number of labels of each block type. Without a provider's schema any other
+// nested block reads as an attribute, which has the same references.
+var jsonLabels = map[string]int{
+	"resource": 2, "data": 2, "ephemeral": 2, "module": 1, "variable": 1, "output": 1, "provider": 1, "check": 1,
+	"locals": 0, "terraform": 0, "moved": 0, "import": 0, "removed": 0,
+}
+
+var jsonNestedLabels = map[string]int{"lifecycle": 0, "dynamic": 1, "content": 0, "provisioner": 1}
+
+// jsonBare lists the attributes whose strings hold an expression, not a template.
+var jsonBare = []string{
+	"variable.type", "moved.from", "moved.to", "import.to", "removed.from", "dynamic.iterator", "provisioner.when",
+	"resource.depends_on", "data.depends_on", "module.depends_on", "output.depends_on", "lifecycle.replace_triggered_by",
+}
+
+func (f *File) translateJSON() *Problem {
+	if problem := f.checkJSON(); problem != nil {
+		return problem
+	}
+	j := &jsonSource{dec: json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(f.Src, bom)))}
+	j.dec.UseNumber()
+	top := j.decode()
+	for i, name := range top.names {
+		if labels, ok := jsonLabels[name]; ok {
+			j.block(name, name, labels, top.items[i])
+		}
+	}
+	j.dec = nil
+	f.Src, f.json = j.out.Bytes(), j
+	return nil
+}
+
+func (f *File) checkJSON() *Problem {
+	err := json.Unmarshal(bytes.TrimPrefix(f.Src, bom), new(json.RawMessage))
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return f.problem(int(syntax.Offset), "invalid JSON: "+syntax.Error())
+	}
+	return nil
+}
+
+func (j *jsonSource) original(offset int) int {
+	if i, _ := slices.BinarySearch(j.to, offset+1); i > 0 {
+		return j.from[i-1]
+	}
+	return 0
+}
+
+// decode reads input that checkJSON has accepted.
+func (j *jsonSource) decode() jsonValue {
+	token, _ := j.dec.Token()
+	v := jsonValue{token: token, offset: int(j.dec.InputOffset()) - 1}
+	if _, ok := token.(json.Delim); !ok {
+		return v
+	}
+	for j.dec.More() {
+		if token == json.Delim('{') {
+			name, _ := j.dec.Token()
+			v.names = append(v.names, fmt.Sprint(name))
+		}
+		v.items = append(v.items, j.decode())
+	}
+	_, _ = j.dec.Token()
+	return v
+}
+
+func (j *jsonSource) mark(v jsonValue) {
+	j.from, j.to = append(j.from, v.offset), append(j.to, j.out.Len())
+}
+
+func (j *jsonSource) block(kind, header string, labels int, v jsonValue) {
+	switch {
+	case v.token == json.Delim('['):
+		for _, each := range v.items {
+			j.block(kind, header, labels, each)
+		}
+	case labels > 0:
+		for i, name := range v.names {
+			j.block(kind, header+" "+Quote(name), labels-1, v.items[i])
+		}
+	default:
+		j.mark(v)
+		j.out.WriteString(header + " {\n")
+		for i, name := range v.names {
+			j.member(kind, name, v.items[i])
+		}
+		j.out.WriteString("}\n")
+	}
+}
+
+func (j *jsonSource) member(kind, name string, v jsonValue) {
+	_, compound := v.token.(json.Delim)
+	if labels, ok := jsonNestedLabels[name]; ok && compound && kind != "locals" && kind != "module" {
+		j.block(name, name, labels, v)
+		return
+	}
+	if !hclsyntax.ValidIdentifier(name) {
+		return
+	}
+	text := jsonTemplate
+	if slices.Contains(jsonBare, kind+"."+name) {
+		text = func(s string) string { return s }
+	} else if kind == "variable" {
+		text = Quote
+	}
+	j.mark(v)
+	j.out.WriteString(name + " = ")
+	j.expression(v, text)
+	j.out.WriteString("\n")
+}
+
+func (j *jsonSource) expression(v jsonValue, text func(string) string) {
+	switch token := v.token.(type) {
+	case json.Delim:
+		j.out.WriteString(token.String())
+		for i, item := range v.items {
+			if token == '{' {
+				j.out.WriteString(text(v.names[i]) + " = ")
+			}
+			j.expression(item, text)
+			j.out.WriteString(", ")
+		}
+		j.out.WriteString(map[json.Delim]string{'{': "}", '[': "]"}[token])
+	case string:
+		j.out.WriteString(text(token))
+	case nil:
+		j.out.WriteString("null")
+	default:
+		fmt.Fprint(&j.out, token)
+	}
+}
+
+var escapeLiteral = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`)
+
+// jsonTemplate quotes a template, escaping its literal text but not its interpolations.
+func jsonTemplate(s string) string {
+	tokens, _ := hclsyntax.LexTemplate([]byte(s), "", hcl.InitialPos)
+	var out strings.Builder
+	depth, done := 0, 0
+	for _, token := range tokens {
+		switch token.Type {
+		case hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
+			depth++
+		case hclsyntax.TokenTemplateSeqEnd:
+			depth--
+		case hclsyntax.TokenStringLit:
+			if depth == 0 {
+				out.WriteString(s[done:token.Range.Start.Byte] + escapeLiteral.Replace(string(token.Bytes)))
+				done = token.Range.End.Byte
+			}
+		}
+	}
+	return `"` + out.String() + s[done:] + `"`
+}
+
+// Quote writes a string literal.
+func Quote(s string) string {
+	return string(hclwrite.TokensForValue(cty.StringVal(s)).Bytes())
+}

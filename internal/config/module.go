@@ -1,0 +1,172 @@
+package config
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Module is a directory as one engine reads it. It is safe for concurrent use.
+type Module struct {
+	Dir    string // absolute, with symlinks resolved
+	Files  []*File
+	Blocks []*Block // top level, in file order
+
+	tree     *Tree
+	declared map[string]*Block // nil for an address that is declared twice
+	locals   map[string]*Attr
+	unread   *Problem // a file that could not be outlined
+	diverges bool     // the other engine reads other blocks here
+
+	validate   func() *Problem
+	members    func() map[string][]*Attr
+	references sync.Map // address → []*Node
+}
+
+func newModule(t *Tree, dir string) *Module {
+	m := &Module{Dir: dir, tree: t, declared: map[string]*Block{}, locals: map[string]*Attr{}}
+	m.validate, m.members = sync.OnceValue(m.parseAll), sync.OnceValue(m.indexMembers)
+	return m
+}
+
+func (m *Module) add(f *File) {
+	items, problem := f.items()
+	if problem != nil {
+		m.unread = cmp.Or(m.unread, problem)
+		return
+	}
+	m.Files = append(m.Files, f)
+	for i := range items {
+		if !items[i].isBlock {
+			continue
+		}
+		if b := newBlock(m, f, nil, &items[i]); isOverride(f.Name) {
+			m.override(b)
+		} else {
+			m.declare(b)
+		}
+	}
+}
+
+func (m *Module) declare(b *Block) {
+	m.Blocks = append(m.Blocks, b)
+	if b.Type == "locals" {
+		for _, a := range b.Attrs {
+			declareOnce(m.locals, a.Name, a)
+		}
+	} else if len(b.Labels) > 0 && b.Type != "provider" {
+		declareOnce(m.declared, b.Address(), b)
+	}
+}
+
+func declareOnce[T Block | Attr](declared map[string]*T, name string, v *T) {
+	if _, twice := declared[name]; twice {
+		v = nil
+	}
+	declared[name] = v
+}
+
+func (m *Module) override(b *Block) {
+	if base := m.declared[b.Address()]; base != nil {
+		base.override(b)
+		return
+	}
+	if b.Type == "locals" {
+		for _, a := range b.Attrs {
+			if old := m.locals[a.Name]; old != nil {
+				old.Block.Attrs = slices.DeleteFunc(old.Block.Attrs, func(x *Attr) bool { return x == old })
+			}
+			delete(m.locals, a.Name)
+		}
+	}
+	m.declare(b)
+}
+
+// Block returns the declaration of an address such as var.x or aws_vpc.x, or nil.
+func (m *Module) Block(address string) *Block { return m.declared[address] }
+
+// Local returns the definition of a local value, or nil.
+func (m *Module) Local(name string) *Attr { return m.locals[name] }
+
+// AllAttrs yields every argument and local value.
+func (m *Module) AllAttrs() iter.Seq[*Attr] {
+	return func(yield func(*Attr) bool) {
+		for _, b := range m.Blocks {
+			if !b.eachAttr(yield) {
+				return
+			}
+		}
+	}
+}
+
+// Unread returns the first file that is missing from Blocks because it could not be read, or nil.
+// The problem is then reported for the tree.
+func (m *Module) Unread() *Problem {
+	m.report(m.unread)
+	return m.unread
+}
+
+// Validate parses every expression. Whatever is about to rely on the whole module calls it.
+func (m *Module) Validate() *Problem {
+	problem := cmp.Or(m.unread, m.validate())
+	m.report(problem)
+	return problem
+}
+
+func (m *Module) parseAll() *Problem {
+	for _, f := range m.Files {
+		if problem := f.validate(); problem != nil {
+			return problem
+		}
+	}
+	return nil
+}
+
+// report records the first of the problems that is not nil.
+func (m *Module) report(problems ...*Problem) {
+	if problem := cmp.Or(problems...); problem != nil {
+		m.tree.report(problem)
+	}
+}
+
+// Mentions lists the attributes in which name follows a dot, without parsing any.
+func (m *Module) Mentions(name string) []*Attr { return m.members()[name] }
+
+func (m *Module) indexMembers() map[string][]*Attr {
+	index := map[string][]*Attr{}
+	var current *Attr
+	member := func(name []byte) {
+		if list := index[string(name)]; len(list) == 0 || list[len(list)-1] != current {
+			index[string(name)] = append(list, current)
+		}
+	}
+	for current = range m.AllAttrs() {
+		s := scanner{src: current.Source(), member: member}
+		s.skipCode(false)
+	}
+	return index
+}
+
+// References lists the references to an address such as local.x, in source order.
+func (m *Module) References(address string) []*Node {
+	if known, ok := m.references.Load(address); ok {
+		return known.([]*Node)
+	}
+	parts := strings.Split(address, ".")
+	name := parts[len(parts)-1]
+	var refs []*Node
+	for _, a := range m.Mentions(name) {
+		if !strings.Contains(string(a.Source()), parts[max(0, len(parts)-2)]) {
+			continue
+		}
+		for n := range a.Root().All() {
+			if ref := n.Ref(); ref.Address == address && ref.Block == nil {
+				refs = append(refs, n)
+			}
+		}
+	}
+	m.references.Store(address, refs)
+	return refs
+}

@@ -1,0 +1,276 @@
+package config
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Node is an expression that knows where it stands.
+type Node struct {
+	Expr   hclsyntax.Expression
+	Parent *Node // nil for the whole expression of Attr
+	Attr   *Attr
+	Kids   []*Node // in source order; an object has key, value, key, value
+}
+
+func newNode(a *Attr, parent *Node, expr hclsyntax.Expression) *Node {
+	n := &Node{Expr: expr, Parent: parent, Attr: a}
+	for _, kid := range subexpressions(expr) {
+		if kid != nil {
+			n.Kids = append(n.Kids, newNode(a, n, kid))
+		}
+	}
+	return n
+}
+
+func subexpressions(expr hclsyntax.Expression) []hclsyntax.Expression {
+	type list = []hclsyntax.Expression
+	switch e := expr.(type) {
+	case *hclsyntax.ParenthesesExpr:
+		return list{e.Expression}
+	case *hclsyntax.RelativeTraversalExpr:
+		return list{e.Source}
+	case *hclsyntax.FunctionCallExpr:
+		return e.Args
+	case *hclsyntax.ConditionalExpr:
+		return list{e.Condition, e.TrueResult, e.FalseResult}
+	case *hclsyntax.IndexExpr:
+		return list{e.Collection, e.Key}
+	case *hclsyntax.TupleConsExpr:
+		return e.Exprs
+	case *hclsyntax.ObjectConsExpr:
+		var kids list
+		for _, item := range e.Items {
+			kids = append(kids, item.KeyExpr, item.ValueExpr)
+		}
+		return kids
+	case *hclsyntax.ObjectConsKeyExpr:
+		if _, bare := bareKey(e); !bare {
+			return list{e.Wrapped}
+		}
+	case *hclsyntax.ForExpr:
+		return list{e.CollExpr, e.KeyExpr, e.ValExpr, e.CondExpr}
+	case *hclsyntax.SplatExpr:
+		return list{e.Source, e.Each}
+	case *hclsyntax.BinaryOpExpr:
+		return list{e.LHS, e.RHS}
+	case *hclsyntax.UnaryOpExpr:
+		return list{e.Val}
+	case *hclsyntax.TemplateExpr:
+		return e.Parts
+	case *hclsyntax.TemplateWrapExpr:
+		return list{e.Wrapped}
+	case *hclsyntax.TemplateJoinExpr:
+		return list{e.Tuple}
+	}
+	return nil
+}
+
+func bareKey(e *hclsyntax.ObjectConsKeyExpr) (string, bool) {
+	if t, ok := e.Wrapped.(*hclsyntax.ScopeTraversalExpr); ok && !e.ForceNonLiteral && len(t.Traversal) == 1 {
+		return t.Traversal.RootName(), true
+	}
+	return "", false
+}
+
+// Module is the module that n is written in.
+func (n *Node) Module() *Module { return n.Attr.Block.Module }
+
+// Span covers the expression.
+func (n *Node) Span() Span {
+	r := n.Expr.Range()
+	s := Span{n.Attr.home.File, r.Start.Byte, r.End.Byte, n.Attr.home}
+	switch n.Expr.(type) {
+	case *hclsyntax.SplatExpr, *hclsyntax.RelativeTraversalExpr, *hclsyntax.IndexExpr,
+		*hclsyntax.BinaryOpExpr, *hclsyntax.UnaryOpExpr, *hclsyntax.ConditionalExpr:
+		// The parser cuts the range of some splats short, and so of what starts or ends with one.
+		for _, kid := range n.Kids {
+			inner := kid.Span()
+			s.Start, s.End = min(s.Start, inner.Start), max(s.End, inner.End)
+		}
+	}
+	return s
+}
+
+// Text is the source of the expression.
+func (n *Node) Text() string { return n.Span().Text() }
+
+// Kid returns the child that holds expr, or nil.
+func (n *Node) Kid(expr hclsyntax.Expression) *Node {
+	if i := slices.IndexFunc(n.Kids, func(k *Node) bool { return k.Expr == expr }); i >= 0 {
+		return n.Kids[i]
+	}
+	return nil
+}
+
+// All yields n and everything in it, parents first.
+func (n *Node) All() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) { n.each(yield) }
+}
+
+func (n *Node) each(yield func(*Node) bool) bool {
+	if !yield(n) {
+		return false
+	}
+	for _, kid := range n.Kids {
+		if !kid.each(yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// Within reports whether n is outer or lies in it.
+func (n *Node) Within(outer *Node) bool {
+	for ; n != nil; n = n.Parent {
+		if n == outer {
+			return true
+		}
+	}
+	return false
+}
+
+func (n *Node) transparent() bool {
+	switch n.Expr.(type) {
+	case *hclsyntax.ParenthesesExpr, *hclsyntax.TemplateWrapExpr, *hclsyntax.ObjectConsKeyExpr:
+		return len(n.Kids) == 1
+	}
+	return false
+}
+
+// Inner looks through parentheses and "${…}", which change no value.
+func (n *Node) Inner() *Node {
+	for n.transparent() {
+		n = n.Kids[0]
+	}
+	return n
+}
+
+// Outer is the reverse of Inner: n with the parentheses round it.
+func (n *Node) Outer() *Node {
+	for n.Parent != nil && n.Parent.transparent() {
+		n = n.Parent
+	}
+	return n
+}
+
+// Function is the name of the function that n calls, or "". A nil node calls none.
+func (n *Node) Function() string {
+	if n == nil {
+		return ""
+	}
+	if call, ok := n.Expr.(*hclsyntax.FunctionCallExpr); ok {
+		if len(call.Name) > 6 && call.Name[:6] == "core::" {
+			return call.Name[6:]
+		}
+		return call.Name
+	}
+	return ""
+}
+
+// Expands reports whether n is a call whose last argument is followed by "...".
+func (n *Node) Expands() bool {
+	call, ok := n.Expr.(*hclsyntax.FunctionCallExpr)
+	return ok && call.ExpandFinal
+}
+
+// Unwrap returns the only argument of a call to one of the functions, or nil.
+func (n *Node) Unwrap(functions ...string) *Node {
+	if n = n.Inner(); slices.Contains(functions, n.Function()) && len(n.Kids) == 1 && !n.Expands() {
+		return n.Kids[0].Inner()
+	}
+	return nil
+}
+
+// Literal returns the value of a literal string, number, bool or null, or of a bare object key.
+func (n *Node) Literal() (cty.Value, bool) {
+	switch e := n.Inner().Expr.(type) {
+	case *hclsyntax.LiteralValueExpr:
+		return e.Val, true
+	case *hclsyntax.ObjectConsKeyExpr:
+		name, ok := bareKey(e)
+		return cty.StringVal(name), ok
+	case *hclsyntax.TemplateExpr:
+		for _, part := range e.Parts {
+			if _, ok := part.(*hclsyntax.LiteralValueExpr); !ok {
+				return cty.NilVal, false
+			}
+		}
+		v, diags := e.Value(nil)
+		return v, !diags.HasErrors()
+	}
+	return cty.NilVal, false
+}
+
+// StringLiteral is Literal for strings.
+func (n *Node) StringLiteral() (string, bool) {
+	if v, ok := n.Literal(); ok && v.Type() == cty.String && !v.IsNull() {
+		return v.AsString(), true
+	}
+	return "", false
+}
+
+// IsEmpty reports whether n is {} or [], perhaps converted.
+func (n *Node) IsEmpty() bool {
+	if arg := n.Unwrap("toset", "tomap", "tolist"); arg != nil {
+		return arg.IsEmpty()
+	}
+	switch n = n.Inner(); n.Expr.(type) {
+	case *hclsyntax.ObjectConsExpr, *hclsyntax.TupleConsExpr:
+		return len(n.Kids) == 0
+	}
+	return false
+}
+
+// Tolerated reports whether try or can catches an error in n. The last argument of try counts too:
+// the author has chosen what happens on failure.
+func (n *Node) Tolerated() bool {
+	for p := n.Parent; p != nil; p = p.Parent {
+		if f := p.Function(); f == "try" || f == "can" {
+			return true
+		}
+	}
+	return false
+}
+
+// Loop is a for expression, or a template's for directive, with its parts.
+type Loop struct {
+	*Node
+	For                    *hclsyntax.ForExpr
+	Coll, Key, Value, Cond *Node // Key and Cond may be nil
+}
+
+// Loop returns n as a loop.
+func (n *Node) Loop() (Loop, bool) {
+	if n == nil {
+		return Loop{}, false
+	}
+	e, ok := n.Expr.(*hclsyntax.ForExpr)
+	if !ok {
+		return Loop{}, false
+	}
+	return Loop{n, e, n.Kids[0], n.Kid(e.KeyExpr), n.Kid(e.ValExpr), n.Kid(e.CondExpr)}, true
+}
+
+// IsDirective reports whether the loop is a template's %{ for }.
+func (l Loop) IsDirective() bool {
+	if l.Parent == nil {
+		return false
+	}
+	_, ok := l.Parent.Expr.(*hclsyntax.TemplateJoinExpr)
+	return ok
+}
+
+// Uses lists the references to the loop's key variable, or to its value variable.
+func (l Loop) Uses(kind RefKind) []*Node {
+	var uses []*Node
+	for n := range l.All() {
+		if ref := n.Ref(); ref.Kind == kind && ref.Loop == l.Node {
+			uses = append(uses, n)
+		}
+	}
+	return uses
+}

@@ -1,0 +1,99 @@
+package config
+
+import (
+	"bytes"
+	"strconv"
+)
+
+// item is an attribute or a block, located but not parsed. Parsing is most of the cost of a run,
+// and the rules need few of a module's expressions.
+type item struct {
+	name       string
+	labels     []string
+	start, end int
+	inner      int // where the expression starts, or just after the opening brace
+	isBlock    bool
+	items      []item
+}
+
+// outline lists the items of a file. It takes any valid file, and not every invalid one.
+func outline(src []byte) ([]item, bool) {
+	s := scanner{src: src}
+	if bytes.HasPrefix(src, bom) {
+		s.pos = len(bom)
+	}
+	items := s.body()
+	return items, !s.malformed && s.limit == nil && s.pos == len(src)
+}
+
+func (s *scanner) body() []item {
+	var items []item
+	for s.skipSpace(true); s.pos < len(s.src) && s.src[s.pos] != '}' && !s.malformed; s.skipSpace(true) {
+		it := item{start: s.pos, name: string(s.name())}
+		s.skipSpace(false)
+		switch {
+		case it.name == "":
+			s.malformed = true
+		case s.peek(0) == '=':
+			s.pos++
+			s.skipSpace(false)
+			it.inner = s.pos
+			s.skipCode(true)
+			s.malformed = s.malformed || s.pos == it.inner
+		default:
+			s.block(&it)
+		}
+		it.end = s.pos
+		items = append(items, it)
+	}
+	return items
+}
+
+func (s *scanner) block(it *item) {
+	it.isBlock = true
+	for ; s.peek(0) != '{'; s.skipSpace(false) {
+		label, ok := s.label()
+		if !ok {
+			s.malformed = true
+			return
+		}
+		it.labels = append(it.labels, label)
+	}
+	s.pos++
+	it.inner = s.pos
+	if s.depth++; s.depth > maxNesting {
+		s.exceed(errNesting)
+	}
+	it.items = s.body()
+	s.depth--
+	if s.peek(0) != '}' {
+		s.malformed = true
+		return
+	}
+	s.pos++
+}
+
+func (s *scanner) label() (string, bool) {
+	if s.peek(0) != '"' {
+		name := s.name()
+		return string(name), len(name) > 0
+	}
+	start := s.pos
+	s.pos++
+	s.skipTemplate(quoted, nil)
+	label, err := strconv.Unquote(string(s.src[start:s.pos]))
+	return label, err == nil
+}
+
+func (s *scanner) skipSpace(newlines bool) {
+	for s.pos < len(s.src) {
+		switch c := s.src[s.pos]; {
+		case c == ' ' || c == '\t' || c == '\r' || c == '\n' && newlines:
+			s.pos++
+		case c == '#' || c == '/' && (s.peek(1) == '/' || s.peek(1) == '*'):
+			s.skipComment()
+		default:
+			return
+		}
+	}
+}

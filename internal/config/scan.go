@@ -1,0 +1,290 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+)
+
+// The HCL parser recurses without a limit, its stack overflow cannot be recovered, and it joins
+// the pieces of a template in quadratic time. Nothing reaches it that exceeds these.
+const (
+	// MaxFileSize is the size of the largest file that is read.
+	MaxFileSize = 4 << 20
+
+	maxNesting      = 256
+	maxChain        = 5000
+	maxTemplateCost = 2e9
+)
+
+// limitError is well-formed input that is too large or too deep to parse.
+type limitError string
+
+func (e limitError) Error() string { return string(e) }
+
+var (
+	errTooLarge = limitError("the file is larger than the limit of 4 MB")
+	errUTF16    = limitError("the file is UTF-16, which Terraform does not read; save it as UTF-8")
+	errNesting  = limitError(fmt.Sprintf("brackets are nested deeper than the limit of %d", maxNesting))
+	errChain    = limitError(fmt.Sprintf("an expression chains more operators than the limit of %d", maxChain))
+	errTemplate = limitError("templates are longer than the limit of about 5,000 lines; move the text to a file")
+
+	errMalformed = errors.New("the file is not valid HCL")
+	bom          = []byte("\xef\xbb\xbf")
+)
+
+// CheckLimits reports whether native syntax is safe to hand to the HCL parser.
+func CheckLimits(src []byte) error {
+	_, err := checkLimits(src, func(s *scanner) { s.skipCode(false) })
+	return err
+}
+
+// CheckTemplate is CheckLimits for the content of a template file.
+func CheckTemplate(src []byte) error {
+	_, err := checkLimits(src, func(s *scanner) { s.skipTemplate(templateFile, nil) })
+	return err
+}
+
+// checkLimits also returns the offset at which a limit was hit.
+func checkLimits(src []byte, skip func(*scanner)) (int, error) {
+	if len(src) > MaxFileSize {
+		return 0, errTooLarge
+	}
+	if bytes.HasPrefix(src, []byte{0xff, 0xfe}) || bytes.HasPrefix(src, []byte{0xfe, 0xff}) ||
+		bytes.IndexByte(src[:min(len(src), 2)], 0) >= 0 {
+		return 0, errUTF16
+	}
+	s := scanner{src: src}
+	// The parser goes on after a stray closing bracket, so the check must too.
+	for skip(&s); s.pos < len(src) && s.limit == nil; skip(&s) {
+		s.pos++
+	}
+	return s.limitAt, s.limit
+}
+
+// scanner finds where expressions end without parsing them, some fifty times faster than the
+// parser. It knows only brackets, strings, heredocs and comments.
+type scanner struct {
+	src       []byte
+	pos       int
+	depth     int
+	chain     int // operators on the path to pos, each a possible level of recursion
+	cost      float64
+	malformed bool
+	limit     error
+	limitAt   int
+	member    func(name []byte) // if set, gets each name that follows a dot
+}
+
+func (s *scanner) exceed(limit error) {
+	if s.limit == nil {
+		s.limit, s.limitAt = limit, s.pos
+	}
+	s.pos = len(s.src)
+}
+
+func (s *scanner) link() {
+	if s.chain++; s.chain > maxChain {
+		s.exceed(errChain)
+	}
+}
+
+func (s *scanner) peek(ahead int) byte {
+	if s.pos+ahead < len(s.src) {
+		return s.src[s.pos+ahead]
+	}
+	return 0
+}
+
+var nameByte = func() (is [256]bool) {
+	for c := range is {
+		is[c] = c >= 0x80 || c == '_' || c == '-' || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
+	}
+	return is
+}()
+
+func (s *scanner) name() []byte {
+	start, end := s.pos, s.pos
+	for end < len(s.src) && nameByte[s.src[end]] {
+		end++
+	}
+	s.pos = end
+	return s.src[start:end]
+}
+
+// skipCode stops at a closing bracket that it did not open, or at the line's end if oneLine.
+func (s *scanner) skipCode(oneLine bool) {
+	base, dangling, afterDot := s.chain, false, false
+	defer func() { s.chain = base }()
+	for s.pos < len(s.src) {
+		c := s.src[s.pos]
+		switch {
+		case c == ' ' || c == '\t' || c == '\r':
+			s.pos++
+			continue
+		case c == '\n':
+			if oneLine {
+				return
+			}
+			s.pos++
+			continue
+		case c == '#' || c == '/' && (s.peek(1) == '/' || s.peek(1) == '*'):
+			s.skipComment()
+			continue
+		case c == ')' || c == ']' || c == '}':
+			return
+		case c != '-' && nameByte[c] || c == '"':
+			if !dangling {
+				s.chain = base // two operands in a row: a new item has begun
+			}
+			s.skipOperand(afterDot)
+			dangling = false
+		case c == '(' || c == '[' || c == '{':
+			s.pos++
+			s.skipBrackets()
+			s.link()
+			dangling = false
+		case c == '<' && s.peek(1) == '<' && s.skipHeredoc():
+			dangling = false
+		case c == ',':
+			s.pos++
+			s.chain = base
+		default:
+			s.pos++
+			s.link()
+			dangling = true
+		}
+		afterDot = c == '.'
+	}
+}
+
+func (s *scanner) skipOperand(afterDot bool) {
+	switch c := s.src[s.pos]; {
+	case c == '"':
+		s.pos++
+		s.skipTemplate(quoted, nil)
+	case '0' <= c && c <= '9':
+		// Unlike a name, a number ends at a minus sign.
+		for s.pos++; nameByte[s.peek(0)] && s.peek(0) != '-'; s.pos++ {
+		}
+	default:
+		if name := s.name(); afterDot && s.member != nil {
+			s.member(name)
+		}
+	}
+}
+
+// skipBrackets starts after an opening bracket and ends after the closing one.
+func (s *scanner) skipBrackets() {
+	if s.depth++; s.depth > maxNesting {
+		s.exceed(errNesting)
+	}
+	s.skipCode(false)
+	s.depth--
+	if s.pos < len(s.src) {
+		s.pos++
+	} else {
+		s.malformed = true
+	}
+}
+
+// skipComment leaves the line end that follows a line comment.
+func (s *scanner) skipComment() {
+	if s.src[s.pos] == '/' && s.peek(1) == '*' {
+		if n := bytes.Index(s.src[s.pos+2:], []byte("*/")); n >= 0 {
+			s.pos += n + 4
+			return
+		}
+		// The lexer reads the rest as operators, after a search to the end for each opener.
+		s.malformed = true
+		s.cost += float64(len(s.src)-s.pos) * 16
+		if s.pos += 2; s.cost > maxTemplateCost {
+			s.exceed(errChain)
+		}
+		return
+	}
+	s.pos += len(s.restOfLine())
+}
+
+func (s *scanner) restOfLine() []byte {
+	line, _, _ := bytes.Cut(s.src[s.pos:], []byte("\n"))
+	return line
+}
+
+func (s *scanner) skipHeredoc() bool {
+	start := s.pos
+	if s.pos += 2; s.peek(0) == '-' {
+		s.pos++
+	}
+	marker := s.name()
+	if s.peek(0) == '\r' {
+		s.pos++
+	}
+	if len(marker) == 0 || s.peek(0) != '\n' {
+		s.pos = start
+		return false
+	}
+	s.skipTemplate(heredoc, marker)
+	return true
+}
+
+type templateKind int
+
+const (
+	quoted templateKind = iota
+	heredoc
+	templateFile
+)
+
+var templateByte = [256]bool{'\n': true, '"': true, '\\': true, '$': true, '%': true}
+
+func (s *scanner) skipTemplate(kind templateKind, marker []byte) {
+	start, base, pieces := s.pos, s.chain, 0
+	closed := kind == templateFile
+scan:
+	for s.pos < len(s.src) {
+		c := s.src[s.pos]
+		s.pos++
+		if !templateByte[c] {
+			continue
+		}
+		switch {
+		case kind == quoted && c == '"':
+			closed = true
+			break scan
+		case kind == quoted && c == '\\':
+			s.pos = min(s.pos+1, len(s.src))
+		case c == '\n':
+			pieces++
+			s.malformed = s.malformed || kind == quoted
+			if line := s.restOfLine(); kind == heredoc && bytes.Equal(bytes.TrimSpace(line), marker) {
+				s.pos += len(line)
+				closed = true
+				break scan
+			}
+		case c == '$' || c == '%':
+			pieces++
+			s.skipSequence(c)
+		}
+	}
+	s.chain = base
+	s.malformed = s.malformed || !closed
+	if s.cost += float64(pieces) * float64(s.pos-start+16*pieces); s.cost > maxTemplateCost {
+		s.pos = start
+		s.exceed(errTemplate)
+	}
+}
+
+// skipSequence starts after a $ or % in a template.
+func (s *scanner) skipSequence(sign byte) {
+	switch {
+	case s.peek(0) == sign && s.peek(1) == '{':
+		s.pos += 2
+	case s.peek(0) == '{':
+		s.pos++
+		s.skipBrackets()
+		if sign == '%' {
+			s.link() // directives nest without brackets
+		}
+	}
+}

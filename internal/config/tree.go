@@ -1,0 +1,249 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Tree is the index of every module directory in sight. It holds no syntax, so that a monorepo
+// fits in memory.
+type Tree struct {
+	tops    []string
+	dirs    map[string]*Dir
+	callers map[string][]string // directory → those that may call it
+	linkers map[string][]string // file → the directories that hold a symlink to it
+	units   []string
+
+	mu       sync.Mutex
+	problems map[Problem]bool
+}
+
+// Dir is what is known of a directory without parsing it.
+type Dir struct {
+	Path    string
+	Names   []string // its configuration files
+	Repeats bool     // for_each or count occurs in it
+	Callees []string // the directories that it may call
+	Problem *Problem // a file that is unreadable or over a limit
+
+	links map[string]string // file name → target
+}
+
+// Top is the git work tree that holds a directory, or else the directory itself.
+func Top(dir string) string {
+	for at := dir; ; at = filepath.Dir(at) {
+		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
+			return at
+		}
+		if at == filepath.Dir(at) {
+			return dir
+		}
+	}
+}
+
+// Under reports whether path is dir or lies in it.
+func Under(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1]))
+}
+
+// Index walks the Top of each directory. Paths are absolute, with symlinks resolved.
+func Index(dirs []string, jobs int) *Tree {
+	t := &Tree{dirs: map[string]*Dir{}, callers: map[string][]string{}, linkers: map[string][]string{}, problems: map[Problem]bool{}}
+	for _, dir := range dirs {
+		t.tops = append(t.tops, Top(dir))
+	}
+	slices.Sort(t.tops)
+	t.tops = slices.Compact(t.tops)
+
+	var workers errgroup.Group
+	workers.SetLimit(jobs)
+	walked := map[string]bool{}
+	// A PATH in a directory that walks skip is walked by itself.
+	for _, dir := range slices.Concat(t.tops, dirs) {
+		t.walk(dir, walked, &workers)
+	}
+	_ = workers.Wait()
+
+	for _, d := range t.Dirs() {
+		for _, callee := range d.Callees {
+			t.callers[callee] = append(t.callers[callee], d.Path)
+		}
+		for _, target := range d.links {
+			t.linkers[target] = append(t.linkers[target], d.Path)
+		}
+	}
+	return t
+}
+
+// walk follows no symlink to a directory, so it meets no cycle.
+func (t *Tree) walk(path string, walked map[string]bool, workers *errgroup.Group) {
+	if walked[path] {
+		return
+	}
+	walked[path] = true
+	entries, err := os.ReadDir(path)
+	if d := listDir(path, entries, err); len(d.Names) > 0 || err != nil {
+		t.dirs[path] = d
+		workers.Go(func() error { d.skim(); return nil })
+	}
+	for _, e := range entries {
+		switch name := e.Name(); {
+		case e.IsDir() && name[0] != '.' && name != "node_modules":
+			t.walk(filepath.Join(path, name), walked, workers)
+		case name == "terragrunt.hcl":
+			t.units = append(t.units, filepath.Join(path, name))
+		}
+	}
+}
+
+func listDir(path string, entries []fs.DirEntry, err error) *Dir {
+	d := &Dir{Path: path, links: map[string]string{}}
+	if err != nil {
+		d.Problem = unreadable(path, err)
+	}
+	for _, e := range entries {
+		if e.IsDir() || !IsConfigFile(e.Name()) {
+			continue
+		}
+		d.Names = append(d.Names, e.Name())
+		if e.Type()&fs.ModeSymlink != 0 {
+			d.links[e.Name()] = resolve(filepath.Join(path, e.Name()))
+		}
+	}
+	return d
+}
+
+// resolve leaves a path that does not exist as it is.
+func resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+// File is the path of one of the directory's files, with symlinks resolved.
+func (d *Dir) File(name string) string {
+	return cmp.Or(d.links[name], filepath.Join(d.Path, name))
+}
+
+// localSource matches more than module calls, and even in a file that does not parse. A missed
+// caller would get no moves.
+var localSource = regexp.MustCompile(`^source"?\s*(?:/\*.*?\*/\s*)?[=:][\s(]*(?:/\*.*?\*/\s*)?"(\.\.?(?:[/\\][^"\n]*)?)"`)
+
+func (d *Dir) skim() {
+	for _, name := range d.Names {
+		src, err := ReadFile(d.File(name))
+		if err != nil {
+			d.Problem = cmp.Or(d.Problem, unreadable(d.File(name), err))
+			continue
+		}
+		if err := CheckLimits(src); err != nil {
+			d.Problem = cmp.Or(d.Problem, newFile(d.File(name), name, src).checkLimits())
+		}
+		d.Repeats = d.Repeats || bytes.Contains(src, []byte("for_each")) || bytes.Contains(src, []byte("count"))
+		for at := 0; ; at++ {
+			next := bytes.Index(src[at:], []byte("source"))
+			if next < 0 {
+				break
+			}
+			if at += next; at > 0 && nameByte[src[at-1]] {
+				continue
+			}
+			if found := localSource.FindSubmatch(src[at:min(len(src), at+1024)]); found != nil {
+				d.Callees = append(d.Callees, string(found[1]))
+			}
+		}
+	}
+	slices.Sort(d.Callees)
+	d.Callees = slices.Compact(d.Callees)
+	for i, source := range d.Callees {
+		d.Callees[i] = sourceDir(d.Path, source)
+	}
+	slices.Sort(d.Callees)
+	d.Callees = slices.Compact(d.Callees)
+}
+
+func sourceDir(caller, source string) string {
+	return resolve(filepath.Join(caller, strings.ReplaceAll(source, `\`, "/")))
+}
+
+// Dirs lists the module directories in order.
+func (t *Tree) Dirs() []*Dir {
+	return slices.SortedFunc(maps.Values(t.dirs), func(a, b *Dir) int { return cmp.Compare(a.Path, b.Path) })
+}
+
+// dir also finds a directory that lies outside the index.
+func (t *Tree) dir(path string) *Dir {
+	if d := t.dirs[path]; d != nil {
+		return d
+	}
+	entries, _ := os.ReadDir(path)
+	d := listDir(path, entries, nil)
+	d.skim()
+	return d
+}
+
+// Repeats reports whether for_each or count may occur in a module or in one that it calls.
+func (t *Tree) Repeats(dir string) bool {
+	seen := map[string]bool{}
+	var visit func(string) bool
+	visit = func(dir string) bool {
+		if seen[dir] {
+			return false
+		}
+		seen[dir] = true
+		d := t.dir(dir)
+		return d.Repeats || slices.ContainsFunc(d.Callees, visit)
+	}
+	return visit(dir)
+}
+
+// MayCall lists the directories that may call a module.
+func (t *Tree) MayCall(dir string) []string { return t.callers[dir] }
+
+// Holders lists the module directories that load a file, directly or through a symlink.
+func (t *Tree) Holders(file string) []string {
+	holders := slices.Clone(t.linkers[file])
+	if dir := filepath.Dir(file); IsConfigFile(filepath.Base(file)) && (t.dirs[dir] != nil || len(holders) == 0) {
+		holders = append(holders, dir)
+	}
+	slices.Sort(holders)
+	return slices.Compact(holders)
+}
+
+// Units lists the terragrunt.hcl files.
+func (t *Tree) Units() []string { return t.units }
+
+// TopOf is the indexed directory that holds dir, or else dir itself.
+func (t *Tree) TopOf(dir string) string {
+	for _, top := range t.tops {
+		if Under(dir, top) {
+			return top
+		}
+	}
+	return dir
+}
+
+func (t *Tree) report(p *Problem) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.problems[*p] = true
+}
+
+// Problems lists, in no order, the unusable files that something has needed so far.
+func (t *Tree) Problems() []Problem {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Collect(maps.Keys(t.problems))
+}

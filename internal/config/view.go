@@ -1,0 +1,191 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"weak"
+)
+
+// Snapshot is a tree with pending edits laid over it. It never changes.
+type Snapshot struct {
+	tree    *Tree
+	overlay map[string][]byte
+	created map[string][]string // directory → the names of its files in overlay
+	edited  map[string]bool     // the directories that differ from parent
+	parent  *Snapshot
+
+	mu sync.Mutex
+	// A module is shared while some view holds it, and collected after.
+	cache map[moduleKey]weak.Pointer[Module]
+}
+
+type moduleKey struct {
+	dir     string
+	dialect Dialect
+}
+
+// Snapshot is the tree as it is on disk.
+func (t *Tree) Snapshot() *Snapshot {
+	return &Snapshot{tree: t, cache: map[moduleKey]weak.Pointer[Module]{}}
+}
+
+// With lays new contents over some files, which need not exist.
+func (s *Snapshot) With(files map[string][]byte) *Snapshot {
+	next := s.tree.Snapshot()
+	next.parent, next.overlay = s, files
+	next.created, next.edited = map[string][]string{}, map[string]bool{}
+	for path := range files {
+		dir := filepath.Dir(path)
+		next.created[dir] = append(next.created[dir], filepath.Base(path))
+		for _, holder := range s.tree.Holders(path) {
+			next.edited[holder] = true
+		}
+	}
+	return next
+}
+
+func (s *Snapshot) read(path string) ([]byte, error) {
+	for at := s; at != nil; at = at.parent {
+		if src, ok := at.overlay[path]; ok {
+			return src, nil
+		}
+	}
+	return ReadFile(path)
+}
+
+func (s *Snapshot) module(key moduleKey) *Module {
+	for s.parent != nil && !s.edited[key.dir] {
+		s = s.parent
+	}
+	s.mu.Lock()
+	m := s.cache[key].Value()
+	s.mu.Unlock()
+	if m == nil {
+		m = s.load(key)
+		s.mu.Lock()
+		s.cache[key] = weak.Make(m)
+		s.mu.Unlock()
+	}
+	return m
+}
+
+func (s *Snapshot) load(key moduleKey) *Module {
+	d := s.tree.dir(key.dir)
+	m := newModule(s.tree, key.dir)
+	if m.unread = d.Problem; m.unread != nil {
+		return m
+	}
+	names := slices.Clone(d.Names)
+	for at := s; at != nil; at = at.parent {
+		names = append(names, at.created[key.dir]...)
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return !IsConfigFile(name) })
+	slices.SortFunc(names, loadOrder)
+	names = slices.Compact(names)
+	mixed := slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, ".tofu") })
+	for _, name := range names {
+		src, err := s.read(d.File(name))
+		if err != nil {
+			m.unread = cmp.Or(m.unread, unreadable(d.File(name), err))
+			continue
+		}
+		if mixed && Terraform.reads(name, names) != OpenTofu.reads(name, names) && !onlySettings(src) {
+			m.diverges = true
+		}
+		if !mixed || key.dialect.reads(name, names) {
+			m.add(newFile(d.File(name), name, src))
+		}
+	}
+	return m
+}
+
+// onlySettings recognises the usual versions.tofu, which changes nothing that a rule reads.
+func onlySettings(src []byte) bool {
+	items, ok := outline(src)
+	return ok && !slices.ContainsFunc(items, func(it item) bool { return it.name != "terraform" })
+}
+
+// View is a snapshot as one engine reads it, for one goroutine. It keeps the modules that it has
+// loaded, so their blocks compare by identity, and it knows what an analysis depended on.
+type View struct {
+	Tree    *Tree
+	Dialect Dialect
+
+	snapshot *Snapshot
+	modules  map[string]*Module
+	callees  map[*Block]*Module
+}
+
+// View starts a view.
+func (s *Snapshot) View(d Dialect) *View {
+	return &View{Tree: s.tree, Dialect: d, snapshot: s, modules: map[string]*Module{}, callees: map[*Block]*Module{}}
+}
+
+// With is a view of what some edits would leave.
+func (v *View) With(files map[string][]byte) *View { return v.snapshot.With(files).View(v.Dialect) }
+
+// Module loads a directory. One that holds no configuration is an empty module.
+func (v *View) Module(dir string) *Module {
+	m := v.modules[dir]
+	if m == nil {
+		m = v.snapshot.module(moduleKey{dir, v.Dialect})
+		v.modules[dir] = m
+	}
+	return m
+}
+
+// Loaded lists the directories that the view has loaded.
+func (v *View) Loaded() []string { return slices.Sorted(maps.Keys(v.modules)) }
+
+// Diverges reports whether the other engine would have read any of them differently.
+func (v *View) Diverges() bool {
+	for _, m := range v.modules {
+		if m.diverges {
+			return true
+		}
+	}
+	return false
+}
+
+// CalleeDir is the directory that a module call names, or "" if its source is not local.
+func (b *Block) CalleeDir() string {
+	if a := b.Attr("source"); a != nil && b.IsCall() {
+		source, _ := a.Root().StringLiteral()
+		if first, _, _ := strings.Cut(strings.ReplaceAll(source, `\`, "/"), "/"); first == "." || first == ".." {
+			return sourceDir(b.Module.Dir, source)
+		}
+	}
+	return ""
+}
+
+// Callee loads the module that a call names. It is nil if that is remote, missing or unreadable.
+func (v *View) Callee(call *Block) *Module {
+	m, known := v.callees[call]
+	if !known {
+		if dir := call.CalleeDir(); dir != "" {
+			if m = v.Module(dir); m.Unread() != nil || len(m.Files) == 0 {
+				m = nil
+			}
+		}
+		v.callees[call] = m
+	}
+	return m
+}
+
+// Callers lists the local calls of a module. With a problem, the list may be incomplete.
+func (v *View) Callers(m *Module) (calls []*Block, problem *Problem) {
+	for _, dir := range v.Tree.MayCall(m.Dir) {
+		caller := v.Module(dir)
+		problem = cmp.Or(problem, caller.Unread())
+		for _, b := range caller.Blocks {
+			if b.IsCall() && b.CalleeDir() == m.Dir {
+				calls = append(calls, b)
+			}
+		}
+	}
+	return calls, problem
+}

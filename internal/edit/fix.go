@@ -1,0 +1,149 @@
+package edit
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"tf-fixkeys/internal/config"
+)
+
+// Class is what applying a fix risks.
+type Class string
+
+// The classes.
+const (
+	Safe   Class = "safe"   // the same instances and values in a normal plan, for every input
+	Rekey  Class = "rekey"  // changes instance addresses, with moves
+	Unsafe Class = "unsafe" // has the cost or the guess that the reason names
+	None   Class = "none"   // no fix
+)
+
+// Fix is a set of edits that applies whole or not at all.
+type Fix struct {
+	Class  Class
+	Reason string // what it does and costs; for None, what stands in the way and what to do
+	Edits  []Edit
+	Claims []Claim
+
+	Migrations []Migration
+	Triggers   []string // the resources that it adds
+}
+
+// Edit replaces a range of a file, or adds blocks at its end.
+type Edit struct {
+	Claim
+	Text   string
+	Append bool
+	Base   []byte // the content that the offsets refer to; nil for a new file
+
+	// The top-level block round the range: the unit that is realigned and parsed again.
+	blockStart, blockEnd int
+}
+
+// Claim is a range that a fix rests on. Fixes with overlapping claims never apply together.
+type Claim struct {
+	Path       string
+	Start, End int
+}
+
+// Migration is what a re-key does in one environment.
+type Migration struct {
+	Root        string // absolute directory
+	Environment string
+	Moves       []Move
+	Triggers    int // instances that the plan will create
+}
+
+// Move is an instance's address before and after.
+type Move struct{ From, To string }
+
+// NewFix starts a fix.
+func NewFix(class Class, reason string) Fix { return Fix{Class: class, Reason: reason} }
+
+// Refuse is the absence of a fix.
+func Refuse(reason string) Fix { return Fix{Class: None, Reason: reason} }
+
+// Replace puts text in place of a span, with the file's line ends. It turns the fix into a
+// refusal if the file is JSON.
+func (f *Fix) Replace(s config.Span, text string) {
+	if s.File.JSON() {
+		*f = Refuse(fmt.Sprintf("the fix would have to edit %s, and JSON files are never edited; "+
+			"change whatever generates it, or convert it to native syntax", s.File.Name))
+	}
+	if f.Class == None {
+		return
+	}
+	top := s.Block
+	for top.Parent != nil && top.Parent.File == s.File {
+		top = top.Parent
+	}
+	f.Claim(s)
+	f.Edits = append(f.Edits, Edit{
+		Claim: Claim{s.File.Path, s.Start, s.End}, Text: withLineEnds(s.File.Src, text), Base: s.File.Src,
+		blockStart: top.Span().Start, blockEnd: top.Span().End,
+	})
+}
+
+// Before inserts text in front of a span. Insertions at one place keep their order.
+func (f *Fix) Before(s config.Span, text string) { f.Replace(s.Between(s.Start, s.Start), text) }
+
+// After inserts text behind a span.
+func (f *Fix) After(s config.Span, text string) { f.Replace(s.Between(s.End, s.End), text) }
+
+// Append adds whole blocks at the end of a file. Base is nil if the file is new.
+func (f *Fix) Append(path string, base []byte, text string) {
+	if f.Class != None {
+		f.Edits = append(f.Edits, Edit{Claim: Claim{path, len(base), len(base)}, Text: withLineEnds(base, text), Base: base, Append: true})
+	}
+}
+
+// Claim marks source that the fix read, and that no other fix may change in the same pass.
+func (f *Fix) Claim(s config.Span) {
+	if f.Class != None {
+		f.Claims = append(f.Claims, Claim{s.File.Path, s.Start, s.End})
+	}
+}
+
+// Render is the text of a span with the edits made so far that lie in it.
+func (f *Fix) Render(s config.Span) string {
+	var inside []Edit
+	for _, e := range f.Edits {
+		if !e.Append && e.Path == s.File.Path && s.Start <= e.Start && e.End <= s.End {
+			inside = append(inside, e)
+		}
+	}
+	sortEdits(inside)
+	text, _ := splice(s.File.Src, s.Start, s.End, inside)
+	return string(text)
+}
+
+// Paths lists the files that the fix edits.
+func (f *Fix) Paths() []string {
+	var paths []string
+	for _, e := range f.Edits {
+		paths = append(paths, e.Path)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// Insert is a fix that puts whole lines at an offset, and realigns nothing.
+func Insert(path string, base []byte, at int, text, reason string) Fix {
+	claim := Claim{path, at, at}
+	return Fix{Class: Safe, Reason: reason, Claims: []Claim{claim}, Edits: []Edit{{Claim: claim, Text: text, Base: base, blockStart: at, blockEnd: at}}}
+}
+
+// withLineEnds leaves text alone in a file of mixed line ends, where it may hold a copied heredoc.
+func withLineEnds(src []byte, text string) string {
+	if !strings.Contains(text, "\n") || !usesCRLF(src) {
+		return text
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", "\r\n")
+}
+
+func usesCRLF(src []byte) bool {
+	first := bytes.IndexByte(src, '\n')
+	return first > 0 && src[first-1] == '\r' && bytes.Count(src, []byte("\r\n")) == bytes.Count(src, []byte("\n"))
+}
