@@ -9,6 +9,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+
+	"tf-fixkeys/internal/config"
 )
 
 func (f Files) templateFileFunc() function.Function {
@@ -62,7 +64,7 @@ func isReference(expr hcl.Expression) bool {
 
 // render evaluates a template, which reasons call name.
 func render(name, text string, vars cty.Value, functions table) (cty.Value, error) {
-	if err := checkTemplate([]byte(text)); err != nil {
+	if err := config.CheckTemplate([]byte(text)); err != nil {
 		return cty.NilVal, outOfSight("%s: %v", name, err)
 	}
 	expr, diags := hclsyntax.ParseTemplate([]byte(text), name, hcl.InitialPos)
@@ -108,15 +110,4 @@ func bind(template hcl.Expression, vars cty.Value) (map[string]cty.Value, error)
 		}
 	}
 	return variables, nil
-}
-
-// checkTemplate bounds the tokens, and so the depth: the parser's stack overflow cannot be recovered.
-func checkTemplate(src []byte) error {
-	if len(src) > 512<<10 {
-		return errors.New("it is over the limit of 512 KB")
-	}
-	if tokens, _ := hclsyntax.LexTemplate(src, "", hcl.InitialPos); len(tokens) > 10_000 {
-		return errors.New("it is over the limit of 10,000 tokens")
-	}
-	return nil
 }
