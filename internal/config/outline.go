@@ -29,7 +29,8 @@ func outline(src []byte) ([]item, bool) {
 func (s *scanner) body() []item {
 	var items []item
 	for s.skipSpace(true); s.pos < len(s.src) && s.src[s.pos] != '}' && !s.malformed; s.skipSpace(true) {
-		it := item{start: s.pos, name: string(s.name())}
+		it := item{start: s.pos}
+		it.name = string(s.name())
 		s.skipSpace(false)
 		switch {
 		case it.name == "":
