@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/config"
 )
 
 var (
@@ -38,6 +40,9 @@ type decoder struct {
 
 // decode returns the settings in src, or the mistake that comes first in it.
 func decode(path string, src []byte, rules []string) (*File, error) {
+	if err := config.CheckLimits(src); err != nil {
+		return nil, &Error{Path: path, Message: err.Error()}
+	}
 	d := &decoder{file: &File{Path: path, Dir: filepath.Dir(path)}, src: src, rules: rules}
 	if parsed, diags := hclsyntax.ParseConfig(src, path, hcl.InitialPos); d.ok(diags) {
 		d.top(parsed.Body)

@@ -87,6 +87,8 @@ func TestMistakesHaveAPosition(t *testing.T) {
 		"keys = { \"a.b\" = r }\nkey \"a.b\" { expr = s }":                       `:2:5: a.b already has a key`,
 		"environment \"e\" {\nroot = \".\"\nvariables = { a = var.b }\n}":        `:3:19: Variables not allowed`,
 		"environment \"e\" { root = \"a\" }\nenvironment \"e\" { root = \"a\" }": `:2:13: root "a" already has`,
+		"rules = " + strings.Repeat("(", 100_000):                                Name,
+		`keys = { "a.b" = "` + strings.Repeat("(", 100_000) + `" }`:              Name,
 	} {
 		_, err := find(t, src)
 		var mistake *Error

@@ -11,6 +11,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/config"
 )
 
 func optional(attr *hcl.Attribute, read func(hcl.Expression) string) string {
@@ -99,6 +101,10 @@ func (d *decoder) source(expr hcl.Expression) string {
 	text, quoted := constant(expr)
 	if !quoted {
 		text = string(expr.Range().SliceBytes(d.src))
+	}
+	if err := config.CheckLimits([]byte(text)); err != nil {
+		d.failf(expr.Range(), "%s", err)
+		return ""
 	}
 	parsed, diags := hclsyntax.ParseExpression([]byte(text), d.file.Path, hcl.InitialPos)
 	if diags.HasErrors() || len(parsed.Variables()) == 0 {
