@@ -74,6 +74,7 @@ func unplannable(ctx context.Context, tf *tfexec.Terraform, t Target) string {
 }
 
 func planTo(ctx context.Context, tf *tfexec.Terraform, t Target, file string) (result, error) {
+	//nolint:staticcheck // -state is deprecated, but the alternative is to edit the user's backend.
 	options := []tfexec.PlanOption{tfexec.Out(file), tfexec.Lock(false), tfexec.State(t.State)}
 	for _, path := range t.VarFiles {
 		options = append(options, tfexec.VarFile(path))
