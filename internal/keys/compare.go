@@ -1,0 +1,227 @@
+package keys
+
+import (
+	"slices"
+
+	"tf-fixkeys/internal/config"
+)
+
+// Question asks how the keys that an expression takes relate to the keys of a collection.
+type Question struct {
+	// Target refers to the collection. Steps after its address are ignored.
+	Target *config.Node
+	// Key is the expression. If nil, it is the key of Upto, which must enclose Target.
+	Key *config.Node
+	// Upto, if set, leaves out the loops and conditions that lie within that binder.
+	Upto Binder
+	// Unfiltered also leaves out Upto's own filter.
+	Unfiltered bool
+}
+
+// Relation is what could be proved. Its zero value is "don't know".
+type Relation struct {
+	Subset    bool // each key taken is a key of the target
+	Equal     bool // and Upto alone takes every key of the target
+	SameOrder bool // once each, in the target's order
+
+	// FromState says that the keys are read off the target, or are tested against it.
+	FromState bool
+	// Chained says that they come from the instances of some resource.
+	Chained bool
+	// Dropped holds the target's filters, if they are all that keeps this from being a subset.
+	Dropped []*config.Node
+}
+
+// Compare answers a question.
+func (s *Solver) Compare(q Question) Relation {
+	s.steps = maxSteps
+	path, ok := q.path()
+	if !ok {
+		return Relation{}
+	}
+	target := s.reference(q.Target.Ref(), nil)
+	s.expand(target, reading{}) // first, as it can teach that a source has string keys
+	rel := s.relate(q, path, target, false, false)
+	for _, splitPath := range []bool{false, true} {
+		if !rel.Subset && !rel.FromState {
+			if split := s.relate(q, path, target, splitPath, true); split.Subset {
+				rel = split
+			}
+		}
+	}
+	return rel
+}
+
+func (q Question) path() ([]step, bool) {
+	path := pathTo(q.Target)
+	if q.Upto == (Binder{}) {
+		return path, true
+	}
+	end := slices.IndexFunc(path, func(st step) bool { return st.Binder == q.Upto }) + 1
+	if end > 0 && !q.Unfiltered && q.Upto.Loop != nil {
+		if loop, _ := q.Upto.Loop.Loop(); loop.Cond != nil {
+			return append(path[:end], step{q.Upto, loop.Cond, true}), true
+		}
+	}
+	return path[:end], end > 0
+}
+
+func (s *Solver) relate(q Question, path []step, target *term, splitPath, splitTarget bool) Relation {
+	places := s.places(path, splitPath)
+	if len(places) == 0 {
+		return Relation{}
+	}
+	rel := Relation{Subset: true, SameOrder: true, FromState: true}
+	var visited []bool // the target's rows that a place takes whole
+	for _, p := range places {
+		key := p.own.key
+		if q.Key != nil {
+			key = s.term(q.Key, p.env)
+		}
+		covered, dropped := s.covers(p.all, key, target, splitTarget)
+		rel.Subset, rel.Dropped = rel.Subset && covered, dropped
+		rel.FromState = rel.FromState && s.readsState(p.all, target)
+		rel.Chained = rel.Chained || len(p.own.state) > 0
+		order := p.own.sortedBy
+		rel.SameOrder = rel.SameOrder && order != nil && order.asKey() == key.asKey() && s.isString(order)
+
+		rows := s.expand(target, reading{p.outer.elements, splitTarget})
+		visited = append(visited, make([]bool, max(0, len(rows)-len(visited)))...)
+		for i, r := range rows {
+			visited[i] = visited[i] || s.exhausts(p, key, r)
+		}
+	}
+	rel.Equal = rel.Subset && !slices.Contains(visited, false)
+	rel.SameOrder = rel.SameOrder && rel.Equal
+	return rel
+}
+
+// covers reports whether key is always a key of target, and otherwise which filters are to blame.
+func (s *Solver) covers(at row, key, target *term, split bool) (covered bool, dropped []*config.Node) {
+	// Where nested loops share a source, the target may line up with any of them.
+	for skip := range len(at.elements) + 1 {
+		if skip > 0 && (skip == len(at.elements) || at.elements[skip].text == "0") {
+			continue
+		}
+		for _, r := range s.expand(target, reading{at.elements[:skip], split}) {
+			missing, same := s.lacks(at, key, r)
+			if same && len(missing) == 0 {
+				return true, nil
+			}
+			// A condition that we cannot relate to the target's may imply them.
+			if same && len(r.unimplied(at.conds)) == 0 {
+				dropped = nil
+				for _, c := range missing {
+					dropped = append(dropped, c.from)
+				}
+			}
+		}
+	}
+	return false, slices.Compact(dropped)
+}
+
+// lacks reports whether at takes key from the same elements as r does, and if so which of r's
+// conditions it lacks.
+func (s *Solver) lacks(at row, key *term, r row) (missing []condition, same bool) {
+	if key.asKey() == r.key.asKey() && isSubset(r.elements, at.elements) {
+		return at.unimplied(r.conds), true
+	}
+	taken, has := literalKeys(key), literalKeys(r.key)
+	return nil, taken != nil && len(r.conds) == 0 && len(r.elements) == 1 && isSubset(taken, has)
+}
+
+// exhausts reports whether the place's last binder takes every key of r.
+func (s *Solver) exhausts(p place, key *term, r row) bool {
+	if len(p.outer.then(r).unimplied(p.own.conds)) > 0 {
+		return false
+	}
+	if key.asKey() == r.key.asKey() {
+		return isSubset(p.own.elements, r.elements) && isSubset(r.elements, p.own.elements)
+	}
+	taken, has := literalKeys(key), literalKeys(r.key)
+	return has != nil && isSubset(has, taken) && slices.Equal(p.own.elements, key.asKey().args)
+}
+
+func isSubset[T comparable](part, whole []T) bool {
+	has := make(map[T]bool, len(whole))
+	for _, item := range whole {
+		has[item] = true
+	}
+	return !slices.ContainsFunc(part, func(item T) bool { return !has[item] })
+}
+
+// literalKeys lists the values of a key that ranges over a literal list or a literal map's keys.
+func literalKeys(key *term) []string {
+	if key = key.asKey(); key.op != opKey && key.op != opValue {
+		return nil
+	}
+	source, stride := key.args[0].args[0], 1
+	if key.op == opKey && source.op == opObject {
+		stride = 2
+	} else if key.op != opValue || source.op != opTuple {
+		return nil
+	}
+	var keys []string
+	for i := 0; i < len(source.args); i += stride {
+		text, ok := source.args[i].stringLiteral()
+		if !ok {
+			return nil
+		}
+		keys = append(keys, text)
+	}
+	return keys
+}
+
+// readsState reports whether state already limits at as it limits the target.
+func (s *Solver) readsState(at row, target *term) bool {
+	if slices.ContainsFunc(at.conds, func(c condition) bool { return c.tests(target) }) {
+		return true
+	}
+	needed := s.expand(target, reading{})[0].state
+	// An instance of a chained block stands for the instance that it is chained to.
+	seen := map[*config.Block]bool{}
+	for queue := slices.Clone(at.state); len(queue) > 0 && len(needed) > 0; queue = queue[1:] {
+		if b := queue[0]; !seen[b] {
+			seen[b] = true
+			needed = slices.DeleteFunc(slices.Clone(needed), func(n *config.Block) bool { return n == b })
+			queue = append(queue, s.repetition(b, reading{})[0].state...)
+		}
+	}
+	return len(needed) == 0
+}
+
+// tests reports whether the condition looks at target other than by indexing it.
+func (c condition) tests(target *term) bool {
+	seen := map[*term]bool{}
+	var visit func(t *term) bool
+	visit = func(t *term) bool {
+		if t.id <= target.id || seen[t] || t.op == opElement {
+			return false
+		}
+		seen[t] = true
+		if t.calls("can", 1) || t.calls("keys", 1) || t.calls("lookup", 3) || t.op == opCall && t.text == "try" {
+			return t.args[0].mentions(target, map[*term]bool{})
+		}
+		return slices.ContainsFunc(t.args, visit)
+	}
+	return visit(c.term)
+}
+
+// InState returns a resource whose instances in state limit the keys of what ref names, or nil.
+func (s *Solver) InState(ref *config.Node) *config.Block {
+	s.steps = maxSteps
+	if state := s.expand(s.reference(ref.Ref(), nil), reading{})[0].state; len(state) > 0 {
+		return state[0]
+	}
+	return nil
+}
+
+// LiteralKeys lists the keys that a block may have, if its source spells them out.
+func (s *Solver) LiteralKeys(b *config.Block) []string {
+	s.steps = maxSteps
+	var keys []string
+	for _, r := range s.repetition(b, reading{split: true}) {
+		keys = append(keys, literalKeys(r.key)...)
+	}
+	return keys
+}

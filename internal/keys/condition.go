@@ -1,0 +1,103 @@
+package keys
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/config"
+)
+
+// condition is a term that must be true, and the filter that it is a part of.
+type condition struct {
+	*term
+	from *config.Node
+}
+
+// conditions splits "t is want" into conditions that must all hold, in one spelling.
+func (s *Solver) conditions(t *term, want bool, from *config.Node) []condition {
+	var conds []condition
+	seen := map[rowsKey]bool{}
+	var add func(t *term, want bool)
+	add = func(t *term, want bool) {
+		if t = t.asKey(); seen[rowsKey{t, want}] {
+			return
+		}
+		seen[rowsKey{t, want}] = true
+		switch operand, equals := s.comparedBool(t); {
+		case t.is(cty.BoolVal(want)):
+		case t.calls("!", 1):
+			add(t.args[0], !want)
+		case want && t.calls("&&", 2), !want && t.calls("||", 2):
+			add(t.args[0], want)
+			add(t.args[1], want)
+		case t.op == opCond && t.args[2].is(cty.BoolVal(!want)):
+			add(t.args[0], true)
+			add(t.args[1], want)
+		case t.op == opCond && t.args[1].is(cty.BoolVal(!want)):
+			add(t.args[0], false)
+			add(t.args[2], want)
+		case want && operand != nil: // not when negated: x != true and x == false differ on null
+			add(operand, equals)
+		case want:
+			conds = append(conds, condition{t, from})
+		default:
+			conds = append(conds, condition{s.make(opCall, "!", t), from})
+		}
+	}
+	add(t, want)
+	return conds
+}
+
+// comparedBool reads x == true and x == false, but only for a bool: "true" == true is false.
+func (s *Solver) comparedBool(t *term) (operand *term, equals bool) {
+	if t.calls("==", 2) {
+		for i, side := range t.args {
+			if other := t.args[1-i]; (side.is(cty.True) || side.is(cty.False)) && s.shapeOf(other).kind == Bool {
+				return other, side.is(cty.True)
+			}
+		}
+	}
+	return nil, false
+}
+
+// implies reports whether c holds for every element of r.
+func (r row) implies(c condition) bool {
+	if slices.ContainsFunc(r.conds, func(held condition) bool { return held.term == c.term }) {
+		return true
+	}
+	filled := c.testsFilled()
+	return slices.ContainsFunc(r.elements, func(element *term) bool { return element.args[0] == filled })
+}
+
+// testsFilled returns x for x != null, length(x) > 0 and the like, which hold if x has an element.
+func (c condition) testsFilled() *term {
+	measured := func(length, zero *term) *term {
+		if length.calls("length", 1) && zero.is(cty.Zero) {
+			return length.args[0]
+		}
+		return nil
+	}
+	switch {
+	case c.calls("can", 1):
+		return c.args[0]
+	case c.calls(">", 2):
+		return measured(c.args[0], c.args[1])
+	case c.calls("!", 1) && c.args[0].calls("==", 2):
+		sides := c.args[0].args
+		for i, side := range sides {
+			if side.op == opLiteral && side.value.IsNull() {
+				return sides[1-i]
+			}
+			if x := measured(sides[1-i], side); x != nil {
+				return x
+			}
+		}
+	}
+	return nil
+}
+
+// unimplied lists the conditions that r does not imply.
+func (r row) unimplied(conds []condition) []condition {
+	return slices.DeleteFunc(slices.Clone(conds), r.implies)
+}

@@ -1,0 +1,324 @@
+package keys
+
+import (
+	"slices"
+	"strconv"
+
+	"tf-fixkeys/internal/config"
+)
+
+// row describes a collection, or one part of a union: for every choice of elements that meets the
+// conditions, it has this key and this value.
+type row struct {
+	elements []*term
+	conds    []condition
+	key, val *term
+	sortedBy *term           // if it is a string, iteration strictly ascends by it
+	state    []*config.Block // the resources whose instances in state limit the row
+	plain    bool            // it is its one source, or nothing
+}
+
+// reading is how to expand a collection.
+type reading struct {
+	busy  []*term // the elements that outer loops are at
+	split bool    // take a union apart, rather than as one source
+}
+
+type rowsKey struct {
+	*term
+	split bool
+}
+
+// Beyond these limits a collection is one opaque source.
+const (
+	maxRows  = 64
+	maxSteps = 20000
+)
+
+func (r reading) inside(outer row) reading {
+	r.busy = slices.Concat(r.busy, outer.elements)
+	return r
+}
+
+// expand returns one row unless r.split is set. The caller may change the slice, but not the
+// slices in a row.
+func (s *Solver) expand(t *term, r reading) []row {
+	key, shared := rowsKey{t, r.split}, len(r.busy) == 0
+	if rows, ok := s.rows[key]; ok && shared {
+		return slices.Clone(rows)
+	}
+	rows := []row{s.source(t, r)}
+	if shared {
+		s.rows[key] = rows // a cycle ends here
+	} else if s.steps--; s.steps < 0 {
+		return rows
+	}
+	if known := s.reduce(t, r); known != nil && len(known) <= maxRows {
+		rows = known
+	}
+	if shared {
+		s.rows[key] = rows
+	}
+	return slices.Clone(rows)
+}
+
+func (s *Solver) source(t *term, r reading) row {
+	nth := 0
+	for _, element := range r.busy {
+		if element.args[0] == t {
+			nth++
+		}
+	}
+	element := s.make(opElement, strconv.Itoa(nth), t)
+	key, val := s.make(opKey, "", element), s.make(opValue, "", element)
+	if s.shapeOf(t).kind == Set {
+		key = val
+	}
+	return row{elements: []*term{element}, key: key, val: val, sortedBy: key, plain: true}
+}
+
+// reduce returns nil for what it cannot see through, which includes nonsensitive on purpose: a
+// loop over the marked collection has a marked result, and a loop over the resource has not.
+func (s *Solver) reduce(t *term, r reading) []row {
+	switch t.op {
+	case opRef:
+		if b := s.module.Block(t.text); b != nil && b.Attr("for_each") != nil {
+			return s.instances(b, r)
+		}
+	case opCond:
+		return s.branches(t, r)
+	case opFor:
+		return s.comprehension(t, r)
+	case opCall:
+		if len(t.args) == 1 {
+			return s.unary(t, r)
+		}
+		if r.split && (t.text == "merge" || t.text == "concat" || t.text == "setunion") {
+			return s.union(t, r)
+		}
+	}
+	return nil
+}
+
+// repetition is what each.key and each.value range over in a block with for_each.
+func (s *Solver) repetition(b *config.Block, r reading) []row {
+	rows := s.expand(s.root(b.Attr("for_each")), r)
+	for i, row := range rows {
+		if row.plain && len(row.conds) == 0 {
+			row.elements[0].args[0].keyed = true
+		}
+		rows[i].key = s.text(row.key)
+		rows[i].sortedBy = rows[i].key
+	}
+	return rows
+}
+
+func (s *Solver) instances(b *config.Block, r reading) []row {
+	rows := s.repetition(b, r)
+	for i := range rows {
+		rows[i].val, rows[i].plain, rows[i].state = s.index(s.make(opRef, b.Address()), rows[i].key), false, nil
+		if b.IsResource() {
+			rows[i].state = []*config.Block{b}
+		}
+	}
+	return rows
+}
+
+// text is t as a string.
+func (s *Solver) text(t *term) *term {
+	if s.isString(t) {
+		return t
+	}
+	return s.make(opString, "", t)
+}
+
+// unify marks the values of a collection whose elements were converted to one type.
+func (s *Solver) unify(rows []row, of *term) []row {
+	for i := range rows {
+		if !s.shapeOf(of).uniform() && !s.isString(rows[i].val) {
+			rows[i].val = s.make(opConverted, "", rows[i].val)
+		}
+	}
+	return rows
+}
+
+func (s *Solver) branches(t *term, r reading) []row {
+	if !t.args[1].empty() && !t.args[2].empty() {
+		return nil
+	}
+	taken, branch := t.args[2].empty(), t.args[2]
+	if taken {
+		branch = t.args[1]
+	}
+	rows := s.unify(s.expand(branch, r), branch)
+	for i := range rows {
+		rows[i].conds = slices.Concat(rows[i].conds, s.conditions(t.args[0], taken, t.node.Kids[0]))
+	}
+	return rows
+}
+
+func (s *Solver) comprehension(t *term, r reading) []row {
+	loop, isLoop := t.node.Loop()
+	if kind := s.shapeOf(t.args[0]).kind; !isLoop && kind != List && kind != Set {
+		return nil
+	}
+	rows := s.expand(t.args[0], r)
+	for i := range rows {
+		row := &rows[i]
+		e := t.env.bind(t.node, nil, row.key, row.val)
+		row.key, row.plain = s.unique(), false
+		if !isLoop {
+			row.val = s.term(t.node.Kids[1], e)
+			continue
+		}
+		row.val = s.term(loop.Value, e)
+		if loop.Cond != nil {
+			s.filter(row, s.conditions(s.term(loop.Cond, e), true, loop.Cond))
+		}
+		if loop.Key != nil {
+			row.key = s.text(s.term(loop.Key, e))
+			row.sortedBy = row.key
+		}
+		if loop.For.Group {
+			row.val = s.unique()
+		}
+	}
+	return rows
+}
+
+// filter adds conditions to a row. A guard that holds in every normal plan drops no key, but ties
+// the row to state.
+func (s *Solver) filter(r *row, conds []condition) {
+	for _, c := range conds {
+		if c.calls("contains", 2) && c.args[0].calls("keys", 1) && s.isString(c.args[1]) {
+			guarded := s.expand(c.args[0].args[0], reading{})[0]
+			if missing, same := s.lacks(*r, c.args[1], guarded); same && len(missing) == 0 {
+				r.state = slices.Concat(r.state, guarded.state)
+				continue
+			}
+		}
+		r.conds = append(slices.Clip(r.conds), c)
+	}
+}
+
+func (s *Solver) unary(t *term, r reading) []row {
+	arg := t.args[0]
+	switch t.text {
+	case "flatten", "merge...":
+		return s.nested(t, r)
+	case "merge":
+		return s.expand(arg, r)
+	case "tomap", "toset", "tolist", "distinct", "keys", "values", "sort":
+	default:
+		return nil
+	}
+	rows := s.expand(arg, r)
+	if t.text != "keys" && t.text != "values" {
+		rows = s.unify(rows, arg)
+	}
+	for i := range rows {
+		row := &rows[i]
+		key := s.unique() // a position
+		switch t.text {
+		case "tomap":
+			key = s.text(row.key)
+			row.sortedBy = key
+		case "toset":
+			key, row.sortedBy = row.val, row.val
+		case "keys":
+			row.val = s.text(row.key)
+			row.sortedBy = row.val
+		case "values":
+			row.sortedBy = s.text(row.key)
+		case "sort":
+			// Sorting keeps duplicates, so the order is strict only if it was already.
+			if row.val = s.text(row.val); row.sortedBy != nil && row.sortedBy.asKey() != row.val.asKey() {
+				row.sortedBy = nil
+			}
+		}
+		row.key, row.plain = key, false
+	}
+	return rows
+}
+
+// nested reads flatten([for … : [for …]]) and merge([for … : { for … }]...) as one loop.
+func (s *Solver) nested(t *term, r reading) []row {
+	if t.args[0].op != opFor {
+		return nil
+	}
+	rows := s.expand(t.args[0], r)
+	if t.text == "flatten" {
+		return s.leaves(rows, r)
+	}
+	rows = s.descend(rows, r)
+	for i := range rows {
+		rows[i].key, rows[i].val = s.text(rows[i].key), s.unique() // a later map may replace the value
+		rows[i].sortedBy = rows[i].key
+	}
+	return rows
+}
+
+func (s *Solver) leaves(rows []row, r reading) []row {
+	var leaves []row
+	for _, each := range rows {
+		switch s.shapeOf(each.val).kind {
+		case Unknown, nothing:
+			return nil
+		case List, Set:
+			inner := s.leaves(s.descend([]row{each}, r), r)
+			if inner == nil || len(leaves) > maxRows {
+				return nil
+			}
+			leaves = append(leaves, inner...)
+		default:
+			each.key, each.sortedBy = s.unique(), nil
+			leaves = append(leaves, each)
+		}
+	}
+	return leaves
+}
+
+// descend replaces each row by the rows of its value.
+func (s *Solver) descend(outers []row, r reading) []row {
+	var rows []row
+	for _, outer := range outers {
+		for _, inner := range s.expand(outer.val, r.inside(outer)) {
+			rows = append(rows, outer.then(inner))
+		}
+	}
+	return rows
+}
+
+// then is the row of a loop over inner within a loop over r.
+func (r row) then(inner row) row {
+	return row{
+		elements: slices.Concat(r.elements, inner.elements), conds: slices.Concat(r.conds, inner.conds),
+		state: slices.Concat(r.state, inner.state), key: inner.key, val: inner.val,
+	}
+}
+
+func (s *Solver) union(t *term, r reading) []row {
+	var rows []row
+	for i, arg := range t.args {
+		if arg.empty() {
+			continue
+		}
+		for _, part := range s.expand(arg, r) {
+			part.plain, part.sortedBy = false, nil
+			switch t.text {
+			case "merge":
+				if part.key = s.text(part.key); i < len(t.args)-1 {
+					part.val = s.unique() // a later map may replace it
+				}
+				part.sortedBy = part.key
+			case "concat":
+				part.key, part.val = s.unique(), s.make(opConverted, "", part.val)
+			default:
+				part.val = s.make(opConverted, "", part.val)
+				part.key = part.val
+			}
+			rows = append(rows, part)
+		}
+	}
+	return rows
+}
