@@ -1,0 +1,149 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/fatih/color"
+
+	"tf-fixkeys/internal/edit"
+)
+
+// Diff prints changes as a unified diff. Without Color and Terminal it is exact to the byte, and
+// git apply takes it.
+func (p Printer) Diff(w io.Writer, changes []edit.Change) error {
+	patch := patch{p, bufio.NewWriter(w)}
+	for _, change := range changes {
+		patch.file(change)
+	}
+	return patch.out.Flush()
+}
+
+type patch struct {
+	Printer
+	out *bufio.Writer
+}
+
+// file writes no "diff --git" line. With one, git takes paths from the top of the repository, and
+// in a subdirectory it skips them in silence.
+func (p patch) file(change edit.Change) {
+	c := compareFile(change)
+	if len(c.regions) == 0 {
+		return
+	}
+	from := p.fileName("a/", change.Path)
+	if change.Old == nil {
+		from = "/dev/null"
+	}
+	fmt.Fprintln(p.out, p.paint("--- "+from, color.Bold))
+	fmt.Fprintln(p.out, p.paint("+++ "+p.fileName("b/", change.Path), color.Bold))
+	for rest := c.regions; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].oldStart-rest[n-1].oldEnd <= 2*contextLines {
+			n++
+		}
+		p.hunk(c, rest[:n])
+		rest = rest[n:]
+	}
+}
+
+// fileName quotes a name as git does, or ends it with a tab to show that its spaces belong to it.
+func (p patch) fileName(side, path string) string {
+	name := side + p.relative(path)
+	switch {
+	case Escape(name) != name || strings.ContainsAny(name, `"\`):
+		return quoteName(name)
+	case strings.Contains(name, " "):
+		return name + "\t"
+	}
+	return name
+}
+
+func quoteName(name string) string {
+	quoted := []byte{'"'}
+	for _, c := range []byte(name) {
+		switch {
+		case c == '"' || c == '\\':
+			quoted = append(quoted, '\\', c)
+		case c < ' ' || c > '~':
+			quoted = fmt.Appendf(quoted, `\%03o`, c)
+		default:
+			quoted = append(quoted, c)
+		}
+	}
+	return string(quoted) + `"`
+}
+
+func (p patch) hunk(c comparison, regions []region) {
+	first, last := regions[0], regions[len(regions)-1]
+	above, below := min(contextLines, first.oldStart), min(contextLines, len(c.old)-last.oldEnd)
+	header := fmt.Sprintf("@@ -%s +%s @@",
+		lineRange(c.skipped+first.oldStart-above, c.skipped+last.oldEnd+below),
+		lineRange(c.skipped+first.newStart-above, c.skipped+last.newEnd+below))
+	fmt.Fprintln(p.out, p.paint(header, color.FgCyan))
+	at := first.oldStart - above
+	for _, r := range regions {
+		p.lines(" ", c.old[at:r.oldStart], nil)
+		removed, added := c.old[r.oldStart:r.oldEnd], c.new[r.newStart:r.newEnd]
+		var oldMarks, newMarks []bool
+		if p.Color && len(removed) > 0 && len(added) > 0 {
+			oldMarks, newMarks = changedWords(removed, added)
+		}
+		p.lines("-", removed, oldMarks)
+		p.lines("+", added, newMarks)
+		at = r.oldEnd
+	}
+	p.lines(" ", c.old[at:at+below], nil)
+}
+
+// lineRange numbers an empty range by the line before it.
+func lineRange(start, end int) string {
+	switch end - start {
+	case 0:
+		return fmt.Sprintf("%d,0", start)
+	case 1:
+		return fmt.Sprint(end)
+	}
+	return fmt.Sprintf("%d,%d", start+1, end-start)
+}
+
+// lines takes marks for every byte of the lines, or none.
+func (p patch) lines(sign string, lines []string, marks []bool) {
+	for _, line := range lines {
+		text, ended := strings.CutSuffix(line, "\n")
+		if p.Color || p.Terminal {
+			fmt.Fprintln(p.out, p.legible(sign, strings.TrimSuffix(text, "\r"), marks))
+		} else {
+			fmt.Fprintln(p.out, sign+text)
+		}
+		if !ended {
+			fmt.Fprintln(p.out, `\ No newline at end of file`)
+		}
+		marks = marks[min(len(line), len(marks)):]
+	}
+}
+
+func (p patch) legible(sign, text string, marks []bool) string {
+	hue, changed := map[string]color.Attribute{"-": color.FgRed, "+": color.FgGreen}[sign]
+	if !changed {
+		return sign + escapeCode(text, "\t")
+	}
+	if len(marks) == 0 {
+		return p.paint(sign+escapeCode(text, "\t"), hue)
+	}
+	var out strings.Builder
+	out.WriteString(p.paint(sign, hue))
+	for start, end := 0, 0; start < len(text); start = end {
+		for end < len(text) && marks[end] == marks[start] {
+			end++
+		}
+		style := []color.Attribute{hue}
+		if marks[start] {
+			style = append(style, color.ReverseVideo)
+		}
+		out.WriteString(p.paint(escapeCode(text[start:end], "\t"), style...))
+	}
+	return out.String()
+}

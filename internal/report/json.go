@@ -1,0 +1,108 @@
+package report
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"tf-fixkeys/internal/edit"
+)
+
+type jsonRun struct {
+	Version  int           `json:"version"`
+	Findings []jsonFinding `json:"findings"`
+	Errors   []jsonError   `json:"errors"`
+}
+
+type jsonFinding struct {
+	Rule     string        `json:"rule"`
+	Severity edit.Severity `json:"severity"`
+	Path     string        `json:"path"`
+	Line     int           `json:"line"`
+	Column   int           `json:"column"`
+	Address  string        `json:"address"`
+	Message  string        `json:"message"`
+	Notes    []string      `json:"notes"`
+	Fix      edit.Class    `json:"fix"`
+	Selected bool          `json:"selected"`
+	Applied  bool          `json:"applied"`
+	Reason   string        `json:"reason"`
+	Diff     string        `json:"diff"`
+	Trace    []jsonStep    `json:"trace"`
+	Moves    []jsonMove    `json:"moves"`
+}
+
+type jsonStep struct {
+	Path string `json:"path"`
+	Line int    `json:"line"`
+	Note string `json:"note"`
+}
+
+type jsonMove struct {
+	Root        string `json:"root"`
+	Environment string `json:"environment"`
+	From        string `json:"from"`
+	To          string `json:"to"`
+}
+
+type jsonError struct {
+	Path    string `json:"path"`
+	Line    int    `json:"line"`
+	Message string `json:"message"`
+}
+
+// JSON prints the run for programs. Its field names are a contract, and no list is null.
+func (p Printer) JSON(w io.Writer, r Run) error {
+	run := jsonRun{Version: 1, Findings: []jsonFinding{}, Errors: []jsonError{}}
+	for _, f := range r.Findings {
+		run.Findings = append(run.Findings, p.jsonFinding(f))
+	}
+	for _, problem := range r.Errors {
+		run.Errors = append(run.Errors, jsonError{p.relative(problem.Path), problem.Line, problem.Message})
+	}
+	return writeJSON(w, run)
+}
+
+func (p Printer) jsonFinding(f edit.Finding) jsonFinding {
+	var diff strings.Builder
+	_ = Printer{Dir: p.Dir}.Diff(&diff, f.Changes) // a Builder does not fail
+	out := jsonFinding{
+		Rule: f.Rule, Severity: f.Severity, Path: p.relative(f.Path), Line: f.Line, Column: f.Column,
+		Address: f.Address, Message: fullMessage(f), Notes: append([]string{}, f.Notes...),
+		Fix: f.Fix.Class, Selected: f.Selected, Applied: f.Applied, Reason: f.Fix.Reason, Diff: diff.String(),
+		Trace: []jsonStep{}, Moves: []jsonMove{},
+	}
+	for _, step := range f.Trace {
+		out.Trace = append(out.Trace, jsonStep{p.relative(step.Path), step.Line, step.Note})
+	}
+	for _, m := range f.Fix.Migrations {
+		root := p.relative(m.Root)
+		for _, move := range m.Moves {
+			out.Moves = append(out.Moves, jsonMove{root, m.Environment, move.From, move.To})
+		}
+	}
+	return out
+}
+
+// writeJSON also escapes the control characters that encoding/json lets through.
+func writeJSON(w io.Writer, document any) error {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(document); err != nil {
+		return err
+	}
+	out := bufio.NewWriter(w)
+	for _, r := range encoded.String() {
+		if r != '\n' && isControl(r) {
+			fmt.Fprintf(out, `\u%04x`, r)
+		} else {
+			_, _ = out.WriteRune(r) // Flush reports it
+		}
+	}
+	return out.Flush()
+}

@@ -1,0 +1,91 @@
+// Package report prints the result of a run: as text, as a patch, and in the formats that CI reads.
+package report
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/fatih/color"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+)
+
+// Run is what a run found and did.
+type Run struct {
+	Findings    []edit.Finding // sorted
+	Errors      []config.Problem
+	Changes     []edit.Change // of the whole run, sorted
+	Roots       []string      // the absolute directories that need a plan
+	Modules     int
+	Wrote       bool
+	Taken       []edit.Class // the classes that the flags select
+	Interactive bool
+}
+
+// Printer holds what every format needs.
+type Printer struct {
+	Dir      string // the working directory, to which every printed path is relative
+	Color    bool
+	Terminal bool // a person reads the diff, so it is escaped even without Color
+	Version  string
+}
+
+func (p Printer) relative(path string) string {
+	if rel, err := filepath.Rel(p.Dir, path); err == nil && filepath.IsAbs(path) {
+		path = rel
+	}
+	return filepath.ToSlash(path)
+}
+
+// position is path:line:column for a terminal, without the parts that are not known.
+func (p Printer) position(path string, line, column int) string {
+	at := Escape(p.relative(path))
+	for _, n := range []int{line, column} {
+		if n > 0 {
+			at += fmt.Sprintf(":%d", n)
+		}
+	}
+	return at
+}
+
+func (p Printer) paint(text string, attributes ...color.Attribute) string {
+	if !p.Color || text == "" {
+		return text
+	}
+	c := color.New(attributes...)
+	c.EnableColor()
+	return c.Sprint(text)
+}
+
+// fullMessage is what is wrong and what it breaks, for formats with one field for both.
+func fullMessage(f edit.Finding) string {
+	return strings.Join(append([]string{f.Message}, f.Notes...), "; ")
+}
+
+// outcome says what became of a finding's fix.
+func outcome(f edit.Finding) (label, reason string) {
+	const settled = "another fix of this run settles it"
+	switch {
+	case f.Fix.Class == edit.None && f.Applied:
+		return "fixed:", settled
+	case f.Fix.Class == edit.None && f.Selected:
+		return "no fix:", settled
+	case f.Fix.Class == edit.None:
+		return "no fix:", f.Fix.Reason
+	case f.Applied:
+		return fmt.Sprintf("fixed (%s):", f.Fix.Class), f.Fix.Reason
+	}
+	return fmt.Sprintf("fix (%s):", f.Fix.Class), f.Fix.Reason
+}
+
+// counted puts a number before a regular noun.
+func counted(n int, noun string) string {
+	if n != 1 && strings.HasSuffix(noun, "x") {
+		noun += "es"
+	} else if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

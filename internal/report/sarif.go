@@ -1,0 +1,129 @@
+package report
+
+import (
+	"encoding/base64"
+	"io"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
+
+	"tf-fixkeys/docs"
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+)
+
+// SARIF prints the run as SARIF 2.1.0, with a description of each rule that has a finding.
+func (p Printer) SARIF(w io.Writer, r Run) error {
+	var rules []string
+	for _, f := range r.Findings {
+		rules = append(rules, f.Rule)
+	}
+	slices.Sort(rules)
+	rules = slices.Compact(rules)
+
+	run := sarif.NewRun().WithTool(sarif.NewTool().WithDriver(p.sarifDriver(rules))).WithColumnKind("unicodeCodePoints")
+	for _, f := range r.Findings {
+		run.Results = append(run.Results, p.sarifResult(f).WithRuleIndex(slices.Index(rules, f.Rule)))
+	}
+	run.AddInvocation(p.sarifInvocation(r.Errors))
+	log := sarif.NewReport()
+	log.AddRun(run)
+	return writeJSON(w, log)
+}
+
+func (p Printer) sarifDriver(rules []string) *sarif.ToolComponent {
+	driver := sarif.NewToolComponent().WithName("tf-fixkeys")
+	if p.Version != "" {
+		driver.WithVersion(p.Version)
+	}
+	for _, rule := range rules {
+		page, _ := docs.Rule(rule)
+		summary := sarif.NewMultiformatMessageString().WithText(docs.Summary(rule))
+		driver.AddRule(sarif.NewReportingDescriptor().WithID(rule).WithShortDescription(summary).WithFullDescription(summary).
+			WithHelp(sarif.NewMultiformatMessageString().WithText(page).WithMarkdown(page)))
+	}
+	return driver
+}
+
+func (p Printer) sarifInvocation(problems []config.Problem) *sarif.Invocation {
+	invocation := sarif.NewInvocation().WithExecutionSuccessful(len(problems) == 0)
+	for _, problem := range problems {
+		notification := sarif.NewNotification().WithLevel(sarif.LevelError).WithMessage(sarif.NewTextMessage(problem.Message))
+		if problem.Path != "" {
+			notification.AddLocation(p.sarifLocation(edit.Location{Path: problem.Path, Line: problem.Line}))
+		}
+		invocation.AddToolExecutionNotification(notification)
+	}
+	return invocation
+}
+
+func (p Printer) sarifResult(f edit.Finding) *sarif.Result {
+	label, reason := outcome(f)
+	at := p.sarifLocation(f.Location)
+	if f.Address != "" {
+		at.AddLogicalLocation(sarif.NewLogicalLocation().WithFullyQualifiedName(f.Address))
+	}
+	result := sarif.NewResult().WithRuleID(f.Rule).WithLevel(string(f.Severity)).AddLocation(at).
+		WithMessage(sarif.NewTextMessage(fullMessage(f) + "\n" + label + " " + reason))
+	for i, step := range f.Trace {
+		result.AddRelatedLocation(p.sarifLocation(step.Location).WithID(i + 1).WithMessage(sarif.NewTextMessage(step.Note)))
+	}
+	fix := sarif.NewFix().WithDescription(sarif.NewTextMessage(string(f.Fix.Class) + ": " + f.Fix.Reason))
+	for _, change := range f.Changes {
+		if replacements := sarifReplacements(change); len(replacements) > 0 {
+			fix.AddArtifactChange(sarif.NewArtifactChange().WithArtifactLocation(p.sarifFile(change.Path)).WithReplacements(replacements))
+		}
+	}
+	if len(fix.ArtifactChanges) > 0 {
+		result.Fixes = append(result.Fixes, fix)
+	}
+	return result
+}
+
+func (p Printer) sarifFile(path string) *sarif.ArtifactLocation {
+	return sarif.NewArtifactLocation().WithURI((&url.URL{Path: p.relative(path)}).String())
+}
+
+func (p Printer) sarifLocation(l edit.Location) *sarif.Location {
+	physical := sarif.NewPhysicalLocation().WithArtifactLocation(p.sarifFile(l.Path))
+	if l.Line > 0 {
+		physical.WithRegion(sarif.NewRegion().WithStartLine(l.Line))
+	}
+	if l.Line > 0 && l.Column > 0 {
+		physical.Region.WithStartColumn(l.Column)
+		if l.EndLine > l.Line || l.EndColumn > l.Column {
+			physical.Region.WithEndLine(l.EndLine).WithEndColumn(l.EndColumn)
+		}
+	}
+	return sarif.NewLocation().WithPhysicalLocation(physical)
+}
+
+// sarifReplacements replaces whole lines. Each region is given both as text and as bytes.
+func sarifReplacements(change edit.Change) []*sarif.Replacement {
+	const bom = "\ufeff" // no part of line 1
+	c, lines := compareFile(change), config.NewLines(change.Old)
+	offsets := []int{c.skippedAt}
+	for i, line := range c.old {
+		offsets = append(offsets, offsets[i]+len(line))
+	}
+	var replacements []*sarif.Replacement
+	for _, r := range c.regions {
+		start, end, text := offsets[r.oldStart], offsets[r.oldEnd], strings.Join(c.new[r.newStart:r.newEnd], "")
+		if start == 0 && end > 0 && strings.HasPrefix(c.old[0], bom) && strings.HasPrefix(text, bom) {
+			start, text = len(bom), text[len(bom):]
+		}
+		line, column, _ := lines.Position(start)
+		endLine, endColumn, _ := lines.Position(end)
+		deleted := sarif.NewRegion().WithStartLine(line).WithStartColumn(column).WithEndLine(endLine).WithEndColumn(endColumn).
+			WithByteOffset(start).WithByteLength(end - start)
+		inserted := sarif.NewArtifactContent().WithText(text)
+		if !utf8.ValidString(text) {
+			inserted = sarif.NewArtifactContent().WithBinary(base64.StdEncoding.EncodeToString([]byte(text)))
+		}
+		replacements = append(replacements, sarif.NewReplacement().WithDeletedRegion(deleted).WithInsertedContent(inserted))
+	}
+	return replacements
+}

@@ -1,0 +1,123 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/fatih/color"
+
+	"tf-fixkeys/internal/edit"
+)
+
+var classes = []edit.Class{edit.Safe, edit.Rekey, edit.Unsafe, edit.None}
+
+// Summary prints the counts by rule and class, what was done, and what is left to do.
+func (p Printer) Summary(w io.Writer, r Run) error {
+	page := page{Printer: p}
+	total := "No findings"
+	if len(r.Findings) > 0 {
+		total = counted(len(r.Findings), "finding")
+	}
+	page.line(p.paint(total+" in "+counted(r.Modules, "module")+".", color.Bold))
+	page.counts(r.Findings)
+	page.done(r)
+	page.left(r)
+	page.roots(r)
+	if len(r.Errors) > 0 {
+		page.line(p.paint(counted(len(r.Errors), "error")+": the run is incomplete.", color.FgRed, color.Bold))
+	}
+	_, err := io.WriteString(w, page.out.String())
+	return err
+}
+
+func (p *page) counts(findings []edit.Finding) {
+	if len(findings) == 0 {
+		return
+	}
+	byRule, width := map[string]map[edit.Class]int{}, 0
+	for _, f := range findings {
+		if byRule[f.Rule] == nil {
+			byRule[f.Rule] = map[edit.Class]int{}
+		}
+		byRule[f.Rule][f.Fix.Class]++
+		width = max(width, len(f.Rule))
+	}
+	header := fmt.Sprintf("  %-*s", width, "rule")
+	for _, class := range classes {
+		header += fmt.Sprintf("%8s", class)
+	}
+	p.line(p.paint(header, color.Faint))
+	for _, rule := range slices.Sorted(maps.Keys(byRule)) {
+		line := fmt.Sprintf("  %-*s", width, rule)
+		for _, class := range classes {
+			line += fmt.Sprintf("%8d", byRule[rule][class])
+		}
+		p.line(line)
+	}
+}
+
+func (p *page) done(r Run) {
+	if len(r.Changes) == 0 {
+		return
+	}
+	selected, triggers := 0, false
+	for _, f := range r.Findings {
+		if f.Selected || f.Applied {
+			selected++
+			triggers = triggers || len(f.Fix.Triggers) > 0
+		}
+	}
+	findings, files := counted(selected, "finding"), counted(len(r.Changes), "file")
+	switch {
+	case r.Wrote && selected > 0:
+		p.line(p.paint("Fixed "+findings+" in "+files+".", color.FgGreen))
+	case r.Wrote:
+		p.line("Changed ", files, ".")
+	case selected > 0:
+		p.line("Would fix ", findings, " in ", files, ". Nothing was written.")
+	default:
+		p.line("Would change ", files, ". Nothing was written.")
+	}
+	if triggers {
+		p.line("Apply this change alone: a new trigger misses an edit in the same apply.")
+	}
+}
+
+func (p *page) left(r Run) {
+	left := map[edit.Class]int{}
+	for _, f := range r.Findings {
+		if !f.Selected && !f.Applied {
+			left[f.Fix.Class]++
+		}
+	}
+	for _, class := range classes {
+		fixes := counted(left[class], string(class)+" fix")
+		switch {
+		case left[class] == 0:
+		case class == edit.None:
+			p.line("No fix for ", counted(left[class], "finding"), ": each says why, and what to do.")
+		case !r.Interactive && slices.Contains(r.Taken, class):
+			p.line("Could not apply ", fixes, " in this run.")
+		case class == edit.Safe:
+			p.line("Held back ", fixes, ": apply with a run that has no flags.")
+		default:
+			p.line("Held back ", fixes, ": apply with ", p.paint("--"+string(class), color.Bold), ", or review with -i.")
+		}
+	}
+}
+
+func (p *page) roots(r Run) {
+	if len(r.Roots) == 0 {
+		return
+	}
+	if r.Wrote {
+		p.line("Roots that need a plan:")
+	} else {
+		p.line("Roots that would need a plan:")
+	}
+	for _, root := range r.Roots {
+		p.line("  ", Escape(p.relative(root)))
+	}
+}

@@ -1,0 +1,129 @@
+// Package review asks the user about each fix, as git add -p asks about each hunk.
+package review
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/report"
+)
+
+// Proposal is a fix that awaits an answer.
+type Proposal struct {
+	Finding         edit.Finding // with Changes against what has been accepted so far
+	Position, Total int
+}
+
+// Answer is what becomes of a proposal.
+type Answer int
+
+// The answers.
+const (
+	Accept   Answer = iota
+	Skip            // leave the code as it is
+	Suppress        // add an ignore comment
+)
+
+// Session is the run that is being reviewed.
+type Session struct {
+	// Next returns the first undecided fix.
+	Next func() (Proposal, bool)
+	// Decide answers the proposal last returned. After an error there is nothing for Back to undo.
+	Decide func(Answer) error
+	// Back undoes the last Decide that succeeded.
+	Back func() bool
+}
+
+// kind is what the answers a and d extend to.
+type kind struct {
+	rule  string
+	class edit.Class
+}
+
+func kindOf(p Proposal) kind { return kind{p.Finding.Rule, p.Finding.Fix.Class} }
+
+// turn is one answer of the user's, with the decisions that followed without a question.
+type turn struct {
+	decisions int
+	covers    *kind // set by a and d
+}
+
+type reviewer struct {
+	prompt
+	session  Session
+	standing map[kind]Answer
+	turns    []turn
+	failed   *Proposal // the last proposal, if it could not be decided
+}
+
+// Run asks until every fix is decided or the user quits. After an error, which for Ctrl-C is
+// ctx.Err(), nothing must be written.
+func Run(ctx context.Context, s Session, in io.Reader, out io.Writer, p report.Printer) error {
+	r := reviewer{prompt: newPrompt(in, out, p), session: s, standing: map[kind]Answer{}}
+	for ctx.Err() == nil {
+		proposal, ok := s.Next()
+		if !ok {
+			break
+		}
+		if answer, ok := r.standing[kindOf(proposal)]; ok && !r.justFailed(proposal) {
+			r.decide(proposal, answer)
+			continue
+		}
+		key, err := r.ask(ctx, proposal, len(r.turns) > 0)
+		if err != nil {
+			return err
+		}
+		if key == "q" {
+			break
+		}
+		r.obey(key, proposal)
+	}
+	return ctx.Err()
+}
+
+// justFailed keeps a standing answer from being tried for ever.
+func (r *reviewer) justFailed(p Proposal) bool {
+	return r.failed != nil && r.failed.Position == p.Position && r.failed.Finding.Location == p.Finding.Location
+}
+
+func (r *reviewer) obey(key string, p Proposal) {
+	answer := map[string]Answer{"y": Accept, "a": Accept, "n": Skip, "d": Skip, "s": Suppress}[key]
+	switch key {
+	case "k":
+		r.back()
+	case "a", "d":
+		covers := kindOf(p)
+		r.standing[covers] = answer
+		r.turns = append(r.turns, turn{covers: &covers})
+		r.decide(p, answer)
+	default:
+		r.turns = append(r.turns, turn{})
+		if !r.decide(p, answer) {
+			r.turns = r.turns[:len(r.turns)-1]
+		}
+	}
+}
+
+func (r *reviewer) decide(p Proposal, answer Answer) bool {
+	if err := r.session.Decide(answer); err != nil {
+		r.failed = &p
+		fmt.Fprintf(r.out, "error: %s\n\n", report.Escape(err.Error()))
+		return false
+	}
+	r.failed = nil
+	r.turns[len(r.turns)-1].decisions++
+	return true
+}
+
+func (r *reviewer) back() {
+	last := r.turns[len(r.turns)-1]
+	r.turns = r.turns[:len(r.turns)-1]
+	for range last.decisions {
+		r.session.Back()
+	}
+	if last.covers != nil {
+		delete(r.standing, *last.covers)
+	}
+}
