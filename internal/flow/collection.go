@@ -1,0 +1,248 @@
+package flow
+
+import (
+	"slices"
+	"strconv"
+)
+
+// entry is an element of a collection, or stands for any number of them.
+type entry struct {
+	key   value // meaningful in a mapping only
+	value *lazy[value]
+	sure  bool // it stands for exactly one element
+}
+
+// body is the contents of a collection. Values share it, so whatever is asked of it is asked once.
+type body struct {
+	entries *lazy[[]entry]
+	lookup  func(name string) value // nil to search the entries
+	inside  func(depth int) causes  // nil to search the entries
+	weight  int
+
+	members  map[string]value
+	found    causes
+	searched bool
+}
+
+func ready(v value) *lazy[value] { return &lazy[value]{result: v} }
+
+func collection(k kind, entries []entry) value {
+	return value{kind: k, body: &body{entries: &lazy[[]entry]{result: entries}}, present: true, notNull: true}
+}
+
+// assemble makes a body out of the contents of parts. One of too many parts keeps only their causes.
+func assemble(parts []value, entries func() []entry, lookup func(string) value) *body {
+	b := &body{entries: later(func() []entry { return limit(entries(), maxEntries) }), lookup: lookup}
+	for _, part := range parts {
+		if part.body != nil {
+			b.weight += 1 + part.body.weight
+		}
+	}
+	b.inside = func(depth int) (cs causes) {
+		for _, part := range parts {
+			part.unknown = nil
+			cs = cs.and(part.anywhereBelow(depth + 1))
+		}
+		return cs
+	}
+	if b.weight > maxWeight {
+		return &body{entries: &lazy[[]entry]{result: value{}.entries()}, found: b.causes(0), searched: true}
+	}
+	return b
+}
+
+func alternatives(options []value) *body {
+	entries := func() (all []entry) {
+		for _, o := range options {
+			for _, e := range o.entries() {
+				all = append(all, entry{e.key, e.value, false})
+			}
+		}
+		return all
+	}
+	return assemble(options, entries, func(name string) value {
+		members := make([]value, len(options))
+		for i, o := range options {
+			members[i] = o.held(name)
+		}
+		return either(members...)
+	})
+}
+
+func (b *body) causes(depth int) causes {
+	if b.searched {
+		return b.found
+	}
+	b.searched = true
+	if b.inside != nil {
+		b.found = b.inside(depth)
+		return b.found
+	}
+	for _, e := range b.entries.get() {
+		b.found = b.found.and(e.value.get().anywhereBelow(depth + 1))
+	}
+	return b.found
+}
+
+// limit summarises entries if there are more than n.
+func limit(entries []entry, n int) []entry {
+	if len(entries) <= max(n, 1) {
+		return entries
+	}
+	return []entry{summary(entries)}
+}
+
+func summary(entries []entry) entry {
+	keys := make([]value, len(entries))
+	for i, e := range entries {
+		keys[i] = e.key
+	}
+	return entry{key: either(keys...), value: later(func() value {
+		values := make([]value, len(entries))
+		for i, e := range entries {
+			values[i] = e.value.get()
+		}
+		return either(values...)
+	})}
+}
+
+// entries lists what v holds, apart from whether v as a whole is known.
+func (v value) entries() []entry {
+	switch {
+	case v.failed, v.literal != nil:
+		return nil
+	case v.body == nil:
+		return []entry{{value: ready(value{})}}
+	case v.via == nil:
+		return v.body.entries.get()
+	}
+	entries := slices.Clone(limit(v.body.entries.get(), maxUnrolled))
+	for i, e := range entries {
+		entries[i] = entry{e.key.through(v.via), later(func() value { return e.value.get().through(v.via) }), e.sure}
+	}
+	return entries
+}
+
+// pairs is entries with the keys that a loop would see.
+func (v value) pairs() []entry {
+	entries := v.entries()
+	if v.kind != list && v.kind != set {
+		return entries
+	}
+	entries = slices.Clone(entries)
+	counted := true
+	for i, e := range entries {
+		switch counted = counted && e.sure; {
+		case v.kind == set:
+			entries[i].key = e.value.get()
+		case counted:
+			entries[i].key = number(i)
+		default:
+			entries[i].key = derived(scalar, nil)
+		}
+	}
+	return entries
+}
+
+func exact(entries []entry) bool {
+	return !slices.ContainsFunc(entries, func(e entry) bool { return !e.sure })
+}
+
+// held is what v holds under a key, apart from whether v as a whole is known.
+func (v value) held(name string) value {
+	switch {
+	case v.failed, v.literal != nil:
+		return failure
+	case v.body == nil:
+		return value{}
+	}
+	return remember(&v.body.members, name, func() value {
+		switch {
+		case v.body.lookup != nil:
+			return v.body.lookup(name)
+		case v.kind == list || v.kind == set:
+			return atPosition(v.body.entries.get(), name)
+		}
+		return underKey(v.body.entries.get(), name)
+	}).through(v.via)
+}
+
+func atPosition(entries []entry, position string) value {
+	i, err := strconv.Atoi(position)
+	switch {
+	case err != nil, i < 0, i >= len(entries) && exact(entries):
+		return failure
+	case i < len(entries) && exact(entries[:i+1]):
+		return found(entries[i].value.get(), true)
+	}
+	return found(summary(entries).value.get(), false)
+}
+
+func underKey(entries []entry, name string) value {
+	var options []value
+	for _, e := range slices.Backward(entries) {
+		key, literal := e.key.text()
+		if literal && key != name {
+			continue
+		}
+		if options = append(options, e.value.get()); literal && e.sure {
+			return found(either(options...), true)
+		}
+	}
+	return found(either(options...), false)
+}
+
+func found(v value, surely bool) value {
+	v.present = surely
+	return v
+}
+
+// partOf marks a part taken from whole: if that is apply-time, nothing is known of the part.
+func (v value) partOf(whole causes) value {
+	if len(whole) > 0 {
+		v.notNull, v.nonEmpty = false, false
+	}
+	return v.hiddenBy(whole)
+}
+
+func (v value) member(name string) value { return v.held(name).partOf(v.unknown) }
+
+// element is any one of the elements.
+func (v value) element() value {
+	return found(summary(v.entries()).value.get(), false).partOf(v.unknown)
+}
+
+func (v value) index(key value) value {
+	if key.failed {
+		return failure
+	}
+	if name, ok := key.text(); ok {
+		return v.member(name)
+	}
+	return v.element().partOf(key.unknown)
+}
+
+// size lists why the number of elements may be unknown: two in a set may turn out to be equal.
+func (v value) size() causes {
+	if v.sized && v.kind != set {
+		return nil
+	}
+	if v.kind != set {
+		return v.unknown
+	}
+	if entries := v.entries(); len(entries) == 1 && entries[0].sure {
+		return v.unknown
+	}
+	return v.anywhere()
+}
+
+// mapped is v with a function applied to each element.
+func (v value) mapped(k kind, change func(value) value) value {
+	entries := slices.Clone(limit(v.entries(), maxEntries))
+	for i, e := range entries {
+		entries[i].value = later(func() value { return change(e.value.get()) })
+	}
+	result := collection(k, entries).hiddenBy(v.unknown)
+	result.notNull, result.present = v.notNull, v.present
+	return result
+}

@@ -1,0 +1,88 @@
+package flow
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/config"
+)
+
+func (s *scope) conditional(n *config.Node) value {
+	switch condition := s.eval(n.Kids[0]); {
+	case condition.failed:
+		return failure
+	case condition.is(true):
+		return s.eval(n.Kids[1])
+	case condition.is(false):
+		return s.eval(n.Kids[2])
+	default:
+		yes, no := s.eval(n.Kids[1]), s.eval(n.Kids[2])
+		v := either(yes, no)
+		if len(condition.unknown) == 0 || v.literal != nil && v.literal.Type() == cty.Number {
+			return v
+		}
+		v.notNull, v.nonEmpty = yes.notNull && no.notNull, false
+		return v.hiddenBy(condition.unknown.spread(Condition, n.Kids[0], "the condition reads the value"))
+	}
+}
+
+func (s *scope) binary(n *config.Node, op *hclsyntax.Operation) value {
+	left := s.eval(n.Kids[0])
+	logical, decisive := op == hclsyntax.OpLogicalAnd || op == hclsyntax.OpLogicalOr, op == hclsyntax.OpLogicalOr
+	if logical && left.is(decisive) {
+		return left
+	}
+	right := s.eval(n.Kids[1])
+	switch {
+	case logical && right.is(decisive):
+		return right
+	case logical && right.failed:
+		return left
+	case left.failed || right.failed:
+		return failure
+	case op == hclsyntax.OpEqual || op == hclsyntax.OpNotEqual:
+		return equality(op, left, right)
+	case op.Type == cty.Bool && !logical && (settled(left, right) || settled(right, left)):
+		return derived(scalar, nil)
+	}
+	return operate(op, left, right)
+}
+
+func equality(op *hclsyntax.Operation, left, right value) value {
+	switch {
+	case left.isNull() && right.notNull, right.isNull() && left.notNull:
+		return constant(cty.BoolVal(op == hclsyntax.OpNotEqual))
+	case left.literal != nil && right.literal != nil:
+		return constant(cty.BoolVal(left.literal.Equals(*right.literal).True() == (op == hclsyntax.OpEqual)))
+	case settled(left, right), settled(right, left):
+		return derived(scalar, nil)
+	}
+	return derived(scalar, left.unknown.and(right.unknown))
+}
+
+// settled reports whether what the engine knows of an apply-time value, a prefix or a lower bound,
+// is likely to decide its comparison with another.
+func settled(v, other value) bool { return v.nonEmpty && len(other.unknown) == 0 }
+
+func operate(op *hclsyntax.Operation, operands ...value) value {
+	if slices.ContainsFunc(operands, func(v value) bool { return v.failed }) {
+		return failure
+	}
+	var unknown causes
+	var literals []cty.Value
+	for i, v := range operands {
+		unknown = unknown.and(v.unknown)
+		if literal, ok := v.as(op.Impl.Params()[i].Type); ok {
+			literals = append(literals, literal)
+		}
+	}
+	// Products are not folded: squaring at each step would soon make a number too long to print.
+	if len(literals) == len(operands) && op != hclsyntax.OpMultiply && op != hclsyntax.OpDivide {
+		if result, err := op.Impl.Call(literals); err == nil {
+			return constant(result)
+		}
+	}
+	return derived(scalar, unknown)
+}

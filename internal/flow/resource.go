@@ -1,0 +1,123 @@
+package flow
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"tf-fixkeys/internal/config"
+)
+
+var (
+	metaArguments = []string{"count", "for_each", "depends_on", "provider", "providers", "source", "version"}
+	metaBlocks    = []string{"lifecycle", "provisioner", "connection"}
+)
+
+// isArgument reports whether a sets a value, as opposed to steering the engine.
+func isArgument(a *config.Attr) bool {
+	if a.Block.Parent != nil || a.Block.IsResource() && (a.Name == "source" || a.Name == "version") {
+		return true
+	}
+	return !slices.Contains(metaArguments, a.Name)
+}
+
+// resource is one instance of a managed resource or data source.
+func (s *scope) resource(b *config.Block) value {
+	if b.Type == "resource" {
+		return s.configured(b, func(attr string) value { return s.computed(b, attr) })
+	}
+	deferral := later(func() causes { return s.deferral(b) })
+	return s.configured(b, func(attr string) value { return value{unknown: deferral.get(), kind: guessKind(attr)} })
+}
+
+// configured is the object for a block: what the configuration sets, and unset for the rest.
+func (s *scope) configured(b *config.Block, unset func(attr string) value) value {
+	v := collection(mapping, []entry{{value: later(func() value { return unset("id") })}})
+	v.body.lookup = func(attr string) value {
+		if a := b.Attr(attr); a != nil && isArgument(a) {
+			return found(s.eval(a.Root()).through(step(a.NameSpan(), "through "+attr+" of "+b.Top().Address())), true)
+		}
+		if entries, ok := s.nestedBlocks(b, attr, unset); ok {
+			return nestedValue(entries)
+		}
+		return unset(attr)
+	}
+	return v
+}
+
+func (s *scope) nestedBlocks(b *config.Block, blockType string, unset func(string) value) (entries []entry, ok bool) {
+	for _, nested := range b.Blocks {
+		if nested.Type == "dynamic" && nested.Name() == blockType && nested.Nested("content") != nil {
+			entries = append(entries, entry{value: ready(s.configured(nested.Nested("content"), unset))})
+		} else if nested.Type == blockType {
+			entries = append(entries, entry{value: ready(s.configured(nested, unset)), sure: true})
+		}
+	}
+	return entries, len(entries) > 0
+}
+
+// nestedValue is a list of blocks. Without the schema it may as well be a single one, read by name.
+func nestedValue(entries []entry) value {
+	v := collection(list, entries)
+	v.body.lookup = func(key string) value {
+		if block := atPosition(entries, key); !block.failed {
+			return block
+		}
+		return v.element().member(key)
+	}
+	return v
+}
+
+// computed is an attribute of a managed resource that the configuration does not set.
+func (s *scope) computed(b *config.Block, attr string) value {
+	resourceType := b.Labels[0]
+	v := value{kind: guessKind(attr)}
+	switch {
+	case resourceType == "terraform_data":
+		return s.builtIn(b, attr)
+	case resourceType == "aws_acm_certificate" && attr == "domain_validation_options":
+		return s.validationOptions(b)
+	case !plannedByProvider(resourceType, attr):
+		v.unknown = s.created(b, attr)
+	}
+	return v
+}
+
+func (s *scope) created(b *config.Block, attr string) causes {
+	source := s.origin(Source{Origin: Computed, Name: s.prefix + b.Address() + "." + attr})
+	return causes{{source: source, trace: step(b.Header(), b.Address()+" gets its "+attr+" only when it is created")}}
+}
+
+// builtIn follows terraform_data, the one resource type whose schema is fixed.
+func (s *scope) builtIn(b *config.Block, attr string) value {
+	switch attr {
+	case "id":
+		return found(derived(scalar, s.created(b, attr)), true)
+	case "input", "triggers_replace":
+		return null
+	case "output":
+		if b.Attr("input") == nil {
+			return null
+		}
+		input := s.eval(b.Attr("input").Root())
+		if input.isNull() {
+			return null
+		}
+		output := value{unknown: s.created(b, attr), kind: input.kind, untyped: input.untyped, present: true}
+		switch b.Attr("input").Root().Inner().Expr.(type) {
+		case *hclsyntax.ObjectConsExpr, *hclsyntax.TupleConsExpr:
+			output.sized = len(input.unknown) == 0
+		}
+		return output
+	}
+	return failure
+}
+
+// validationOptions has one element for each domain of a certificate, already in the plan.
+func (s *scope) validationOptions(b *config.Block) value {
+	option := collection(mapping, []entry{
+		{value: ready(value{unknown: s.created(b, "domain_validation_options"), kind: scalar})},
+		{name("domain_name"), ready(derived(scalar, nil)), true},
+	})
+	return collection(list, []entry{{value: ready(option)}})
+}

@@ -1,0 +1,83 @@
+package flow
+
+import (
+	"tf-fixkeys/internal/config"
+)
+
+// scope is a place in a module, with the elements that the loops and blocks round it are at.
+type scope struct {
+	*frame
+	outer    *scope
+	binder   binder
+	pair     entry
+	unrolled int // how many scopes like this one there are
+}
+
+// binder is a loop or splat, or else a block with for_each.
+type binder struct {
+	node  *config.Node
+	block *config.Block
+}
+
+func (s *scope) bind(b binder, pair entry, of int) *scope {
+	return &scope{frame: s.frame, outer: s, binder: b, pair: pair, unrolled: min(s.unrolled*of, maxUnrolled)}
+}
+
+func (s *scope) bound(b binder) (entry, bool) {
+	for ; s.outer != nil; s = s.outer {
+		if s.binder == b {
+			return s.pair, true
+		}
+	}
+	return entry{}, false
+}
+
+func (s *scope) reference(n *config.Node) value {
+	ref := n.Ref()
+	var v value
+	switch ref.Kind {
+	case config.Local:
+		v = s.local(ref.Name)
+	case config.Variable:
+		v = s.variable(ref.Name)
+	case config.Resource, config.Call:
+		if b := s.module.Block(ref.Address); b != nil {
+			v = s.instances(b)
+			if ref.Kind == config.Resource {
+				v = v.through(step(ref.Span, "refers to "+ref.Address))
+			}
+		}
+	case config.LoopKey, config.LoopValue, config.EachKey, config.EachValue:
+		v = s.current(ref)
+	}
+	return traverse(found(v, true), ref.Rest)
+}
+
+// current is the value of a loop variable, each.key or each.value. Where evaluation began inside
+// the loop or block, it stands for every element.
+func (s *scope) current(ref config.Ref) value {
+	b := binder{ref.Loop, ref.Block}
+	pair, ok := s.bound(b)
+	var unknown causes
+	if !ok {
+		source := remember(&s.sources, b, func() value { return s.frame.scope().source(b) })
+		pair, unknown = remember(&s.summaries, b, func() entry { return summary(source.pairs()) }), source.unknown
+	}
+	v := pair.key
+	if (ref.Kind == config.LoopValue || ref.Kind == config.EachValue) && pair.value != nil {
+		v = pair.value.get()
+	}
+	return v.partOf(unknown)
+}
+
+func (s *scope) source(b binder) value {
+	switch {
+	case b.node != nil:
+		return s.eval(b.node.Kids[0])
+	case b.block.Attr("for_each") == nil:
+		return value{}
+	case b.block.Parent != nil:
+		return s.eval(b.block.Attr("for_each").Root())
+	}
+	return s.repetition(b.block).elements
+}

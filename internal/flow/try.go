@@ -1,0 +1,60 @@
+package flow
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/config"
+)
+
+// try is unknown as a whole if any part of its result is. The result keeps its contents, so a key
+// that is apply-time in its own right still shows as such further on.
+func (s *scope) try(n *config.Node) value {
+	var options []value
+	for _, arg := range n.Kids {
+		v := s.eval(arg)
+		hidden := concealed(n, v.anywhere(), v.unknown)
+		if v = v.hiddenBy(hidden); len(v.unknown) > 0 {
+			v.untyped, v.notNull, v.nonEmpty, v.sized = true, false, false, false
+		}
+		if options = append(options, v); v.present && !v.failed {
+			break
+		}
+	}
+	return found(either(options...), options[len(options)-1].present)
+}
+
+func (s *scope) can(n *config.Node) value {
+	arg := n.Kids[0].Inner()
+	v := s.eval(arg)
+	inside := v.anywhere()
+	switch {
+	case v.failed:
+		return constant(cty.False)
+	case len(inside) == 0 && v.present:
+		return constant(cty.True)
+	case arg.Ref().Kind != config.NoRef && v.present:
+		// The value surely exists, so only can stands in the way.
+		return derived(scalar, concealed(n, inside, nil))
+	}
+	return derived(scalar, v.unknown.and(concealed(n, inside, v.unknown)))
+}
+
+// plain reports whether the cause owes nothing to a try or to a broken block.
+func (c cause) plain() bool { return c.try == nil && !c.inherited }
+
+// concealed blames a call for the causes inside its argument, unless the whole is unknown anyway.
+func concealed(call *config.Node, inside, whole causes) (cs causes) {
+	if slices.ContainsFunc(whole, cause.plain) {
+		return nil
+	}
+	for _, c := range inside {
+		if c.plain() {
+			c.try = call
+			c.trace = step(call.Span(), call.Function()+"() is unknown as a whole when any part of its argument is").then(c.trace)
+		}
+		cs = cs.and(causes{c})
+	}
+	return cs
+}

@@ -1,0 +1,38 @@
+package patterns
+
+import (
+	"fmt"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/flow"
+)
+
+// HiddenKeys is a try or can that makes known keys unknown, because a value under them is apply-time:
+//
+//	for_each = try({ vault = aws_kms_key.this.id }, {})
+type HiddenKeys struct {
+	Site
+	Call *config.Node // the try or can, perhaps in a called module
+	View *config.View
+}
+
+// FindHiddenKeys reports each try and can that an apply-time value reaches on its way to a
+// for_each or count whose keys would be known without it.
+func FindHiddenKeys(a *flow.Analysis) []HiddenKeys {
+	var matches []HiddenKeys
+	for _, f := range a.Failures() {
+		if f.Try == nil {
+			continue
+		}
+		function := f.Try.Function() + "()"
+		matches = append(matches, HiddenKeys{Call: f.Try, View: a.View(), Site: Site{
+			Rule: TryHidesKeys, Severity: edit.Error, At: f.Try.Span(), Address: f.Try.Attr.Address(),
+			Message: fmt.Sprintf("%s makes the instances of %s unknown, because its argument holds %s",
+				function, f.Broken[0].Address, f.Sources[0].Name),
+			Notes: brokenNotes(f),
+			Trace: traceWithAdvice(f, "that is fine in a value, so long as no "+function+" is round it"),
+		}})
+	}
+	return matches
+}
