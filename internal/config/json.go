@@ -36,7 +36,10 @@ var jsonLabels = map[string]int{
 	"locals": 0, "terraform": 0, "moved": 0, "import": 0, "removed": 0,
 }
 
-var jsonNestedLabels = map[string]int{"lifecycle": 0, "dynamic": 1, "content": 0, "provisioner": 1}
+var jsonNestedLabels = map[string]int{"lifecycle": 0, "dynamic": 1, "provisioner": 1}
+
+// jsonOwnBlocks are blocks in one type of block only. Elsewhere their names are common arguments.
+var jsonOwnBlocks = []string{"dynamic.content", "variable.validation"}
 
 // jsonBare lists the attributes whose strings hold an expression, not a template.
 var jsonBare = []string{
@@ -50,12 +53,7 @@ func (f *File) translateJSON() *Problem {
 	}
 	j := &jsonSource{dec: json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(f.Src, bom)))}
 	j.dec.UseNumber()
-	top := j.decode()
-	for i, name := range top.names {
-		if labels, ok := jsonLabels[name]; ok {
-			j.block(name, name, labels, top.items[i])
-		}
-	}
+	j.file(j.decode())
 	j.dec = nil
 	f.Src, f.json = j.out.Bytes(), j
 	return nil
@@ -98,6 +96,17 @@ func (j *jsonSource) mark(v jsonValue) {
 	j.from, j.to = append(j.from, v.offset), append(j.to, j.out.Len())
 }
 
+// file takes an object, or a list of them.
+func (j *jsonSource) file(v jsonValue) {
+	for i, item := range v.items {
+		if v.token == json.Delim('[') {
+			j.file(item)
+		} else if labels, ok := jsonLabels[v.names[i]]; ok {
+			j.block(v.names[i], v.names[i], labels, item)
+		}
+	}
+}
+
 func (j *jsonSource) block(kind, header string, labels int, v jsonValue) {
 	switch {
 	case v.token == json.Delim('['):
@@ -120,7 +129,8 @@ func (j *jsonSource) block(kind, header string, labels int, v jsonValue) {
 
 func (j *jsonSource) member(kind, name string, v jsonValue) {
 	_, compound := v.token.(json.Delim)
-	if labels, ok := jsonNestedLabels[name]; ok && compound && kind != "locals" && kind != "module" {
+	labels, nested := jsonNestedLabels[name]
+	if compound && (nested && kind != "locals" && kind != "module" || slices.Contains(jsonOwnBlocks, kind+"."+name)) {
 		j.block(name, name, labels, v)
 		return
 	}

@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"strconv"
+	"strings"
 )
 
 // item is an attribute or a block, located but not parsed. Parsing is most of the cost of a run,
@@ -83,8 +84,10 @@ func (s *scanner) label() (string, bool) {
 	s.pos++
 	s.skipTemplate(quoted, nil)
 	label, err := strconv.Unquote(string(s.src[start:s.pos]))
-	return label, err == nil
+	return unescapeLabel.Replace(label), err == nil
 }
+
+var unescapeLabel = strings.NewReplacer("$${", "${", "%%{", "%{")
 
 func (s *scanner) skipSpace(newlines bool) {
 	for s.pos < len(s.src) {

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
 // The HCL parser recurses without a limit, its stack overflow cannot be recovered, and it joins
@@ -14,6 +17,8 @@ const (
 
 	maxNesting      = 256
 	maxChain        = 5000
+	maxDigits       = 5000
+	maxBlocks       = 60_000 // after a syntax error, the parser can take each to be inside the last
 	maxTemplateCost = 2e9
 )
 
@@ -25,8 +30,11 @@ func (e limitError) Error() string { return string(e) }
 var (
 	errTooLarge = limitError("the file is larger than the limit of 4 MB")
 	errUTF16    = limitError("the file is UTF-16, which Terraform does not read; save it as UTF-8")
+	errNotUTF8  = limitError("a name is not valid UTF-8; save the file as UTF-8")
 	errNesting  = limitError(fmt.Sprintf("brackets are nested deeper than the limit of %d", maxNesting))
 	errChain    = limitError(fmt.Sprintf("an expression chains more operators than the limit of %d", maxChain))
+	errDigits   = limitError(fmt.Sprintf("a number has more digits than the limit of %d", maxDigits))
+	errBlocks   = limitError(fmt.Sprintf("the file has more blocks than the limit of %d", maxBlocks))
 	errTemplate = limitError("templates are longer than the limit of about 5,000 lines; move the text to a file")
 
 	errMalformed = errors.New("the file is not valid HCL")
@@ -69,6 +77,8 @@ type scanner struct {
 	pos       int
 	depth     int
 	chain     int // operators on the path to pos, each a possible level of recursion
+	below     int // the longest chain inside the operands of the current item
+	blocks    int
 	cost      float64
 	malformed bool
 	limit     error
@@ -84,8 +94,14 @@ func (s *scanner) exceed(limit error) {
 }
 
 func (s *scanner) link() {
-	if s.chain++; s.chain > maxChain {
+	if s.chain++; s.chain+s.below > maxChain {
 		s.exceed(errChain)
+	}
+}
+
+func (s *scanner) countBlock() {
+	if s.blocks++; s.blocks > maxBlocks {
+		s.exceed(errBlocks)
 	}
 }
 
@@ -114,8 +130,10 @@ func (s *scanner) name() []byte {
 
 // skipCode stops at a closing bracket that it did not open, or at the line's end if oneLine.
 func (s *scanner) skipCode(oneLine bool) {
-	base, dangling, afterDot := s.chain, false, false
-	defer func() { s.chain = base }()
+	base, longest, dangling, afterDot, afterOperand := s.chain, s.below, false, false, false
+	endItem := func() { longest, s.chain, s.below = max(longest, s.chain-base+s.below), base, 0 }
+	s.below = 0
+	defer func() { endItem(); s.below = longest }()
 	for s.pos < len(s.src) {
 		c := s.src[s.pos]
 		switch {
@@ -135,12 +153,14 @@ func (s *scanner) skipCode(oneLine bool) {
 			return
 		case c != '-' && nameByte[c] || c == '"':
 			if !dangling {
-				s.chain = base // two operands in a row: a new item has begun
+				endItem() // two operands in a row: a new item has begun
 			}
 			s.skipOperand(afterDot)
 			dangling = false
 		case c == '(' || c == '[' || c == '{':
-			s.pos++
+			if c == '{' && afterOperand {
+				s.countBlock()
+			}
 			s.skipBrackets()
 			s.link()
 			dangling = false
@@ -148,43 +168,61 @@ func (s *scanner) skipCode(oneLine bool) {
 			dangling = false
 		case c == ',':
 			s.pos++
-			s.chain = base
+			endItem()
 		default:
 			s.pos++
 			s.link()
 			dangling = true
 		}
-		afterDot = c == '.'
+		afterDot, afterOperand = c == '.', c != '-' && nameByte[c] || c == '"'
 	}
 }
 
 func (s *scanner) skipOperand(afterDot bool) {
+	start := s.pos
 	switch c := s.src[s.pos]; {
 	case c == '"':
 		s.pos++
 		s.skipTemplate(quoted, nil)
+		return
 	case '0' <= c && c <= '9':
 		// Unlike a name, a number ends at a minus sign.
-		for s.pos++; nameByte[s.peek(0)] && s.peek(0) != '-'; s.pos++ {
+		for nameByte[s.peek(0)] && s.peek(0) != '-' {
+			s.pos++
+		}
+		if s.pos-start > maxDigits {
+			s.exceed(errDigits)
 		}
 	default:
 		if name := s.name(); afterDot && s.member != nil {
 			s.member(name)
 		}
 	}
+	// The lexer can take a quote or a bracket for the end of a broken character.
+	if s.src[s.pos-1] >= utf8.RuneSelf && !utf8.Valid(s.src[start:s.pos]) {
+		s.exceed(errNotUTF8)
+	}
 }
 
-// skipBrackets starts after an opening bracket and ends after the closing one.
+var closing = [256]byte{'(': ')', '[': ']', '{': '}'}
+
+// skipBrackets starts at an opening bracket and ends after the closing one. Where they do not
+// match, braces decide, as they do when the lexer looks for the end of an interpolation.
 func (s *scanner) skipBrackets() {
+	closer := closing[s.peek(0)]
+	s.pos = min(s.pos+1, len(s.src))
 	if s.depth++; s.depth > maxNesting {
 		s.exceed(errNesting)
 	}
-	s.skipCode(false)
-	s.depth--
-	if s.pos < len(s.src) {
+	for s.skipCode(false); s.pos < len(s.src) && s.peek(0) != closer && s.peek(0) != '}'; s.skipCode(false) {
 		s.pos++
-	} else {
 		s.malformed = true
+	}
+	if s.peek(0) == closer {
+		s.pos++
+		s.depth--
+	} else {
+		s.malformed = true // and the depth stays, since the parser may still be inside
 	}
 }
 
@@ -220,7 +258,7 @@ func (s *scanner) skipHeredoc() bool {
 	if s.peek(0) == '\r' {
 		s.pos++
 	}
-	if len(marker) == 0 || s.peek(0) != '\n' {
+	if s.peek(0) != '\n' || !hclsyntax.ValidIdentifier(string(marker)) {
 		s.pos = start
 		return false
 	}
@@ -281,7 +319,6 @@ func (s *scanner) skipSequence(sign byte) {
 	case s.peek(0) == sign && s.peek(1) == '{':
 		s.pos += 2
 	case s.peek(0) == '{':
-		s.pos++
 		s.skipBrackets()
 		if sign == '%' {
 			s.link() // directives nest without brackets

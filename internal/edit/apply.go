@@ -85,7 +85,7 @@ var errOverlap = errors.New("two edits overlap")
 func splice(src []byte, start, end int, edits []Edit) ([]byte, error) {
 	var out []byte
 	for _, e := range edits {
-		if e.Start < start {
+		if e.Start < start || e.End > end {
 			return nil, errOverlap
 		}
 		out = append(append(out, src[start:e.Start]...), e.Text...)
