@@ -25,7 +25,8 @@ func abs(path string) string { return filepath.Join(printer.Dir, path) }
 
 // locate finds a word in a line.
 func locate(path string, line int, text, word string) edit.Location {
-	column := 1 + utf8.RuneCountInString(text[:strings.Index(text, word)])
+	before, _, _ := strings.Cut(text, word)
+	column := 1 + utf8.RuneCountInString(before)
 	return edit.Location{Path: abs(path), Line: line, Column: column, EndLine: line, EndColumn: column + utf8.RuneCountInString(word), Text: text}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"tf-fixkeys/internal/report"
@@ -50,7 +51,7 @@ func (p prompt) ask(ctx context.Context, proposal Proposal, canGoBack bool) (str
 			fmt.Fprint(p.out, help)
 		case key == "k" && !canGoBack:
 			fmt.Fprintln(p.out, "There is no answer to undo.")
-		case len(key) == 1 && strings.Contains("ynadskq", key):
+		case slices.Contains([]string{"y", "n", "a", "d", "s", "k", "q"}, key):
 			return key, nil
 		case key == "yes" || key == "no":
 			return key[:1], nil
