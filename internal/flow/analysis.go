@@ -28,6 +28,7 @@ type Analysis struct {
 	visits   map[[2]*config.Block]int
 	creates  map[*config.Module]bool
 	dirs     map[*config.Block]string
+	deployed *lazy[*frame]
 	failures *lazy[[]*Failure]
 }
 
@@ -35,7 +36,7 @@ type Analysis struct {
 func New(view *config.View, top *config.Module) *Analysis {
 	a := &Analysis{view: view, visits: map[[2]*config.Block]int{}}
 	a.top = newFrame(a, top, nil, nil)
-	a.failures = later(a.findFailures)
+	a.deployed, a.failures = later(a.withLoadedValues), later(a.findFailures)
 	return a
 }
 

@@ -19,6 +19,9 @@ type body struct {
 	inside  func(depth int) causes  // nil to search the entries
 	weight  int
 
+	few      []entry            // the entries, summarised if they are many
+	byKey    map[string][]entry // those that may have a key, if they are many
+	counted  int                // how many entries at the start have a known position
 	members  map[string]value
 	found    causes
 	searched bool
@@ -84,6 +87,32 @@ func (b *body) causes(depth int) causes {
 	return b.found
 }
 
+func (b *body) limited() []entry {
+	if b.few == nil {
+		b.few = limit(b.entries.get(), maxEntries)
+	}
+	return b.few
+}
+
+// candidates lists the entries that may have a key. Among many, computed keys are out of sight.
+func (b *body) candidates(name string) []entry {
+	entries := b.entries.get()
+	if len(entries) <= maxEntries {
+		return entries
+	}
+	if b.byKey == nil {
+		b.byKey = map[string][]entry{}
+		for _, e := range entries {
+			key, _ := e.key.text()
+			b.byKey[key] = append(b.byKey[key], e)
+		}
+	}
+	if b.byKey[name] == nil && b.byKey[""] != nil {
+		return value{}.entries()
+	}
+	return b.byKey[name]
+}
+
 // limit summarises entries if there are more than n.
 func limit(entries []entry, n int) []entry {
 	if len(entries) <= max(n, 1) {
@@ -114,9 +143,9 @@ func (v value) entries() []entry {
 	case v.body == nil:
 		return []entry{{value: ready(value{})}}
 	case v.via == nil:
-		return v.body.entries.get()
+		return v.body.limited()
 	}
-	entries := slices.Clone(limit(v.body.entries.get(), maxUnrolled))
+	entries := slices.Clone(v.body.limited())
 	for i, e := range entries {
 		entries[i] = entry{e.key.through(v.via), later(func() value { return e.value.get().through(v.via) }), e.sure}
 	}
@@ -161,21 +190,25 @@ func (v value) held(name string) value {
 		case v.body.lookup != nil:
 			return v.body.lookup(name)
 		case v.kind == list || v.kind == set:
-			return atPosition(v.body.entries.get(), name)
+			return v.body.atPosition(name)
 		}
-		return underKey(v.body.entries.get(), name)
+		return underKey(v.body.candidates(name), name)
 	}).through(v.via)
 }
 
-func atPosition(entries []entry, position string) value {
+func (b *body) atPosition(position string) value {
+	entries := b.entries.get()
+	for b.counted < len(entries) && entries[b.counted].sure {
+		b.counted++
+	}
 	i, err := strconv.Atoi(position)
 	switch {
-	case err != nil, i < 0, i >= len(entries) && exact(entries):
+	case err != nil, i < 0, i >= len(entries) && b.counted == len(entries):
 		return failure
-	case i < len(entries) && exact(entries[:i+1]):
+	case i < b.counted:
 		return found(entries[i].value.get(), true)
 	}
-	return found(summary(entries).value.get(), false)
+	return found(summary(b.limited()).value.get(), false)
 }
 
 func underKey(entries []entry, name string) value {
@@ -238,7 +271,7 @@ func (v value) size() causes {
 
 // mapped is v with a function applied to each element.
 func (v value) mapped(k kind, change func(value) value) value {
-	entries := slices.Clone(limit(v.entries(), maxEntries))
+	entries := slices.Clone(v.entries())
 	for i, e := range entries {
 		entries[i].value = later(func() value { return change(e.value.get()) })
 	}

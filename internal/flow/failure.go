@@ -44,7 +44,9 @@ func (f *frame) victims() (all []victim) {
 			all = append(all, victim{f, b, f.repetition(b).unknown})
 		}
 		if b.IsCall() && f.reaches(b) && f.callee(b) != nil {
-			all = append(all, f.callee(b).victims()...)
+			if below := f.callee(b).victims(); len(below) > 0 && (f.caller != nil || !f.analysis.switchedOff(b)) {
+				all = append(all, below...)
+			}
 		}
 	}
 	return all
@@ -93,7 +95,7 @@ func (a *Analysis) findFailures() []*Failure {
 	victims := a.top.victims()
 	for _, v := range victims {
 		for _, c := range v.causes {
-			if v.answers(c) {
+			if v.answers(c) && !v.inherits(c) {
 				l.open(v, c).list(v, false)
 			}
 		}
@@ -102,10 +104,17 @@ func (a *Analysis) findFailures() []*Failure {
 		for _, c := range v.causes {
 			if f := l.byCause[c.blame()]; f != nil && c.inherited {
 				f.list(v, true)
+			} else if f == nil && v.answers(c) {
+				l.open(v, c).list(v, false) // what it inherits from is a called module's to report
 			}
 		}
 	}
 	return l.failures
+}
+
+// inherits reports whether c has already broken a block that v reads, where a plan would stop.
+func (v victim) inherits(c cause) bool {
+	return slices.ContainsFunc(v.causes, func(other cause) bool { return other.inherited && other.blame() == c.blame() })
 }
 
 // answers reports whether the top module is the one to report that c breaks v.

@@ -77,7 +77,7 @@ func (f *frame) local(name string) value {
 
 func (f *frame) variable(name string) value {
 	if f.caller == nil {
-		return value{}
+		return f.variables[name]
 	}
 	return remember(&f.variables, name, func() value {
 		declaration := f.module.Block("var." + name)

@@ -41,7 +41,7 @@ func impure(function string) bool {
 func expanded(n *config.Node, args []value) value {
 	last := args[len(args)-1]
 	args = args[:len(args)-1]
-	for _, e := range limit(last.entries(), maxEntries) {
+	for _, e := range last.entries() {
 		arg := e.value.get()
 		if !e.sure {
 			arg = either(arg, collection(arg.kind, nil))

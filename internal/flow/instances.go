@@ -64,7 +64,7 @@ func counted(count value) value {
 
 // keyed forgets why a key is unknown: that is reported once, at the block.
 func keyed(forEach value) value {
-	entries := slices.Clone(limit(forEach.pairs(), maxEntries))
+	entries := slices.Clone(forEach.pairs())
 	for i, e := range entries {
 		if len(e.key.anywhere()) > 0 {
 			entries[i].key = value{}

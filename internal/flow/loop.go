@@ -15,7 +15,7 @@ func (s *scope) loop(n *config.Node) value {
 		return failure
 	}
 	unknown := source.unknown
-	pairs := limit(source.pairs(), min(maxEntries, maxUnrolled/s.unrolled))
+	pairs := limit(source.pairs(), maxUnrolled/s.unrolled)
 	var entries []entry
 	for _, pair := range pairs {
 		inner := s.bind(binder{node: n}, pair, len(pairs))

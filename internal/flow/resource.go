@@ -60,7 +60,7 @@ func (s *scope) nestedBlocks(b *config.Block, blockType string, unset func(strin
 func nestedValue(entries []entry) value {
 	v := collection(list, entries)
 	v.body.lookup = func(key string) value {
-		if block := atPosition(entries, key); !block.failed {
+		if block := v.body.atPosition(key); !block.failed {
 			return block
 		}
 		return v.element().member(key)

@@ -21,8 +21,8 @@ func (f *frame) suspect(a *config.Attr) bool {
 			}
 		}
 		for word := range strings.FieldsFuncSeq(string(a.Source()), endsWord) {
-			// A minus sign in front is an operator, and dots in front are an ellipsis.
-			if f.suspectWord(a, strings.TrimLeft(word, "-.")) {
+			// A name may follow a number or a minus sign without a space.
+			if f.suspectWord(a, strings.TrimLeft(word, "-.0123456789")) {
 				return true
 			}
 		}
