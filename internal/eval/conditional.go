@@ -1,0 +1,206 @@
+package eval
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+)
+
+// conditional converts the chosen branch to the type that it shares with the other.
+func (s *scope) conditional(e *hclsyntax.ConditionalExpr) (cty.Value, hcl.Diagnostics) {
+	condition, diags := s.primitive(e.Condition, cty.Bool, "Invalid condition")
+	if diags != nil {
+		return errUntraced.Value(), diags
+	}
+	if !condition.IsKnown() {
+		return s.undecided(e, condition), nil
+	}
+	taken, skipped := e.TrueResult, e.FalseResult
+	if bare(condition).False() {
+		taken, skipped = skipped, taken
+	}
+	v, diags := s.eval(taken)
+	if diags != nil {
+		return errUntraced.Value(), diags
+	}
+	// Nothing converts a string, but the other branch can still make a try() fail.
+	if v.Type() == cty.String && !s.trying {
+		return withSecrecy(v, condition), nil
+	}
+	doubt := s.doubt
+	other, _ := s.eval(skipped)
+	s.doubt = doubt
+	v, ok := s.reconcile(v, other)
+	if !ok {
+		return problem("Inconsistent conditional result types", e)
+	}
+	return withSecrecy(v, condition, other), nil
+}
+
+func (s *scope) undecided(e *hclsyntax.ConditionalExpr, condition cty.Value) cty.Value {
+	a, _ := s.eval(e.TrueResult)
+	b, _ := s.eval(e.FalseResult)
+	v := withSecrecy(dependent(condition), a, b)
+	if a.Type().IsPrimitiveType() && a.Type().Equals(b.Type()) {
+		return typed(v, a.Type())
+	}
+	return v
+}
+
+func (s *scope) reconcile(v, other cty.Value) (cty.Value, bool) {
+	if other.Type() == cty.DynamicPseudoType && causeOf(other) == nil {
+		return v, true // null, or an error
+	}
+	found := s.in.run.survey(v, other)
+	switch {
+	case found.limit != nil:
+		return found.limit.Value(), true
+	case v.Type() == cty.DynamicPseudoType && !v.IsKnown():
+		return v, true
+	case !found.exact() && (found.instances || found.untyped || v.Type().HasDynamicTypes() || other.Type().HasDynamicTypes()):
+		if !v.IsNull() {
+			s.doubt = graver(s.doubt, found.doubt())
+		}
+		peer := other.Type()
+		if other.HasMark(untyped{}) {
+			peer = cty.DynamicPseudoType
+		}
+		return blur(v, []cty.Type{peer}, found.doubt()), true
+	case v.Type().Equals(other.Type()):
+		return v, true
+	case v.Type() == cty.DynamicPseudoType:
+		return cty.NullVal(other.Type()).WithSameMarks(v), true
+	}
+	ty := commonType(v.Type(), other.Type())
+	if ty == cty.NilType {
+		return cty.DynamicVal, false
+	}
+	return s.in.run.convert(v, ty, nil)
+}
+
+// commonType unifies the element types of large structures once each: cty compares every pair.
+func commonType(a, b cty.Type) cty.Type {
+	elements := slices.Concat(partTypes(a), partTypes(b))
+	collection := cty.List
+	switch {
+	case len(elements) <= smallCollection:
+		return unify(a, b)
+	case isMapping(a) && isMapping(b) && !sameShape(a, b):
+		collection = cty.Map
+	case isSequence(a) && isSequence(b) && !sameShape(a, b) && !a.IsSetType() && !b.IsSetType():
+	default:
+		return unify(a, b)
+	}
+	if element := unify(distinct(elements)...); element != cty.NilType && !element.HasDynamicTypes() {
+		return collection(element)
+	}
+	return unify(a, b)
+}
+
+func unify(types ...cty.Type) cty.Type {
+	ty, _ := convert.UnifyUnsafe(types)
+	return ty
+}
+
+// distinct drops repeats of the first few types, which is enough for the collections that people write.
+func distinct(types []cty.Type) (kept []cty.Type) {
+	for _, ty := range types {
+		if !slices.ContainsFunc(kept[:min(len(kept), smallCollection)], ty.Equals) {
+			kept = append(kept, ty)
+		}
+	}
+	return kept
+}
+
+// sameShape reports whether two structures unify element by element, and not to a collection.
+func sameShape(a, b cty.Type) bool {
+	if a.IsTupleType() && b.IsTupleType() {
+		return a.Length() == b.Length()
+	}
+	if !a.IsObjectType() || !b.IsObjectType() || len(a.AttributeTypes()) != len(b.AttributeTypes()) {
+		return false
+	}
+	for name := range a.AttributeTypes() {
+		if !b.HasAttribute(name) {
+			return false
+		}
+	}
+	return true
+}
+
+// blur keeps of v what survives unification with peers whose types are partly out of sight.
+// Strings and the keys of maps do. A number or bool may become a string, and a tuple a set.
+func blur(v cty.Value, peers []cty.Type, cause *Failure) cty.Value {
+	ty := v.Type()
+	switch {
+	case ty == cty.String || v.IsNull() || opaqueOf(v) != nil:
+		return v
+	case !ty.HasDynamicTypes() && !slices.ContainsFunc(peers, func(peer cty.Type) bool { return !peer.Equals(ty) }):
+		return v
+	case !v.IsKnown() || unordered(v):
+		return dependent(v)
+	case !hasParts(v):
+		return unknown(cause, v)
+	}
+	p := blurParts(v, peers, cause)
+	anyPeer := func(is func(cty.Type) bool) bool {
+		return slices.ContainsFunc(peers, func(peer cty.Type) bool { return peer == cty.DynamicPseudoType || is(peer) })
+	}
+	switch {
+	case ty.IsSetType() && slices.ContainsFunc(p.values, func(v cty.Value) bool { return !v.IsWhollyKnown() }):
+		return unknown(cause, v)
+	case ty.IsSetType() && !anyPeer(cty.Type.IsListType):
+		return v
+	case ty.IsTupleType() && anyPeer(cty.Type.IsSetType) && !inSetOrder(p.values):
+		return unknown(cause, v)
+	case isMapping(ty) || ty.IsSetType() || ty.IsTupleType() && (anyPeer(cty.Type.IsSetType) || v.HasMark(untyped{})):
+		return withSecrecy(p.structure(), v).Mark(untyped{})
+	}
+	// It is a list or a tuple to the engine, so it has positions.
+	return withSecrecy(p.as(cty.List(cty.DynamicPseudoType)), v).Mark(untyped{})
+}
+
+func blurParts(v cty.Value, peers []cty.Type, cause *Failure) parts {
+	p := partsOf(v)
+	aligned := !slices.ContainsFunc(peers, func(peer cty.Type) bool { return !sameShape(v.Type(), peer) })
+	var inner []cty.Type
+	if !aligned {
+		for _, peer := range peers {
+			if inner = append(inner, partTypes(peer)...); peer == cty.DynamicPseudoType {
+				inner = append(inner, peer)
+			}
+		}
+		if inner = distinct(append(inner, partTypes(v.Type())...)); len(inner) > smallCollection {
+			inner = []cty.Type{cty.DynamicPseudoType}
+		}
+	}
+	for i := range p.values {
+		if aligned {
+			inner = nil
+			for _, peer := range peers {
+				if p.names != nil {
+					inner = append(inner, peer.AttributeType(p.names[i]))
+				} else {
+					inner = append(inner, peer.TupleElementType(i))
+				}
+			}
+		}
+		p.values[i] = blur(p.values[i], inner, cause)
+	}
+	return p
+}
+
+// inSetOrder reports whether a sequence would keep its elements and their order as a set.
+func inSetOrder(values []cty.Value) bool {
+	for i := 1; i < len(values); i++ {
+		before, ok1 := knownString(values[i-1])
+		after, ok2 := knownString(values[i])
+		if !ok1 || !ok2 || before >= after {
+			return false
+		}
+	}
+	return true
+}

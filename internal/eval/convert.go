@@ -1,0 +1,156 @@
+package eval
+
+import (
+	"strconv"
+
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+)
+
+const (
+	smallCollection = 64    // up to here, cty may compare every pair of element types
+	mixedCollection = 2_000 // and up to here when there is no other way
+)
+
+var errMixed = overLimit("2,000 elements of mixed types in a collection")
+
+// convert is cty's conversion with optional() defaults, which may be nil. It takes linear time,
+// sees into instances, and converts nothing to a type that an unknown neighbour could change.
+func (r *run) convert(v cty.Value, ty cty.Type, defaults *typeexpr.Defaults) (cty.Value, bool) {
+	if ty == cty.DynamicPseudoType {
+		return v, true
+	}
+	if o := opaqueOf(v); o != nil && ty.IsObjectType() {
+		return r.convertObject(v, o.attribute, ty, defaults)
+	}
+	switch v = opened(v); {
+	case !r.spend(1):
+		return errSteps.Value(), true
+	case unordered(v) && !ty.IsSetType():
+		return typed(dependent(v), ty.WithoutOptionalAttributesDeep()), true
+	case !v.IsKnown() && ty != cty.String:
+		return typed(dependent(v), ty.WithoutOptionalAttributesDeep()), true
+	case !hasParts(v):
+	case ty.IsObjectType() && isMapping(v.Type()):
+		fields := bare(v).AsValueMap()
+		return r.convertObject(v, func(name string) (cty.Value, bool) {
+			field, ok := fields[name]
+			return field, ok
+		}, ty, defaults)
+	case ty.IsMapType() && isMapping(v.Type()), (ty.IsListType() || ty.IsSetType()) && isSequence(v.Type()):
+		return r.convertCollection(v, ty, defaults)
+	case ty.IsTupleType() && v.Type().IsTupleType() && ty.Length() == v.Type().Length():
+		p, ok := r.convertParts(v, func(i int) (cty.Type, *typeexpr.Defaults) {
+			return ty.TupleElementType(i), inner(defaults, strconv.Itoa(i))
+		})
+		return withSecrecy(p.structure(), v), ok
+	}
+	converted, err := convert.Convert(v, ty)
+	if err != nil {
+		return cty.DynamicVal, false
+	}
+	return converted, true
+}
+
+func inner(defaults *typeexpr.Defaults, step string) *typeexpr.Defaults {
+	if defaults == nil {
+		return nil
+	}
+	return defaults.Children[step]
+}
+
+func (r *run) convertObject(v cty.Value, field func(string) (cty.Value, bool), ty cty.Type, defaults *typeexpr.Defaults) (cty.Value, bool) {
+	fields := make(map[string]cty.Value, len(ty.AttributeTypes()))
+	for name, fieldType := range ty.AttributeTypes() {
+		part, ok := field(name)
+		if !ok && !ty.AttributeOptional(name) {
+			return cty.DynamicVal, false
+		}
+		if !ok {
+			part = cty.NullVal(cty.DynamicPseudoType)
+		}
+		if defaults != nil && part.IsNull() {
+			if fallback, ok := defaults.DefaultValues[name]; ok {
+				part = withSecrecy(fallback, part)
+			}
+		}
+		if fields[name], ok = r.convert(looseIn(v, part), fieldType, inner(defaults, name)); !ok {
+			return cty.DynamicVal, false
+		}
+	}
+	return withSecrecy(cty.ObjectVal(fields), v), true
+}
+
+func (r *run) convertParts(v cty.Value, target func(int) (cty.Type, *typeexpr.Defaults)) (parts, bool) {
+	p := partsOf(v)
+	for i, part := range p.values {
+		if unordered(v) {
+			part = settle(part, causeOf(v))
+		}
+		ty, defaults := target(i)
+		var ok bool
+		if p.values[i], ok = r.convert(looseIn(v, part), ty, defaults); !ok {
+			return p, false
+		}
+	}
+	return p, true
+}
+
+func (r *run) convertCollection(v cty.Value, ty cty.Type, defaults *typeexpr.Defaults) (cty.Value, bool) {
+	p, ok := r.convertParts(v, func(int) (cty.Type, *typeexpr.Defaults) { return ty.ElementType(), inner(defaults, "") })
+	if !ok {
+		return cty.DynamicVal, false
+	}
+	if ty = ty.WithoutOptionalAttributesDeep(); len(p.values) == 0 && ty.ElementType() == cty.DynamicPseudoType && v.Type().IsCollectionType() {
+		ty = collectionLike(ty, v.Type().ElementType())
+	}
+	if ty.IsSetType() && ty.HasDynamicTypes() {
+		revealed, _ := r.reveal(p.structure())
+		if !revealed.IsKnown() {
+			return withSecrecy(revealed, v), true
+		}
+		p = partsOf(revealed)
+	}
+	if p.uniform() {
+		return withSecrecy(p.as(ty), v), true
+	}
+	mixed, ok := r.unifyParts(p, ty)
+	return withSecrecy(mixed, v), ok
+}
+
+// unifyParts makes a collection of elements that differ in type.
+func (r *run) unifyParts(p parts, ty cty.Type) (cty.Value, bool) {
+	v := p.structure()
+	switch found := r.survey(v); {
+	case found.limit != nil:
+		return found.limit.Value(), true
+	case !found.exact() && ty.IsSetType():
+		return typed(unknown(found.doubt()), ty), true
+	case !found.exact():
+		return blurParts(v, []cty.Type{cty.List(p.values[0].Type())}, found.doubt()).as(ty).Mark(untyped{}), true
+	}
+	if len(p.values) > smallCollection {
+		if element := unify(distinct(partTypes(v.Type()))...); element != cty.NilType && !element.HasDynamicTypes() {
+			return r.convert(v, collectionLike(ty, element), nil)
+		}
+		if len(p.values) > mixedCollection {
+			return errMixed.Value(), true
+		}
+	}
+	converted, err := convert.Convert(v, ty)
+	if err != nil {
+		return cty.DynamicVal, false
+	}
+	return converted, true
+}
+
+func collectionLike(ty, element cty.Type) cty.Type {
+	switch {
+	case ty.IsMapType():
+		return cty.Map(element)
+	case ty.IsSetType():
+		return cty.Set(element)
+	}
+	return cty.List(element)
+}

@@ -1,0 +1,149 @@
+package eval
+
+import (
+	"cmp"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/gocty"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/state"
+)
+
+// expansion is the instances of a block, in the order of their keys, or why they are not known.
+type expansion struct {
+	members []*member
+	failure *Failure
+	source  cty.Value // for_each or count, for its marks
+}
+
+func (i *Instance) expand(b *config.Block) *expansion {
+	if x, ok := i.expansions[b]; ok {
+		return x
+	}
+	if i.expansions == nil {
+		i.expansions = map[*config.Block]*expansion{}
+	}
+	i.expansions[b] = &expansion{failure: fail(Invalid, b.Address(), "depends on itself, in a cycle")}
+	x := &expansion{source: cty.True}
+	add := func(key state.Key, each cty.Value) {
+		x.members = append(x.members, &member{in: i, block: b, key: key, each: each, source: x.source})
+	}
+	forEach, count := b.Attr("for_each"), b.Attr("count")
+	switch {
+	case !b.IsResource() && !b.IsCall():
+		add(state.NoKey, cty.NilVal)
+	case i.Module.Unread() != nil:
+		x.failure = fail(OutOfSight, b.Address(), "may be overridden in a file that cannot be read")
+	case forEach != nil && count != nil:
+		x.failure = misuse(count, "stands beside for_each")
+	case forEach != nil:
+		x.source = (&scope{in: i}).define(forEach)
+		x.failure = i.forEach(forEach, x.source, add)
+	case count != nil:
+		x.source = (&scope{in: i}).define(count)
+		x.failure = i.count(count, x.source, add)
+	case enabledBy(b) != nil:
+		x.failure = i.enabled(enabledBy(b), add)
+	default:
+		add(state.NoKey, cty.NilVal)
+	}
+	i.expansions[b] = x
+	return x
+}
+
+func misuse(a *config.Attr, reason string) *Failure {
+	span := a.NameSpan()
+	line, _, _ := span.File.Position(span.Start)
+	return &Failure{Invalid, "the " + a.Name + " of " + a.Address(), reason, span.File.Path, line}
+}
+
+func (i *Instance) forEach(a *config.Attr, v cty.Value, add func(state.Key, cty.Value)) *Failure {
+	if v = opened(v); maybeSet(v) && i.run.survey(v).limit == nil {
+		// A list would be an error, so it is a set.
+		if set, ok := i.run.convert(v, cty.Set(cty.DynamicPseudoType), nil); ok {
+			v = set
+		}
+	}
+	switch ty := v.Type(); {
+	case !v.IsKnown() || unordered(v):
+		return cmp.Or(causeOf(v), errUntraced)
+	case isSensitive(v):
+		return misuse(a, "is sensitive")
+	case v.IsNull():
+		return misuse(a, "is null")
+	case !isMapping(ty) && !ty.IsSetType():
+		return misuse(a, "is neither a map nor a set of strings")
+	case bare(v).LengthInt() > maxInstances:
+		return errInstances
+	case !i.run.spend(bare(v).LengthInt()):
+		return errSteps
+	}
+	for key, element := range elements(v) {
+		name, ok := knownString(key)
+		if !ok {
+			return misuse(a, "is a set that holds something other than strings")
+		}
+		add(state.StringKey(name), element)
+	}
+	return nil
+}
+
+func (i *Instance) count(a *config.Attr, v cty.Value, add func(state.Key, cty.Value)) *Failure {
+	v, ok := i.run.toPrimitive(v, cty.Number)
+	var n int
+	switch {
+	case ok && !v.IsKnown():
+		return cmp.Or(causeOf(v), errUntraced)
+	case !ok || gocty.FromCtyValue(bare(v), &n) != nil || n < 0:
+		return misuse(a, "is not a whole number of zero or more")
+	case n > maxInstances:
+		return errInstances
+	case !i.run.spend(n):
+		return errSteps
+	}
+	for index := range n {
+		add(state.IntKey(index), cty.NilVal)
+	}
+	return nil
+}
+
+// enabledBy is OpenTofu's switch for a single instance, or nil.
+func enabledBy(b *config.Block) *config.Attr { return b.Nested("lifecycle").Attr("enabled") }
+
+func (i *Instance) enabled(a *config.Attr, add func(state.Key, cty.Value)) *Failure {
+	switch v, ok := i.run.toPrimitive((&scope{in: i}).define(a), cty.Bool); {
+	case !ok:
+		return misuse(a, "is not a bool")
+	case !v.IsKnown():
+		return cmp.Or(causeOf(v), errUntraced)
+	case bare(v).True():
+		add(state.NoKey, cty.NilVal)
+	}
+	return nil
+}
+
+// value is what a reference to the block gives.
+func (x *expansion) value(b *config.Block) cty.Value {
+	if x.failure != nil {
+		return x.failure.Value()
+	}
+	var p parts
+	if b.Attr("for_each") != nil {
+		p.names = []string{}
+	}
+	for _, m := range x.members {
+		if p.values = append(p.values, m.value()); p.names != nil {
+			p.names = append(p.names, m.key.Value().AsString())
+		}
+	}
+	switch {
+	case p.names != nil:
+		return withSecrecy(p.structure(), x.source)
+	case b.Attr("count") != nil:
+		return p.structure()
+	case len(p.values) == 0:
+		return cty.NullVal(cty.DynamicPseudoType)
+	}
+	return p.values[0]
+}

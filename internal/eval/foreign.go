@@ -1,0 +1,42 @@
+package eval
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"tf-fixkeys/internal/eval/funcs"
+)
+
+// Foreign evaluates the expressions of another tool that has the engine's functions, within the
+// same limits and with the same care.
+type Foreign struct {
+	Files     funcs.Files
+	Functions map[string]function.Function // beside or in place of the engine's
+	// Resolve gives the value of the start of a reference, and the steps that are left.
+	Resolve func(hcl.Traversal) (cty.Value, hcl.Traversal)
+
+	in *Instance
+}
+
+// Value is like Instance.Value. An error becomes an unknown value, with subject in its Failure.
+func (f *Foreign) Value(subject string, expr hclsyntax.Expression) cty.Value {
+	if f.in == nil {
+		f.in = &Instance{run: &run{foreign: f, files: f.Files, steps: maxSteps}}
+	}
+	v, diags := (&scope{in: f.in}).eval(expr)
+	if diags.HasErrors() {
+		return invalid(subject, nil, diags).Value()
+	}
+	if limit := f.in.run.survey(v).limit; limit != nil {
+		return limit.Value()
+	}
+	return v
+}
+
+// Constant evaluates an expression that may hold no reference and no call, as in a tfvars file.
+// It is unknown if it is over a limit.
+func Constant(expr hclsyntax.Expression) (cty.Value, hcl.Diagnostics) {
+	return (&scope{in: &Instance{run: &run{steps: maxSteps}}}).eval(expr)
+}

@@ -1,0 +1,194 @@
+// Package eval computes concrete values and instance keys in one environment.
+//
+// It never guesses. What it cannot compute is an unknown value that carries a [Failure], never an
+// error, which try() would swallow. It walks expressions itself and leaves single operations to
+// HCL, because HCL takes an unknown value to be unknown to the engine too, while the engine may
+// know ours, fail on it, or convert a neighbour to its type.
+package eval
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/eval/funcs"
+	"tf-fixkeys/internal/state"
+)
+
+// Inputs is what a root is evaluated with.
+type Inputs struct {
+	Vars      Vars
+	Workspace string       // "" is out of sight
+	State     *state.State // where data sources are read from; may be nil
+	Applied   bool         // attributes of managed resources come from State first
+	// FilesHidden says that the engine runs in a directory that holds other files than the root's.
+	FilesHidden bool
+}
+
+// Instance is one instance of a module. It and those under it are for one goroutine.
+type Instance struct {
+	Module  *config.Module
+	Address string // as in state: "" for the root
+
+	run  *run
+	call *member // nil for the root
+	path string  // path.module, or "" if its spelling is out of sight
+
+	values     map[string]*cty.Value // by address; nil while being computed
+	expansions map[*config.Block]*expansion
+	invariants map[hclsyntax.Expression]invariant
+	positions  map[hclsyntax.Expression]map[string]int
+}
+
+// run is what the instances under one root share.
+type run struct {
+	Inputs
+	view       *config.View
+	standalone bool
+	supplied   bool
+	files      funcs.Files
+	table      map[string]function.Function
+	foreign    *Foreign
+	steps      int // left
+	depth      int
+}
+
+// Root is a root module in an environment.
+func Root(view *config.View, root *config.Module, in Inputs) *Instance {
+	files := funcs.Files{Dir: root.Dir, Top: view.Tree.TopOf(root.Dir)}
+	return &Instance{Module: root, path: ".", run: &run{Inputs: in, view: view, files: files, steps: maxSteps}}
+}
+
+// Standalone is a module whose variables, workspace and place are out of sight, so that what it
+// knows holds for every caller.
+func Standalone(view *config.View, m *config.Module) *Instance {
+	i := Root(view, m, Inputs{})
+	i.path, i.run.standalone = "", true
+	// Relative paths, also those in templates, then lead out of the repository.
+	i.run.files.Dir = filepath.VolumeName(m.Dir) + string(filepath.Separator)
+	return i
+}
+
+// Supplied reports whether evaluation under this root has so far read a variable's value that came
+// from Inputs or from an argument of a module call.
+func (i *Instance) Supplied() bool { return i.run.supplied }
+
+// Keys lists in order the instance keys of a resource, data source or module call.
+func (i *Instance) Keys(b *config.Block) ([]state.Key, error) {
+	i.run.refill()
+	x := i.expand(b)
+	if x.failure != nil {
+		return nil, new(*x.failure)
+	}
+	keys := make([]state.Key, len(x.members))
+	for n, m := range x.members {
+		keys[n] = m.key
+	}
+	return keys, nil
+}
+
+// Children lists the instances of a module call, in the order of Keys.
+func (i *Instance) Children(call *config.Block) ([]*Instance, error) {
+	i.run.refill()
+	x := i.expand(call)
+	if x.failure != nil {
+		return nil, new(*x.failure)
+	}
+	children := make([]*Instance, len(x.members))
+	for n, m := range x.members {
+		var failure *Failure
+		if children[n], failure = m.child(); failure != nil {
+			return nil, failure
+		}
+	}
+	return children, nil
+}
+
+// Key is the key of this instance in its module call.
+func (i *Instance) Key() state.Key {
+	if i.call == nil {
+		return state.NoKey
+	}
+	return i.call.key
+}
+
+// Value evaluates an expression at module scope. The result may be partly unknown, and a whole
+// resource instance in it is unknown. A local or output that is invalid reads as an unknown value.
+func (i *Instance) Value(expr hclsyntax.Expression) (cty.Value, error) {
+	i.run.refill()
+	v, diags := (&scope{in: i}).eval(expr)
+	if diags.HasErrors() {
+		return cty.DynamicVal, invalid("the expression", nil, diags)
+	}
+	return i.run.export(v), nil
+}
+
+// Argument evaluates a top-level argument of one instance of a block.
+func (i *Instance) Argument(a *config.Attr, key state.Key) (cty.Value, error) {
+	return i.ValueIn(a.Root().Expr, a.Block.Top(), key)
+}
+
+// ValueIn evaluates an expression with the each or count of one instance of a block.
+func (i *Instance) ValueIn(expr hclsyntax.Expression, b *config.Block, key state.Key) (cty.Value, error) {
+	i.run.refill()
+	x := i.expand(b)
+	if x.failure != nil {
+		return cty.DynamicVal, new(*x.failure)
+	}
+	n, ok := slices.BinarySearchFunc(x.members, key, func(m *member, key state.Key) int { return m.key.Compare(key) })
+	if !ok {
+		return cty.DynamicVal, fail(Invalid, b.Address(), "has no instance with that key")
+	}
+	v, diags := x.members[n].scope().eval(expr)
+	if diags.HasErrors() {
+		return cty.DynamicVal, invalid("an argument of "+b.Address(), nil, diags)
+	}
+	return i.run.export(v), nil
+}
+
+// invalid describes an error by its summary: the detail may quote values. The attribute may be nil.
+func invalid(subject string, a *config.Attr, diags hcl.Diagnostics) *Failure {
+	f := fail(Invalid, subject, "is invalid: %s", diags[0].Summary)
+	if a != nil {
+		span := a.NameSpan()
+		f.Path = span.File.Path
+		f.Line, _, _ = span.File.Position(cmp.Or(diags[0].Subject, &hcl.Range{Start: hcl.Pos{Byte: span.Start}}).Start.Byte)
+	}
+	return f
+}
+
+// remember computes a named value once.
+func remember(values *map[string]*cty.Value, name string, compute func() cty.Value, subject func() string) cty.Value {
+	switch v, seen := (*values)[name]; {
+	case v != nil:
+		return *v
+	case seen:
+		return fail(Invalid, subject(), "depends on itself, in a cycle").Value()
+	case *values == nil:
+		*values = map[string]*cty.Value{}
+	}
+	(*values)[name] = nil
+	v := compute()
+	(*values)[name] = &v
+	return v
+}
+
+func (i *Instance) named(address string, compute func() cty.Value) cty.Value {
+	return remember(&i.values, address, compute, func() string { return address })
+}
+
+// define evaluates a definition. The engine reports an error there, and no try() round a reference
+// catches it, so it becomes an unknown value.
+func (s *scope) define(a *config.Attr) cty.Value {
+	v, diags := s.eval(a.Root().Expr)
+	if diags.HasErrors() {
+		return invalid(a.Address(), a, diags).Value()
+	}
+	return v
+}

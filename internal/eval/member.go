@@ -1,0 +1,176 @@
+package eval
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/eval/funcs"
+	"tf-fixkeys/internal/state"
+)
+
+// member is one instance of a resource, data source or module call.
+type member struct {
+	in     *Instance
+	block  *config.Block
+	key    state.Key
+	each   cty.Value // each.value
+	source cty.Value // for_each or count, for its marks
+
+	callee     *Instance
+	attributes map[string]*cty.Value
+}
+
+var (
+	metaArguments = []string{"count", "for_each", "provider", "depends_on"}
+	stateMarks    = state.Marks{Sensitive: cty.NewValueMarks(funcs.Sensitive), Untyped: cty.NewValueMarks(untyped{})}
+)
+
+func (m *member) scope() *scope {
+	s := &scope{in: m.in}
+	switch key := m.key.Value(); key.Type() {
+	case cty.String:
+		each := cty.ObjectVal(map[string]cty.Value{"key": key, "value": m.each})
+		s.bindings = []binding{{name: "each", value: withSecrecy(each, m.source)}}
+	case cty.Number:
+		s.bindings = []binding{{name: "count", value: cty.ObjectVal(map[string]cty.Value{"index": key})}}
+	}
+	return s
+}
+
+func (m *member) child() (*Instance, *Failure) {
+	if m.callee != nil {
+		return m.callee, nil
+	}
+	callee := m.in.run.view.Callee(m.block)
+	if callee == nil && m.block.CalleeDir() == "" {
+		return nil, fail(OutOfSight, m.block.Address(), "has a source that is not local")
+	}
+	if callee == nil {
+		return nil, fail(OutOfSight, m.block.Address(), "has a source that is missing or cannot be read")
+	}
+	for at := m; at != nil; at = at.in.call {
+		if at.in.Module == callee {
+			return nil, fail(Invalid, m.block.Address(), "calls a module that calls it, in a cycle")
+		}
+	}
+	if !m.in.run.spend(callSteps) {
+		return nil, new(*errSteps)
+	}
+	m.callee = &Instance{
+		Module: callee, Address: state.Child(m.in.Address, m.block.Name(), m.key),
+		run: m.in.run, call: m, path: m.in.childPath(m.block, callee),
+	}
+	return m.callee, nil
+}
+
+func (m *member) value() cty.Value {
+	if m.block.IsCall() {
+		if _, failure := m.child(); failure != nil {
+			return failure.Value()
+		}
+	}
+	return cty.CapsuleVal(opaqueType, &opaque{member: m})
+}
+
+func (m *member) recorded() *state.Object {
+	if m.block.Type != "data" && !m.in.run.Applied {
+		return nil
+	}
+	return m.in.run.State.Object(m.in.Address, m.block.Address(), m.key)
+}
+
+// missing is why an attribute of a resource, or with "" the whole of it, is not known.
+func (m *member) missing(name string) *Failure {
+	address := m.block.Address()
+	switch {
+	case m.recorded() != nil && name == "":
+		return fail(OutOfSight, address, "is used as a whole, which takes the provider's schema")
+	case m.recorded() != nil:
+		return fail(OutOfSight, address+"."+name, "cannot be read from state")
+	case m.block.Type == "data":
+		return fail(OutOfSight, address, "is a data source that is in no state at hand")
+	case name != "":
+		address += "." + name
+	}
+	return fail(ApplyTime, address, "is not known until apply")
+}
+
+// attribute is an attribute of a resource or data source. Without the schema, any name may be one.
+func (m *member) attribute(name string) cty.Value {
+	subject := func() string { return m.block.Address() + "." + name }
+	return remember(&m.attributes, name, func() cty.Value {
+		if v, ok := m.recorded().Attribute(name, stateMarks); ok {
+			return m.fromState(name, v)
+		}
+		a := m.block.Attr(name)
+		if a == nil || slices.Contains(metaArguments, name) {
+			if slices.ContainsFunc(m.block.Blocks, func(b *config.Block) bool { return b.Type == name || b.Name() == name }) {
+				return Hidden(subject(), "is a nested block, whose value takes the provider's schema")
+			}
+			return m.missing(name).Value()
+		}
+		if ignoresChanges(m.block, name) {
+			return fail(ApplyTime, subject(), "is under ignore_changes, so only state has its value").Value()
+		}
+		return m.configured(a)
+	}, subject)
+}
+
+func (m *member) fromState(name string, v cty.Value) cty.Value {
+	if limit := m.in.run.survey(v).limit; limit != nil {
+		return limit.Value()
+	}
+	if !v.IsWhollyKnown() {
+		v = settle(v, m.missing(name))
+	}
+	// The engine does not mark the output of a terraform_data whose input is secret.
+	if name == "output" && m.block.Labels[0] == "terraform_data" {
+		if input, ok := m.recorded().Attribute("input", stateMarks); ok && input.HasMarkDeep(funcs.Sensitive) {
+			return v.Mark(funcs.Disclosed)
+		}
+	}
+	return v
+}
+
+// configured is an argument as it reads back. A provider converts it to a type of its own, fills in
+// nulls and adds fields, so only strings, numbers, bools and flat collections of strings are taken.
+func (m *member) configured(a *config.Attr) cty.Value {
+	v := m.scope().define(a)
+	switch {
+	case m.block.Labels[0] == "terraform_data":
+		return v
+	case !v.IsKnown() || unordered(v):
+		return dependent(v)
+	case v.IsNull():
+		return withSecrecy(m.missing(a.Name).Value(), v)
+	case v.Type().IsPrimitiveType():
+		return v
+	case hasParts(v):
+		p := partsOf(v)
+		flat := !slices.ContainsFunc(p.values, func(v cty.Value) bool { return v.IsKnown() && (v.Type() != cty.String || v.IsNull()) })
+		if m.in.run.spend(len(p.values)) && flat && (p.names != nil || inSetOrder(p.values)) {
+			return withSecrecy(p.structure(), v).Mark(untyped{})
+		}
+	}
+	return withSecrecy(Hidden(m.block.Address()+"."+a.Name, "is converted by the provider's schema"), v)
+}
+
+func ignoresChanges(b *config.Block, name string) bool {
+	a := b.Nested("lifecycle").Attr("ignore_changes")
+	if a == nil {
+		return false
+	}
+	if _, ok := a.Root().Expr.(*hclsyntax.TupleConsExpr); !ok {
+		return true
+	}
+	return slices.ContainsFunc(a.Root().Kids, func(n *config.Node) bool {
+		if e, ok := n.Expr.(*hclsyntax.ScopeTraversalExpr); ok {
+			return e.Traversal.RootName() == name
+		}
+		text, ok := n.StringLiteral()
+		return !ok || text == name || !hclsyntax.ValidIdentifier(text)
+	})
+}

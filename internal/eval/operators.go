@@ -1,0 +1,202 @@
+package eval
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+)
+
+// primitive evaluates an expression that must give a string, number or bool, and not null.
+func (s *scope) primitive(expr hclsyntax.Expression, ty cty.Type, summary string) (cty.Value, hcl.Diagnostics) {
+	v, diags := s.eval(expr)
+	if diags != nil {
+		return cty.DynamicVal, diags
+	}
+	if v, ok := s.in.run.toPrimitive(v, ty); ok {
+		return v, nil
+	}
+	return problem(summary, expr)
+}
+
+func (r *run) toPrimitive(v cty.Value, ty cty.Type) (cty.Value, bool) {
+	switch {
+	case !v.IsKnown():
+		return v, true
+	case v.IsNull() || !v.Type().IsPrimitiveType():
+		return v, false
+	}
+	if limit := r.survey(v).limit; limit != nil {
+		return limit.Value(), true
+	}
+	v, err := convert.Convert(v, ty)
+	if err != nil {
+		return cty.DynamicVal, false
+	}
+	if ty == cty.Number {
+		if limit := r.survey(v).limit; limit != nil {
+			return limit.Value(), true
+		}
+	}
+	return v, true
+}
+
+func (s *scope) unary(e *hclsyntax.UnaryOpExpr) (cty.Value, hcl.Diagnostics) {
+	v, diags := s.primitive(e.Val, e.Op.Type, "Invalid operand")
+	switch {
+	case diags != nil:
+		return cty.UnknownVal(e.Op.Type), diags
+	case !v.IsKnown():
+		return typed(dependent(v), e.Op.Type), nil
+	}
+	op := *e
+	op.Val = &result{e.Val, v, nil}
+	return op.Value(nil)
+}
+
+func (s *scope) binary(e *hclsyntax.BinaryOpExpr) (cty.Value, hcl.Diagnostics) {
+	if e.Op == hclsyntax.OpEqual || e.Op == hclsyntax.OpNotEqual {
+		return s.equality(e)
+	}
+	ty := e.Op.Impl.Params()[0].Type
+	left, right := &result{Expression: e.LHS}, &result{Expression: e.RHS}
+	left.value, left.diags = s.primitive(e.LHS, ty, "Invalid operand")
+	right.value, right.diags = s.primitive(e.RHS, ty, "Invalid operand")
+	op := *e
+	op.LHS, op.RHS = left, right
+	v, diags := op.Value(nil)
+	cause := graver(causeOf(left.value), causeOf(right.value))
+	failed := left.diags != nil || right.diags != nil
+	switch {
+	case failed && ty == cty.Bool && cause != nil:
+		// The operand that is out of sight may be the one that cuts evaluation short.
+		return typed(dependent(left.value, right.value), cty.Bool), nil
+	case diags != nil:
+		return cty.UnknownVal(e.Op.Type), diags
+	case failed:
+		s.doubt = graver(s.doubt, errShortCircuit)
+	}
+	return settle(v, cause), nil
+}
+
+var errShortCircuit = fail(OutOfSight, "an && or || with a failing operand", "fails on some engine versions only")
+
+func (s *scope) equality(e *hclsyntax.BinaryOpExpr) (cty.Value, hcl.Diagnostics) {
+	left, right := s.operand(e.LHS), s.operand(e.RHS)
+	if diags := first(left.diags, right.diags); diags != nil {
+		return cty.UnknownVal(cty.Bool), diags
+	}
+	a, b := left.value, right.value
+	if a.IsKnown() && b.IsKnown() && (a.IsNull() || b.IsNull()) && !hasParts(a) && !hasParts(b) {
+		return withSecrecy(cty.BoolVal((a.IsNull() == b.IsNull()) == (e.Op == hclsyntax.OpEqual)), a, b), nil
+	}
+	found := s.in.run.survey(a, b)
+	if found.limit != nil {
+		return found.limit.Value(), nil
+	}
+	if !found.exact() && !a.IsNull() && !b.IsNull() && !a.Type().IsPrimitiveType() && !b.Type().IsPrimitiveType() {
+		// Collections of different types are never equal.
+		return typed(unknown(found.doubt(), a, b), cty.Bool), nil
+	}
+	op := *e
+	op.LHS, op.RHS = left, right
+	v, diags := op.Value(nil)
+	if diags != nil {
+		return v, diags
+	}
+	return settle(v, found.cause), nil
+}
+
+// template joins the values of a template's parts.
+func (s *scope) template(e hclsyntax.Expression, values []cty.Value, diags hcl.Diagnostics) (cty.Value, hcl.Diagnostics) {
+	var text strings.Builder
+	unknowns := 0
+	for i := range values {
+		var ok bool
+		if values[i], ok = s.in.run.toPrimitive(values[i], cty.String); !ok && diags == nil {
+			_, diags = problem("Invalid template interpolation value", e)
+		}
+		part, ok := knownString(values[i])
+		if !ok {
+			unknowns++
+		}
+		if text.WriteString(part); text.Len() > maxBytes {
+			return typed(errBytes.Value(), cty.String), nil
+		}
+	}
+	if diags != nil {
+		return cty.UnknownVal(cty.String), diags
+	}
+	if unknowns == 0 {
+		return withSecrecy(cty.StringVal(text.String()), values...), nil
+	}
+	v := typed(dependent(values...), cty.String).RefineNotNull()
+	if at, ok := placeOf(values[0]); ok && unknowns == 1 {
+		v = v.Mark(place{at.dir, at.rest + text.String()})
+	}
+	return v, nil
+}
+
+func (s *scope) traverse(v cty.Value, steps hcl.Traversal) (_ cty.Value, diags hcl.Diagnostics) {
+	for _, step := range steps {
+		switch step := step.(type) {
+		case hcl.TraverseAttr:
+			v, diags = s.attribute(v, step.Name, &step.SrcRange)
+		case hcl.TraverseIndex:
+			v, diags = s.index(v, step.Key, &step.SrcRange)
+		}
+		if diags != nil {
+			return cty.DynamicVal, diags
+		}
+	}
+	return v, nil
+}
+
+func (s *scope) attribute(v cty.Value, name string, at *hcl.Range) (cty.Value, hcl.Diagnostics) {
+	if o := opaqueOf(v); o != nil {
+		part, ok := o.attribute(name)
+		if !ok {
+			return hcl.GetAttr(cty.EmptyObjectVal, name, at)
+		}
+		return withSecrecy(part, v), nil
+	}
+	part, diags := hcl.GetAttr(bare(v), name, at)
+	return picked(part, diags, v)
+}
+
+func (s *scope) index(v, key cty.Value, at *hcl.Range) (cty.Value, hcl.Diagnostics) {
+	if !key.IsKnown() && !v.IsNull() {
+		return dependent(v, key), nil
+	}
+	ty := cty.String
+	if isSequence(v.Type()) {
+		ty = cty.Number
+	}
+	key, ok := s.in.run.toPrimitive(key, ty)
+	switch {
+	case !ok:
+		return cty.DynamicVal, hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "Invalid index", Subject: at}}
+	case !key.IsKnown():
+		return dependent(v, key), nil
+	case opaqueOf(v) != nil:
+		part, diags := s.attribute(v, bare(key).AsString(), at)
+		return withSecrecy(part, key), diags
+	case maybeSet(v):
+		s.doubt = graver(s.doubt, errSchema) // a set has no index
+	}
+	part, diags := hcl.Index(bare(v), bare(key), at)
+	part, diags = picked(part, diags, v)
+	return withSecrecy(part, key), diags
+}
+
+func picked(part cty.Value, diags hcl.Diagnostics, whole cty.Value) (cty.Value, hcl.Diagnostics) {
+	switch {
+	case diags.HasErrors():
+		return cty.DynamicVal, diags
+	case !whole.IsKnown():
+		return typed(dependent(whole), part.Type()), nil
+	}
+	return inherit(part, whole), nil
+}

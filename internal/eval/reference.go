@@ -1,0 +1,78 @@
+package eval
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+func (s *scope) reference(e *hclsyntax.ScopeTraversalExpr) (cty.Value, hcl.Diagnostics) {
+	t, i := e.Traversal, s.in
+	root := t.RootName()
+	if v, ok := s.bound(root, nil); ok {
+		return s.traverse(v, t[1:])
+	}
+	if foreign := i.run.foreign; foreign != nil {
+		v, rest := foreign.Resolve(t)
+		return s.traverse(v, rest)
+	}
+	if i.Module == nil {
+		return problem("Variables not allowed", e)
+	}
+	length := 2
+	if root == "data" || root == "ephemeral" || root == "resource" {
+		length = 3
+	}
+	address, name := root, ""
+	for n := 1; n < length; n++ {
+		if name = StepName(t, n); name == "" {
+			return fail(Invalid, address, "is not a complete reference").Value(), nil
+		}
+		address += "." + name
+	}
+	if root == "resource" {
+		address = address[len("resource."):]
+	}
+	return s.traverse(i.resolve(root, name, address), t[length:])
+}
+
+// StepName is the name in the nth step of a traversal, as .name or ["name"], or "".
+func StepName(t hcl.Traversal, n int) string {
+	if n >= len(t) {
+		return ""
+	}
+	switch step := t[n].(type) {
+	case hcl.TraverseAttr:
+		return step.Name
+	case hcl.TraverseIndex:
+		name, _ := knownString(step.Key)
+		return name
+	}
+	return ""
+}
+
+func (i *Instance) resolve(root, name, address string) cty.Value {
+	if v := i.values[address]; v != nil {
+		return *v
+	}
+	if problem := i.Module.Unread(); problem != nil {
+		return (&Failure{OutOfSight, address, "may be defined in a file that cannot be read", problem.Path, problem.Line}).Value()
+	}
+	switch b := i.Module.Block(address); {
+	case root == "path":
+		return i.pathValue(name)
+	case (root == "terraform" || root == "tofu") && name == "workspace" && i.run.Workspace != "":
+		return cty.StringVal(i.run.Workspace)
+	case (root == "terraform" || root == "tofu") && name == "workspace":
+		return typed(Hidden("terraform.workspace", "is not known here"), cty.String).RefineNotNull()
+	case root == "terraform" || root == "tofu" || root == "ephemeral":
+		return Hidden(address, "is known only while the engine runs")
+	case root == "local" && i.Module.Local(name) != nil:
+		return i.named(address, func() cty.Value { return (&scope{in: i}).define(i.Module.Local(name)) })
+	case b != nil && b.Type == "variable":
+		return i.named(address, func() cty.Value { return i.variable(b) })
+	case b != nil && (b.IsResource() || b.IsCall()):
+		return i.named(address, func() cty.Value { return i.expand(b).value(b) })
+	}
+	return fail(Invalid, address, "is not declared here, or is declared twice").Value()
+}

@@ -1,0 +1,122 @@
+package eval
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/gocty"
+)
+
+// shortcut does the calls that need more than the function table, and those that loops make on
+// large collections, which the table would walk each time. It may narrow args instead.
+func (s *scope) shortcut(name string, args []cty.Value) (cty.Value, bool) {
+	if len(args) == 0 {
+		return cty.NilVal, false
+	}
+	switch v := args[0]; {
+	case name == "length" && len(args) == 1 && hasParts(v) && !unordered(v):
+		return withSecrecy(cty.NumberIntVal(int64(bare(v).LengthInt())), v), true
+	case name == "element" && len(args) == 2:
+		return s.element(v, args[1])
+	case name == "lookup" && (len(args) == 2 || len(args) == 3):
+		return s.in.run.lookup(args)
+	case name == "merge":
+		return mergeInstances(args)
+	case name == "format":
+		return formatPlace(args)
+	case strings.HasPrefix(name, "file") || name == "templatefile":
+		return s.in.run.locate(name, args)
+	}
+	return cty.NilVal, false
+}
+
+func (s *scope) element(list, index cty.Value) (cty.Value, bool) {
+	if !hasParts(list) || !list.Type().IsListType() && !list.Type().IsTupleType() || maybeSet(list) {
+		return cty.NilVal, false
+	}
+	index, ok := s.in.run.toPrimitive(index, cty.Number)
+	var i int
+	if n := bare(list).LengthInt(); ok && n > 0 && index.IsKnown() && gocty.FromCtyValue(bare(index), &i) == nil && i >= 0 {
+		return withSecrecy(inherit(bare(list).Index(cty.NumberIntVal(int64(i%n))), list), index), true
+	}
+	return cty.NilVal, false
+}
+
+func (r *run) lookup(args []cty.Value) (cty.Value, bool) {
+	from := args[0]
+	name, ok := knownString(args[1])
+	if !ok {
+		return cty.NilVal, false
+	}
+	if o := opaqueOf(from); o != nil {
+		if v, ok := o.attribute(name); ok {
+			return withSecrecy(v, from, args[1]), true
+		}
+	}
+	switch key := cty.StringVal(name); {
+	case !hasParts(from) || !isMapping(from.Type()):
+	case from.Type().IsMapType() && bare(from).HasIndex(key).True():
+		args[0] = cty.MapVal(map[string]cty.Value{name: bare(from).Index(key)}).WithSameMarks(from)
+	case from.Type().IsMapType():
+		args[0] = cty.MapValEmpty(from.Type().ElementType()).WithSameMarks(from)
+	case from.Type().HasAttribute(name):
+		return withSecrecy(inherit(bare(from).GetAttr(name), from), args[1]), true
+	case from.HasMark(untyped{}) && len(args) == 3:
+		// If it is a map, the default takes the type of the elements.
+		if limit := r.survey(args[2]).limit; limit != nil {
+			return limit.Value(), true
+		}
+		return withSecrecy(blur(args[2], []cty.Type{cty.DynamicPseudoType}, errSchema), from, args[1]), true
+	default:
+		args[0] = cty.EmptyObjectVal.WithSameMarks(from)
+	}
+	return cty.NilVal, false
+}
+
+// search does contains and index by hashing, when a loop searches one list of strings again and again.
+func (s *scope) search(e *hclsyntax.FunctionCallExpr, name string) (cty.Value, hcl.Diagnostics) {
+	list, diags, fixed := s.hoisted(e.Args[0])
+	wanted, more := s.eval(e.Args[1])
+	if diags = first(diags, more); diags != nil {
+		return cty.DynamicVal, diags
+	}
+	if text, ok := knownString(wanted); ok && fixed && (name == "contains" || !list.Type().IsSetType()) {
+		positions := s.in.positionsIn(e, list)
+		i, found := positions[text]
+		switch {
+		case positions == nil:
+		case name == "contains":
+			return withSecrecy(cty.BoolVal(found), wanted), nil
+		case found:
+			return withSecrecy(cty.NumberIntVal(int64(i)), wanted), nil
+		}
+	}
+	return s.apply(e, name, []cty.Value{list, wanted})
+}
+
+// positionsIn is nil unless the list holds only known strings, with no marks.
+func (i *Instance) positionsIn(e hclsyntax.Expression, list cty.Value) map[string]int {
+	positions, ok := i.positions[e]
+	if ok {
+		return positions
+	}
+	if hasParts(list) && isSequence(list.Type()) && !list.IsMarked() {
+		positions = map[string]int{}
+		for n, v := range slices.Backward(partsOf(list).values) {
+			text, ok := knownString(v)
+			if !ok || v.IsMarked() {
+				positions = nil
+				break
+			}
+			positions[text] = n
+		}
+	}
+	if i.positions == nil {
+		i.positions = map[hclsyntax.Expression]map[string]int{}
+	}
+	i.positions[e] = positions
+	return positions
+}

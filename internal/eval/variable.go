@@ -1,0 +1,159 @@
+package eval
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/eval/funcs"
+)
+
+// Vars holds the values of root variables by name. To layer them, assign in the engine's order.
+type Vars map[string]Var
+
+// Var is a value for a root variable.
+type Var struct {
+	value  cty.Value
+	text   string
+	isText bool
+}
+
+// ValueVar is a value as a tfvars file gives it.
+func ValueVar(v cty.Value) Var { return Var{value: v} }
+
+// TextVar is a value as -var gives it: a string if the variable has a primitive type or none, and
+// otherwise an expression.
+func TextVar(text string) Var { return Var{text: text, isText: true} }
+
+func (v Var) resolve(b *config.Block, ty cty.Type) cty.Value {
+	switch {
+	case !v.isText:
+		return v.value
+	case b.Attr("type") == nil || ty.IsPrimitiveType():
+		return cty.StringVal(v.text)
+	}
+	if err := config.CheckLimits([]byte(v.text)); err != nil {
+		return Hidden(b.Address(), "has a value that cannot be read: "+err.Error())
+	}
+	expr, diags := hclsyntax.ParseExpression([]byte(v.text), "", hcl.InitialPos)
+	if !diags.HasErrors() {
+		if value, diags := Constant(expr); !diags.HasErrors() {
+			return value
+		}
+	}
+	return fail(Invalid, b.Address(), "is given text that is not a constant expression").Value()
+}
+
+func (i *Instance) variable(b *config.Block) cty.Value {
+	ty, defaults, diags := variableType(b)
+	if diags.HasErrors() {
+		return Hidden(b.Address(), "has a type that cannot be read")
+	}
+	v := i.given(b, ty)
+	if limit := i.run.survey(v).limit; limit != nil {
+		return limit.Value()
+	}
+	v, ok := i.run.convert(v, ty, defaults)
+	if !ok {
+		return fail(Invalid, b.Address(), "is given a value that does not suit its type").Value()
+	}
+	if flag(b, "sensitive", false) || flag(b, "ephemeral", false) {
+		return v.Mark(funcs.Sensitive)
+	}
+	return v
+}
+
+func variableType(b *config.Block) (cty.Type, *typeexpr.Defaults, hcl.Diagnostics) {
+	a := b.Attr("type")
+	if a == nil {
+		return cty.DynamicPseudoType, nil, nil
+	}
+	switch hcl.ExprAsKeyword(a.Root().Expr) {
+	case "list":
+		return cty.List(cty.DynamicPseudoType), nil, nil
+	case "map":
+		return cty.Map(cty.DynamicPseudoType), nil, nil
+	}
+	// The library evaluates optional() defaults with no limit, so they are tried with ours first.
+	for n := range a.Root().All() {
+		if n.Function() == "optional" && len(n.Kids) == 2 {
+			if v, _ := Constant(n.Kids[1].Expr); (&run{steps: maxSteps}).survey(v).limit != nil || !v.IsWhollyKnown() {
+				_, diags := problem("Invalid default", n.Expr)
+				return cty.NilType, nil, diags
+			}
+		}
+	}
+	return typeexpr.TypeConstraintWithDefaults(a.Root().Expr)
+}
+
+// given is the value of a variable before conversion.
+func (i *Instance) given(b *config.Block, ty cty.Type) cty.Value {
+	if i.call == nil && i.run.standalone {
+		return Hidden(b.Address(), "is up to the module's caller")
+	}
+	v, ok := i.supply(b, ty)
+	i.run.supplied = i.run.supplied || ok
+	switch fallback := b.Attr("default"); {
+	case ok && (!v.IsNull() || flag(b, "nullable", true)):
+		return v
+	case fallback != nil:
+		v, diags := Constant(fallback.Root().Expr)
+		if diags.HasErrors() {
+			return invalid(b.Address(), fallback, diags).Value()
+		}
+		return v
+	case ok:
+		return fail(Invalid, b.Address(), "is null, and is not nullable").Value()
+	case i.call != nil:
+		return fail(Invalid, b.Address(), "is not set by %s", i.call.block.Address()).Value()
+	}
+	return fail(Unset, b.Address(), "has no value").Value()
+}
+
+func (i *Instance) supply(b *config.Block, ty cty.Type) (cty.Value, bool) {
+	if i.call == nil {
+		if v, ok := i.run.Vars[b.Name()]; ok {
+			return v.resolve(b, ty), true
+		}
+	} else if a := i.call.block.Attr(b.Name()); a != nil {
+		return i.call.scope().define(a), true
+	}
+	return cty.NilVal, false
+}
+
+// flag reads a constant bool argument. One that cannot be read counts as set.
+func flag(b *config.Block, name string, fallback bool) bool {
+	a := b.Attr(name)
+	if a == nil {
+		return fallback
+	}
+	v, _ := Constant(a.Root().Expr)
+	return !v.RawEquals(cty.False) && !v.RawEquals(cty.StringVal("false"))
+}
+
+func (i *Instance) output(b *config.Block) cty.Value {
+	return i.named(b.Address(), func() cty.Value {
+		if b.Attr("value") == nil {
+			return fail(Invalid, b.Address(), "has no value").Value()
+		}
+		v := (&scope{in: i}).define(b.Attr("value"))
+		if b.Attr("type") != nil {
+			v = i.typedOutput(b, v)
+		}
+		if flag(b, "sensitive", false) || flag(b, "ephemeral", false) {
+			return v.Mark(funcs.Sensitive)
+		}
+		return v
+	})
+}
+
+func (i *Instance) typedOutput(b *config.Block, v cty.Value) cty.Value {
+	if ty, defaults, diags := variableType(b); !diags.HasErrors() && i.run.survey(v).limit == nil {
+		if v, ok := i.run.convert(v, ty, defaults); ok {
+			return v
+		}
+	}
+	return Hidden(b.Address(), "cannot be converted to its type")
+}
