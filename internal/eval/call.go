@@ -82,7 +82,10 @@ func (s *scope) apply(e *hclsyntax.FunctionCallExpr, name string, args []cty.Val
 	}
 	found := r.prepare(name, args)
 	if found.limit != nil {
-		return found.limit.Value(), nil
+		return found.limit.Value(), nil //nolint:nilerr // our failures are values
+	}
+	if found.untyped && strings.HasPrefix(name, "template") {
+		return unknown(errSchema, args...), nil // its loops would take a set for a list
 	}
 	if ty, ok := conversions[name]; ok && len(args) == 1 && hasParts(args[0]) && (!found.exact() || found.elements > smallCollection) {
 		if v, ok := r.convert(args[0], ty, nil); ok {
@@ -94,7 +97,7 @@ func (s *scope) apply(e *hclsyntax.FunctionCallExpr, name string, args []cty.Val
 	case diags != nil && found.exact():
 		return cty.DynamicVal, diags
 	case diags != nil:
-		return unknown(found.doubt(), args...), nil // it may be our stand-in that does not suit
+		return unknown(found.doubt(), args...), nil //nolint:nilerr // it may be our stand-in that does not suit
 	case found.untyped || found.cause != nil && !slices.Contains(carriers, name):
 		s.doubt = graver(s.doubt, found.doubt())
 	}
@@ -104,11 +107,28 @@ func (s *scope) apply(e *hclsyntax.FunctionCallExpr, name string, args []cty.Val
 	if !found.exact() || !v.IsWhollyKnown() {
 		v = settle(v, found.cause)
 	}
-	if name == "coalesce" && !found.exact() {
-		peers := partTypes(cty.TupleVal(args).Type())
-		v = blur(v, peers, found.doubt())
+	if !found.exact() {
+		v = blur(v, unifiedBy(name, args), found.doubt())
 	}
 	return v, nil
+}
+
+// unifiedBy lists the types that a function unifies its result with.
+func unifiedBy(name string, args []cty.Value) (peers []cty.Type) {
+	switch name {
+	case "coalesce":
+		return partTypes(cty.TupleVal(args).Type())
+	case "concat":
+		for _, arg := range args {
+			if arg.Type().IsTupleType() && !maybeSet(arg) {
+				return nil // only lists are converted
+			}
+			for _, element := range distinct(partTypes(arg.Type())) {
+				peers = append(peers, cty.List(element))
+			}
+		}
+	}
+	return distinct(peers)
 }
 
 // prepare replaces in args what the function must not see, and surveys them.

@@ -12,23 +12,20 @@ import (
 // conditional converts the chosen branch to the type that it shares with the other.
 func (s *scope) conditional(e *hclsyntax.ConditionalExpr) (cty.Value, hcl.Diagnostics) {
 	condition, diags := s.primitive(e.Condition, cty.Bool, "Invalid condition")
-	if diags != nil {
-		return errUntraced.Value(), diags
-	}
-	if !condition.IsKnown() {
-		return s.undecided(e, condition), nil
+	if diags != nil || !condition.IsKnown() {
+		return s.undecided(e, condition), diags
 	}
 	taken, skipped := e.TrueResult, e.FalseResult
 	if bare(condition).False() {
 		taken, skipped = skipped, taken
 	}
 	v, diags := s.eval(taken)
-	if diags != nil {
+	if diags != nil && !isPlaceholder(v) {
 		return errUntraced.Value(), diags
 	}
 	// Nothing converts a string, but the other branch can still make a try() fail.
-	if v.Type() == cty.String && !s.trying {
-		return withSecrecy(v, condition), nil
+	if diags != nil || v.Type() == cty.String && !s.trying {
+		return withSecrecy(v, condition), diags
 	}
 	doubt := s.doubt
 	other, _ := s.eval(skipped)
@@ -40,14 +37,23 @@ func (s *scope) conditional(e *hclsyntax.ConditionalExpr) (cty.Value, hcl.Diagno
 	return withSecrecy(v, condition, other), nil
 }
 
+// undecided is a conditional whose condition is unknown, or an error.
 func (s *scope) undecided(e *hclsyntax.ConditionalExpr, condition cty.Value) cty.Value {
 	a, _ := s.eval(e.TrueResult)
 	b, _ := s.eval(e.FalseResult)
 	v := withSecrecy(dependent(condition), a, b)
-	if a.Type().IsPrimitiveType() && a.Type().Equals(b.Type()) {
+	switch {
+	case a.Type().IsPrimitiveType() && a.Type().Equals(b.Type()):
 		return typed(v, a.Type())
+	case isPlaceholder(condition) && (isPlaceholder(a) || isPlaceholder(b)):
+		return cty.DynamicVal
 	}
 	return v
+}
+
+// isPlaceholder reports whether v stands for an error, and has no type to the engine either.
+func isPlaceholder(v cty.Value) bool {
+	return v.Type() == cty.DynamicPseudoType && !v.IsKnown() && causeOf(v) == nil
 }
 
 func (s *scope) reconcile(v, other cty.Value) (cty.Value, bool) {
@@ -61,6 +67,9 @@ func (s *scope) reconcile(v, other cty.Value) (cty.Value, bool) {
 	case v.Type() == cty.DynamicPseudoType && !v.IsKnown():
 		return v, true
 	case !found.exact() && (found.instances || found.untyped || v.Type().HasDynamicTypes() || other.Type().HasDynamicTypes()):
+		if !s.in.run.spend(found.elements * rebuildSteps) {
+			return errSteps.Value(), true
+		}
 		if !v.IsNull() {
 			s.doubt = graver(s.doubt, found.doubt())
 		}
@@ -74,7 +83,10 @@ func (s *scope) reconcile(v, other cty.Value) (cty.Value, bool) {
 	case v.Type() == cty.DynamicPseudoType:
 		return cty.NullVal(other.Type()).WithSameMarks(v), true
 	}
-	ty := commonType(v.Type(), other.Type())
+	ty := s.in.run.commonType(v.Type(), other.Type())
+	if s.in.run.steps < 0 {
+		return errSteps.Value(), true
+	}
 	if ty == cty.NilType {
 		return cty.DynamicVal, false
 	}
@@ -82,27 +94,42 @@ func (s *scope) reconcile(v, other cty.Value) (cty.Value, bool) {
 }
 
 // commonType unifies the element types of large structures once each: cty compares every pair.
-func commonType(a, b cty.Type) cty.Type {
+func (r *run) commonType(a, b cty.Type) cty.Type {
 	elements := slices.Concat(partTypes(a), partTypes(b))
 	collection := cty.List
 	switch {
 	case len(elements) <= smallCollection:
-		return unify(a, b)
+		return r.unify(a, b)
 	case isMapping(a) && isMapping(b) && !sameShape(a, b):
 		collection = cty.Map
 	case isSequence(a) && isSequence(b) && !sameShape(a, b) && !a.IsSetType() && !b.IsSetType():
 	default:
-		return unify(a, b)
+		return r.unify(a, b)
 	}
-	if element := unify(distinct(elements)...); element != cty.NilType && !element.HasDynamicTypes() {
+	if element := r.unify(distinct(elements)...); element != cty.NilType && !element.HasDynamicTypes() {
 		return collection(element)
 	}
-	return unify(a, b)
+	return r.unify(a, b)
 }
 
-func unify(types ...cty.Type) cty.Type {
+// unify gives no type if there is none, or if the steps run out.
+func (r *run) unify(types ...cty.Type) cty.Type {
+	if !r.spend(unifySteps(types, 1)) {
+		return cty.NilType
+	}
 	ty, _ := convert.UnifyUnsafe(types)
 	return ty
+}
+
+// unifySteps estimates the work of cty, which goes over a type again at each level, and over each pair in one.
+func unifySteps(types []cty.Type, depth int) int {
+	steps := len(types) * (depth*callSteps + len(types)/callSteps)
+	for _, ty := range types {
+		if steps += unifySteps(partTypes(ty), depth+1); steps > maxSteps {
+			break
+		}
+	}
+	return steps
 }
 
 // distinct drops repeats of the first few types, which is enough for the collections that people write.
@@ -136,7 +163,7 @@ func sameShape(a, b cty.Type) bool {
 func blur(v cty.Value, peers []cty.Type, cause *Failure) cty.Value {
 	ty := v.Type()
 	switch {
-	case ty == cty.String || v.IsNull() || opaqueOf(v) != nil:
+	case len(peers) == 0 || ty == cty.String || v.IsNull() || opaqueOf(v) != nil:
 		return v
 	case !ty.HasDynamicTypes() && !slices.ContainsFunc(peers, func(peer cty.Type) bool { return !peer.Equals(ty) }):
 		return v

@@ -8,12 +8,8 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 )
 
-const (
-	smallCollection = 64    // up to here, cty may compare every pair of element types
-	mixedCollection = 2_000 // and up to here when there is no other way
-)
-
-var errMixed = overLimit("2,000 elements of mixed types in a collection")
+// smallCollection is the size up to which cty is left to compare every pair of element types.
+const smallCollection = 64
 
 // convert is cty's conversion with optional() defaults, which may be nil. It takes linear time,
 // sees into instances, and converts nothing to a type that an unknown neighbour could change.
@@ -131,12 +127,12 @@ func (r *run) unifyParts(p parts, ty cty.Type) (cty.Value, bool) {
 		return blurParts(v, []cty.Type{cty.List(p.values[0].Type())}, found.doubt()).as(ty).Mark(untyped{}), true
 	}
 	if len(p.values) > smallCollection {
-		if element := unify(distinct(partTypes(v.Type()))...); element != cty.NilType && !element.HasDynamicTypes() {
+		if element := r.unify(distinct(partTypes(v.Type()))...); element != cty.NilType && !element.HasDynamicTypes() {
 			return r.convert(v, collectionLike(ty, element), nil)
 		}
-		if len(p.values) > mixedCollection {
-			return errMixed.Value(), true
-		}
+	}
+	if !r.spend(unifySteps(partTypes(v.Type()), 0)) {
+		return errSteps.Value(), true
 	}
 	converted, err := convert.Convert(v, ty)
 	if err != nil {

@@ -5,16 +5,18 @@ import (
 )
 
 const (
-	maxSteps     = 5_000_000
-	refillSteps  = 2_000 // granted with each question, so that many small ones never run dry
-	callSteps    = 20    // what a function call costs, beside the size of its values
-	bytesPerStep = 64
-	maxDepth     = 20_000
-	maxInstances = 100_000
-	maxElements  = 500_000
-	maxNesting   = 200
-	maxBytes     = 16 << 20
-	maxExponent  = 4096 // binary; printing a number takes time and space in proportion
+	maxSteps      = 5_000_000
+	refillSteps   = 2_000 // granted with each question, so that many small ones never run dry
+	callSteps     = 20    // what a function call costs, beside the size of its values
+	rebuildSteps  = 8     // what it costs to rebuild an element
+	operatorSteps = 8
+	bytesPerStep  = 64
+	maxDepth      = 20_000
+	maxInstances  = 100_000
+	maxElements   = 500_000
+	maxNesting    = 200
+	maxBytes      = 16 << 20
+	maxExponent   = 4096 // binary; printing a number takes time and space in proportion
 )
 
 var (

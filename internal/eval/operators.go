@@ -64,6 +64,7 @@ func (s *scope) binary(e *hclsyntax.BinaryOpExpr) (cty.Value, hcl.Diagnostics) {
 	left, right := &result{Expression: e.LHS}, &result{Expression: e.RHS}
 	left.value, left.diags = s.primitive(e.LHS, ty, "Invalid operand")
 	right.value, right.diags = s.primitive(e.RHS, ty, "Invalid operand")
+	s.in.run.spend(operatorSteps)
 	op := *e
 	op.LHS, op.RHS = left, right
 	v, diags := op.Value(nil)
@@ -71,8 +72,7 @@ func (s *scope) binary(e *hclsyntax.BinaryOpExpr) (cty.Value, hcl.Diagnostics) {
 	failed := left.diags != nil || right.diags != nil
 	switch {
 	case failed && ty == cty.Bool && cause != nil:
-		// The operand that is out of sight may be the one that cuts evaluation short.
-		return typed(dependent(left.value, right.value), cty.Bool), nil
+		return typed(dependent(left.value, right.value), cty.Bool), nil //nolint:nilerr // the unknown operand may cut evaluation short
 	case diags != nil:
 		return cty.UnknownVal(e.Op.Type), diags
 	case failed:
@@ -92,9 +92,15 @@ func (s *scope) equality(e *hclsyntax.BinaryOpExpr) (cty.Value, hcl.Diagnostics)
 	if a.IsKnown() && b.IsKnown() && (a.IsNull() || b.IsNull()) && !hasParts(a) && !hasParts(b) {
 		return withSecrecy(cty.BoolVal((a.IsNull() == b.IsNull()) == (e.Op == hclsyntax.OpEqual)), a, b), nil
 	}
+	if x, ok := knownString(a); ok && s.in.run.spend(len(x)/bytesPerStep) {
+		if y, ok := knownString(b); ok {
+			return withSecrecy(cty.BoolVal((x == y) == (e.Op == hclsyntax.OpEqual)), a, b), nil
+		}
+	}
+	s.in.run.spend(operatorSteps)
 	found := s.in.run.survey(a, b)
 	if found.limit != nil {
-		return found.limit.Value(), nil
+		return found.limit.Value(), nil //nolint:nilerr // our failures are values
 	}
 	if !found.exact() && !a.IsNull() && !b.IsNull() && !a.Type().IsPrimitiveType() && !b.Type().IsPrimitiveType() {
 		// Collections of different types are never equal.

@@ -60,12 +60,12 @@ func (r *run) lookup(args []cty.Value) (cty.Value, bool) {
 	case !hasParts(from) || !isMapping(from.Type()):
 	case from.Type().IsMapType() && bare(from).HasIndex(key).True():
 		args[0] = cty.MapVal(map[string]cty.Value{name: bare(from).Index(key)}).WithSameMarks(from)
-	case from.Type().IsMapType():
+	case from.Type().IsMapType() && !from.Type().HasDynamicTypes() || from.Type().IsMapType() && bare(from).LengthInt() == 0:
 		args[0] = cty.MapValEmpty(from.Type().ElementType()).WithSameMarks(from)
-	case from.Type().HasAttribute(name):
+	case from.Type().IsObjectType() && from.Type().HasAttribute(name):
 		return withSecrecy(inherit(bare(from).GetAttr(name), from), args[1]), true
-	case from.HasMark(untyped{}) && len(args) == 3:
-		// If it is a map, the default takes the type of the elements.
+	case (from.Type().IsMapType() || from.HasMark(untyped{})) && len(args) == 3:
+		// The default takes the type of a map's elements, which is out of sight.
 		if limit := r.survey(args[2]).limit; limit != nil {
 			return limit.Value(), true
 		}
