@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"iter"
 	"slices"
 	"strings"
@@ -230,4 +231,19 @@ func (a *Attr) TakesAddresses() bool {
 		return a.Name == "replace_triggered_by" || a.Name == "ignore_changes"
 	}
 	return a.Name == "depends_on" && !a.IsLocal()
+}
+
+// Lead is the empty span in front of a top-level block and of the line comments directly above
+// it, where a new block can go.
+func (b *Block) Lead() Span {
+	at := b.start
+	for at > 0 && b.File.Src[at-1] == '\n' {
+		above := Span{File: b.File, Start: at - 1}.LineStart()
+		line := b.File.Src[above:at]
+		if !bytes.HasPrefix(line, []byte("#")) && !bytes.HasPrefix(line, []byte("//")) || bytes.Contains(line, []byte("*/")) {
+			break
+		}
+		at = above
+	}
+	return Span{b.File, at, at, b}
 }

@@ -168,3 +168,6 @@ func (s Span) Between(start, end int) Span {
 func (s Span) Contains(other Span) bool {
 	return s.File == other.File && s.Start <= other.Start && other.End <= s.End
 }
+
+// LineStart is the offset of the line on which the span starts.
+func (s Span) LineStart() int { return bytes.LastIndexByte(s.File.Src[:s.Start], '\n') + 1 }

@@ -17,6 +17,7 @@ type Module struct {
 	tree     *Tree
 	declared map[string]*Block // nil for an address that is declared twice
 	locals   map[string]*Attr
+	names    map[string]int
 	unread   *Problem // a file that could not be outlined
 	diverges bool     // the other engine reads other blocks here
 
@@ -26,7 +27,7 @@ type Module struct {
 }
 
 func newModule(t *Tree, dir string) *Module {
-	m := &Module{Dir: dir, tree: t, declared: map[string]*Block{}, locals: map[string]*Attr{}}
+	m := &Module{Dir: dir, tree: t, declared: map[string]*Block{}, locals: map[string]*Attr{}, names: map[string]int{}}
 	m.validate, m.members = sync.OnceValue(m.parseAll), sync.OnceValue(m.indexMembers)
 	return m
 }
@@ -52,6 +53,9 @@ func (m *Module) add(f *File) {
 
 func (m *Module) declare(b *Block) {
 	m.Blocks = append(m.Blocks, b)
+	if b.IsResource() || b.IsCall() {
+		m.names[b.Name()]++
+	}
 	if b.Type == "locals" {
 		for _, a := range b.Attrs {
 			declareOnce(m.locals, a.Name, a)
@@ -89,6 +93,9 @@ func (m *Module) Block(address string) *Block { return m.declared[address] }
 
 // Local returns the definition of a local value, or nil.
 func (m *Module) Local(name string) *Attr { return m.locals[name] }
+
+// Namesakes counts the resources, data sources and module calls of a name.
+func (m *Module) Namesakes(name string) int { return m.names[name] }
 
 // AllAttrs yields every argument and local value.
 func (m *Module) AllAttrs() iter.Seq[*Attr] {

@@ -236,41 +236,36 @@ func (n *Node) Tolerated() bool {
 	return false
 }
 
-// Loop is a for expression, or a template's for directive, with its parts.
-type Loop struct {
-	*Node
-	For                    *hclsyntax.ForExpr
-	Coll, Key, Value, Cond *Node // Key and Cond may be nil
-}
-
-// Loop returns n as a loop.
-func (n *Node) Loop() (Loop, bool) {
-	if n == nil {
-		return Loop{}, false
-	}
-	e, ok := n.Expr.(*hclsyntax.ForExpr)
-	if !ok {
-		return Loop{}, false
-	}
-	return Loop{n, e, n.Kids[0], n.Kid(e.KeyExpr), n.Kid(e.ValExpr), n.Kid(e.CondExpr)}, true
-}
-
-// IsDirective reports whether the loop is a template's %{ for }.
-func (l Loop) IsDirective() bool {
-	if l.Parent == nil {
-		return false
-	}
-	_, ok := l.Parent.Expr.(*hclsyntax.TemplateJoinExpr)
-	return ok
-}
-
-// Uses lists the references to the loop's key variable, or to its value variable.
-func (l Loop) Uses(kind RefKind) []*Node {
-	var uses []*Node
-	for n := range l.All() {
-		if ref := n.Ref(); ref.Kind == kind && ref.Loop == l.Node {
-			uses = append(uses, n)
+// IndexKey returns K if n is the collection in n[K] and K is no literal, and otherwise nil.
+func (n *Node) IndexKey() *Node {
+	if n = n.Outer(); n.Parent != nil && n == n.Parent.Kids[0] {
+		if _, ok := n.Parent.Expr.(*hclsyntax.IndexExpr); ok {
+			return n.Parent.Kids[1]
 		}
 	}
-	return uses
+	return nil
+}
+
+// BecomesString reports whether n is converted to a string where it stands: as a map's key, as a
+// part of a template, in tostring, or as the key of an instance.
+func (n *Node) BecomesString() bool {
+	for n.Parent != nil && n.Parent.transparent() {
+		if _, isKey := n.Parent.Expr.(*hclsyntax.ObjectConsKeyExpr); isKey {
+			return true
+		}
+		n = n.Parent
+	}
+	if n.Parent == nil {
+		return false
+	}
+	switch e := n.Parent.Expr.(type) {
+	case *hclsyntax.TemplateExpr:
+		return true
+	case *hclsyntax.ForExpr:
+		return n.Expr == e.KeyExpr
+	case *hclsyntax.IndexExpr:
+		collection := n.Parent.Kids[0].Inner()
+		return n.Expr == e.Key && collection.Target().Attr("for_each") != nil && len(collection.Ref().Rest) == 0
+	}
+	return n.Parent.Function() == "tostring"
 }

@@ -1,6 +1,8 @@
 package config
 
 import (
+	"bytes"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
@@ -186,4 +188,22 @@ func (n *Node) Names() map[string]bool {
 		names[dynamic.Iterator()] = true
 	}
 	return names
+}
+
+// Uses lists the references to b's own each.key, each.value or count.index, or for a dynamic
+// block to its iterator's.
+func (b *Block) Uses(kind RefKind) []*Node {
+	word := []byte(map[RefKind]string{EachKey: "key", EachValue: "value", CountIndex: "index"}[kind])
+	var uses []*Node
+	for a := range b.AllAttrs() {
+		if !bytes.Contains(a.Source(), word) {
+			continue
+		}
+		for n := range a.Root().All() {
+			if ref := n.Ref(); ref.Kind == kind && ref.Block == b {
+				uses = append(uses, n)
+			}
+		}
+	}
+	return uses
 }

@@ -82,7 +82,7 @@ func (f *Fix) Replace(s config.Span, text string) {
 	f.Claim(s)
 	f.Edits = append(f.Edits, Edit{
 		Claim: Claim{s.File.Path, s.Start, s.End}, Text: withLineEnds(s.File.Src, text), Base: s.File.Src,
-		blockStart: top.Span().Start, blockEnd: top.Span().End,
+		blockStart: top.Lead().Start, blockEnd: top.Span().End,
 	})
 }
 

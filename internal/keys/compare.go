@@ -108,8 +108,8 @@ func (s *Solver) covers(at row, key, target *term, split bool) (covered bool, dr
 			if same && len(missing) == 0 {
 				return true, nil
 			}
-			// A condition that we cannot relate to the target's may imply them.
-			if same && len(r.unimplied(at.conds)) == 0 {
+			// A condition or an inner loop that we cannot relate to the filters may imply them.
+			if same && len(r.unimplied(at.conds)) == 0 && isSubset(at.elements, r.elements) {
 				dropped = nil
 				for _, c := range missing {
 					dropped = append(dropped, c.from)

@@ -1,0 +1,79 @@
+package patterns
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/keys"
+)
+
+// MissingKey is R.attr on a resource with for_each, which is always an error.
+type MissingKey struct {
+	Site
+	Ref       config.Ref
+	Attribute string
+	NamesAKey bool   // the attribute is one of the resource's keys, so R["attr"] was probably meant
+	Key       string // each.key, if the enclosing block has the resource's keys
+}
+
+// FindMissingKeys matches missing-instance-key.
+func FindMissingKeys(m *config.Module, solver *keys.Solver) []MissingKey {
+	var matches []MissingKey
+	for _, b := range m.Blocks {
+		if !b.IsResource() || b.Attr("for_each") == nil || m.Block(b.Address()) != b {
+			continue
+		}
+		for _, n := range m.References(b.Address()) {
+			ref := n.Ref()
+			if len(ref.Rest) == 0 || n.Attr.Block.Top().Type == "moved" || n.Attr.Block.Top().Type == "removed" {
+				continue
+			}
+			if attr, ok := ref.Rest[0].(hcl.TraverseAttr); ok {
+				matches = append(matches, MissingKey{
+					Site: Site{
+						Rule: MissingInstanceKey, Severity: edit.Error, At: n.Span(), Address: n.Attr.Address(),
+						Message: fmt.Sprintf("%s has for_each, so .%s needs an instance key in front of it", ref.Address, attr.Name),
+						Notes:   []string{`every plan fails with "Missing resource instance key"`},
+					},
+					Ref: ref, Attribute: attr.Name, Key: enclosingKey(solver, n, b),
+					NamesAKey: slices.Contains(solver.LiteralKeys(b), attr.Name) || defaultNames(b, attr.Name),
+				})
+			}
+		}
+	}
+	return matches
+}
+
+func enclosingKey(solver *keys.Solver, n *config.Node, resource *config.Block) string {
+	for b := n.Attr.Block; b != nil && b != resource; b = b.Parent {
+		if b.Attr("for_each") == nil || !solver.Compare(keys.Question{Target: n, Upto: keys.Binder{Block: b}}).Subset {
+			continue
+		}
+		if b.Parent != nil {
+			return b.Iterator() + ".key"
+		}
+		return "each.key"
+	}
+	return ""
+}
+
+// defaultNames reports whether a variable in b's for_each has the key in its default.
+func defaultNames(b *config.Block, key string) bool {
+	for n := range b.Attr("for_each").Root().All() {
+		if fallback := n.Target().Attr("default"); fallback != nil && n.Ref().Kind == config.Variable {
+			value := fallback.Root().Inner()
+			_, isObject := value.Expr.(*hclsyntax.ObjectConsExpr)
+			for i, kid := range value.Kids {
+				if text, _ := kid.StringLiteral(); text == key && (!isObject || i%2 == 0) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,100 @@
+package patterns
+
+import (
+	"fmt"
+	"slices"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/keys"
+)
+
+// Parallel is a block that repeats the keys of a sibling and indexes it:
+//
+//	for_each = var.queues
+//	queue    = aws_sqs_queue.this[each.key].id
+type Parallel struct {
+	Site
+	Block   *config.Block // a resource, a data source, a dynamic block or a module call
+	Indexes []Index       // in a module call, all that can fail; else those of the sibling to chain to
+}
+
+// FindParallels matches parallel-for-each.
+func FindParallels(solver *keys.Solver, indexes []Index) []Parallel {
+	var matches []Parallel
+	for _, group := range byBinder(indexes) {
+		b := group[0].Binder.Block
+		if b == nil || b.Type != "dynamic" && !b.IsResource() && !b.IsCall() {
+			continue
+		}
+		m := Parallel{Block: b, Site: Site{Rule: ParallelForEach, Severity: edit.Note, Address: b.Top().Address()}}
+		if b.IsCall() {
+			m.Indexes = slices.DeleteFunc(group, func(x Index) bool {
+				rel := solver.Compare(x.question())
+				return !rel.Subset || rel.FromState
+			})
+			m.Severity = edit.Warning
+			m.Notes = []string{"module arguments are evaluated by import, console and -refresh-only, which fail while a key is not yet in state"}
+		} else {
+			m.Indexes = furthestDownstream(slices.DeleteFunc(group, func(x Index) bool { return !isSibling(solver, x) }))
+			m.Notes = []string{"the two for_each arguments must be kept in step by hand"}
+		}
+		if len(m.Indexes) == 0 {
+			continue
+		}
+		name := b.Address()
+		if b.Type == "dynamic" {
+			name = fmt.Sprintf("dynamic %q", b.Name())
+		}
+		m.At, m.Message = m.Indexes[0].Node.Span(), fmt.Sprintf("%s repeats the keys of %s and indexes it", name, m.Indexes[0].Address)
+		matches = append(matches, m)
+	}
+	return matches
+}
+
+func isSibling(solver *keys.Solver, x Index) bool {
+	b := x.Binder.Block
+	if x.isLocal() || x.Resource == b.Top() || !solver.IsKeyOf(x.Key, x.Binder) {
+		return false
+	}
+	// SameOrder also says that a dynamic block's keys are strings already.
+	rel := solver.Compare(keys.Question{Target: x.Collection, Upto: x.Binder})
+	return rel.Equal && rel.SameOrder && !rel.Chained && !rel.FromState
+}
+
+// furthestDownstream keeps the indexes of the sibling that is created last.
+func furthestDownstream(indexes []Index) []Index {
+	if len(indexes) == 0 {
+		return nil
+	}
+	last := indexes[0].Resource
+	for _, x := range indexes[1:] {
+		managedOverData := last.Type == "data" && x.Resource.Type == "resource"
+		if x.Resource != last && (dependsOn(x.Resource, last) || managedOverData && !dependsOn(last, x.Resource)) {
+			last = x.Resource
+		}
+	}
+	return slices.DeleteFunc(indexes, func(x Index) bool { return x.Resource != last })
+}
+
+// dependsOn searches a bounded neighbourhood: it only chooses between two correct rewrites.
+func dependsOn(b, on *config.Block) bool {
+	seen := map[string]bool{}
+	queue := slices.Collect(b.AllAttrs())
+	for i := 0; i < len(queue) && i < 200; i++ {
+		for n := range queue[i].Root().All() {
+			ref := n.Ref()
+			switch target := n.Target(); {
+			case seen[ref.Address]:
+			case target == on:
+				return true
+			case ref.Kind == config.Local && b.Module.Local(ref.Name) != nil:
+				queue = append(queue, b.Module.Local(ref.Name))
+			case target != nil && ref.Kind != config.Variable:
+				queue = slices.AppendSeq(queue, target.AllAttrs())
+			}
+			seen[ref.Address] = true
+		}
+	}
+	return false
+}

@@ -1,0 +1,32 @@
+package rewrite
+
+import (
+	"fmt"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/patterns"
+)
+
+// addInstanceKey supplies the key that a reference lacks:
+//
+//	aws_iam_group.this.id
+//	aws_iam_group.this[each.key].id
+//
+// The code could never be planned, so there is nothing deployed for the fix to change.
+func addInstanceKey(m patterns.MissingKey) edit.Fix {
+	if m.NamesAKey {
+		key := "[" + config.Quote(m.Attribute) + "]"
+		fix := edit.NewFix(edit.Unsafe, fmt.Sprintf("write %s%s, guessing that %s means the key and not an attribute", m.Ref.Address, key, m.Attribute))
+		fix.Replace(m.Ref.Span.Between(m.Ref.Span.End, m.Ref.Rest[0].SourceRange().End.Byte), key)
+		return fix
+	}
+	if m.Key == "" {
+		return edit.Refuse(fmt.Sprintf(`no enclosing block has the keys of %s; write %[1]s["KEY"].%[2]s for one instance, `+
+			"or [for r in %[1]s : r.%[2]s] for all", m.Ref.Address, m.Attribute))
+	}
+	fix := edit.NewFix(edit.Safe, fmt.Sprintf("add [%s], as the enclosing block has the keys of %s", m.Key, m.Ref.Address))
+	fix.Claim(m.At)
+	fix.After(m.Ref.Span, "["+m.Key+"]")
+	return fix
+}

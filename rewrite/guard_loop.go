@@ -1,0 +1,129 @@
+package rewrite
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/spell"
+	"tf-fixkeys/patterns"
+)
+
+// guardLoop makes a loop skip the keys that state does not have yet:
+//
+//	{ for k, v in var.queues : k => [aws_sqs_queue.this[k].arn, v] }
+//	{ for k, v in var.queues : k => [aws_sqs_queue.this[k].arn, v] if contains(keys(aws_sqs_queue.this), k) }
+//
+// The matcher has proved that every key is an instance, so the guard is true in a normal plan and
+// can hide no typo.
+func guardLoop(m patterns.ConfigIndex) edit.Fix {
+	if m.InBody {
+		return edit.Refuse("iterating the resource would lose a comment; move the comment out of the loop's header and filter")
+	}
+	var guards, guarded []string
+	early, total := false, true
+	for _, l := range m.Lookups {
+		guard, ok := lookupGuard(m.Loop, l)
+		if !ok {
+			return edit.Refuse(fmt.Sprintf("%s is indexed under conditions that one guard cannot repeat; wrap the index in try()", l.Address))
+		}
+		if !slices.Contains(guards, guard) {
+			guards = append(guards, guard)
+		}
+		if !slices.Contains(guarded, l.Address) {
+			guarded = append(guarded, l.Address)
+		}
+		early = early || slices.ContainsFunc(l.Repeats, func(n *config.Node) bool { return n.Within(m.Loop.Cond) })
+		total = total && l.KeyIsTotal && !l.Conditional
+	}
+	fix := loopFix(m, "guard the loop with the keys of "+strings.Join(guarded, " and "))
+	test := strings.Join(guards, " && ")
+	// Older engines evaluate both sides of &&, but only one branch of a conditional.
+	switch cond := m.Loop.Cond; {
+	case m.Loop.IsDirective():
+		return guardDirective(fix, m.Loop, m.HasStringKeys, test)
+	case cond == nil:
+		addFilter(&fix, m.Loop, guards)
+	case early && total:
+		fix.Before(cond.Span(), test+" ? ")
+		parenthesise(&fix, cond, spell.IsConditional(cond))
+		fix.After(cond.Span(), " : false")
+	case early:
+		return edit.Refuse("the loop's filter both decides the keys and indexes by them; split it into two loops")
+	case total:
+		parenthesise(&fix, cond, spell.BindsLooserThanAnd(cond))
+		fix.After(cond.Span(), " && "+test)
+	default:
+		parenthesise(&fix, cond, spell.IsConditional(cond))
+		fix.After(cond.Span(), " ? "+test+" : false")
+	}
+	return fix
+}
+
+// lookupGuard repeats the condition that an index stands under, if there is just one.
+func lookupGuard(loop config.Loop, l patterns.Lookup) (string, bool) {
+	guard := spell.Guard(l.Address, l.Key.Text(), l.KeyIsString)
+	if !l.Conditional {
+		return guard, true
+	}
+	var branches []*config.Node
+	for n := l.Node; n.Parent != loop.Node; n = n.Parent {
+		if _, inner := n.Parent.Loop(); inner {
+			return "", false
+		}
+		if spell.IsConditional(n.Parent) && n != n.Parent.Kids[0] {
+			branches = append(branches, n)
+		}
+	}
+	if len(branches) != 1 {
+		return "", false
+	}
+	test := branches[0].Parent.Kids[0].Text()
+	if branches[0] == branches[0].Parent.Kids[1] {
+		return fmt.Sprintf("(%s ? %s : true)", test, guard), true
+	}
+	return fmt.Sprintf("(%s ? true : %s)", test, guard), true
+}
+
+func parenthesise(fix *edit.Fix, n *config.Node, needed bool) {
+	if needed {
+		fix.Before(n.Span(), "(")
+		fix.After(n.Span(), ")")
+	}
+}
+
+// addFilter gives the filter a line of its own where the loop's closing bracket has one.
+func addFilter(fix *edit.Fix, loop config.Loop, guards []string) {
+	filter := loop.Filter()
+	rest := filter.Between(filter.End, loop.Span().End)
+	lineEnd := strings.IndexAny(rest.Text(), "\r\n")
+	if lineEnd < 0 || strings.Contains(rest.Text()[:lineEnd], "/*") {
+		fix.After(filter, " if "+strings.Join(guards, " && "))
+		return
+	}
+	indent := spell.Indent(loop.Variables())
+	if loop.Variables().LineStart() == loop.Span().LineStart() {
+		indent = spell.Indent(filter.Between(filter.Start, filter.Start))
+	}
+	at := rest.Between(rest.Start+lineEnd, rest.Start+lineEnd)
+	fix.Before(at, "\n"+indent+"if "+strings.Join(guards, " && "))
+}
+
+// guardDirective filters the collection, since %{ for } has no filter and an %{ if } inside it
+// would change what the strip markers strip.
+func guardDirective(fix edit.Fix, loop config.Loop, keyIsString bool, test string) edit.Fix {
+	key, value := loop.For.KeyVar, loop.For.ValVar
+	switch {
+	case len(loop.Uses(config.LoopKey)) == 0:
+		fix.Before(loop.Coll.Span(), fmt.Sprintf("[for %s in ", value))
+		fix.After(loop.Coll.Span(), fmt.Sprintf(" : %s if %s]", value, test))
+	case keyIsString:
+		fix.Before(loop.Coll.Span(), fmt.Sprintf("{ for %s, %s in ", key, value))
+		fix.After(loop.Coll.Span(), fmt.Sprintf(" : %s => %s if %s }", key, value, test))
+	default:
+		return edit.Refuse("filtering the collection would renumber the positions that the template uses; wrap the index in try()")
+	}
+	return fix
+}

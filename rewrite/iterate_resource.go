@@ -1,0 +1,119 @@
+package rewrite
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/spell"
+	"tf-fixkeys/patterns"
+)
+
+// iterateResource makes a loop take its keys from the resource that it indexes:
+//
+//	{ for k, v in var.queues : k => aws_sqs_queue.this[k].arn }
+//	{ for k, queue in aws_sqs_queue.this : k => queue.arn }
+//
+// A loop is guarded instead if it or a reader still reads the configuration: looking a key up
+// there fails while state holds an instance that the configuration has dropped.
+func iterateResource(m patterns.ConfigIndex) edit.Fix {
+	it := m.Iteration
+	if it == nil || m.Readers.LooksBack || losesComment(m) {
+		return guardLoop(m)
+	}
+	others := slices.DeleteFunc(slices.Clone(m.Lookups), func(l patterns.Lookup) bool { return l.Node == it.Node })
+	keepsFilter := m.Loop.Cond != nil && !it.FilterIsRedundant
+	if len(others) > 0 && (keepsFilter || m.Loop.IsDirective()) {
+		return guardLoop(m)
+	}
+	key, instance := iterationNames(m)
+	var guards []string
+	for _, other := range others {
+		if !slices.Contains(it.KeyUses, other.Key.Inner()) {
+			return guardLoop(m)
+		}
+		guards = append(guards, spell.Guard(other.Address, key, true))
+	}
+
+	fix := loopFix(m, "iterate "+it.Address)
+	variables := instance
+	if len(it.KeyUses) > 0 {
+		variables = key + ", " + instance
+	}
+	fix.Replace(m.Loop.Variables(), variables)
+	fix.Replace(m.Loop.Coll.Span(), it.Address)
+	for _, index := range it.Repeats {
+		if keepsFilter || !index.Within(m.Loop.Cond) {
+			fix.Replace(index.Span(), instance)
+		}
+	}
+	for _, use := range it.KeyUses {
+		fix.Replace(use.Span(), key)
+	}
+	if it.FilterIsRedundant {
+		fix.Replace(m.Loop.Filter(), "")
+	}
+	if len(guards) > 0 {
+		addFilter(&fix, m.Loop, guards)
+	}
+	return fix
+}
+
+func losesComment(m patterns.ConfigIndex) bool {
+	return m.Loop.Variables().HasComment() || m.Loop.Coll.Span().HasComment() ||
+		m.Iteration.FilterIsRedundant && m.Loop.Filter().HasComment() ||
+		slices.ContainsFunc(m.Iteration.Repeats, func(n *config.Node) bool { return n.Span().HasComment() })
+}
+
+// iterationNames keeps the author's name for the key, and avoids every name in or round the loop.
+func iterationNames(m patterns.ConfigIndex) (key, instance string) {
+	taken := m.Loop.Names()
+	for _, own := range []string{m.Loop.For.KeyVar, m.Loop.For.ValVar} {
+		taken[own] = bindsAgain(m.Loop, own)
+	}
+	ref := m.Iteration.Key.Inner().Ref()
+	var names []string
+	if len(ref.Rest) == 0 && ref.Loop == m.Loop.Node {
+		names = append(names, ref.Name)
+	} else if len(ref.Rest) > 0 {
+		if attr, ok := ref.Rest[len(ref.Rest)-1].(hcl.TraverseAttr); ok {
+			names = append(names, attr.Name)
+		}
+	}
+	if len(m.Iteration.KeyUses) > 0 {
+		key = spell.Fresh(taken, append(names, "key", "k")...)
+	}
+	return key, spell.Instance(m.Iteration.Resource, taken)
+}
+
+func bindsAgain(outer config.Loop, name string) bool {
+	for n := range outer.All() {
+		if inner, ok := n.Loop(); ok && n != outer.Node && (inner.For.KeyVar == name || inner.For.ValVar == name) {
+			return true
+		}
+	}
+	return false
+}
+
+// loopFix starts either rewrite of a loop. Both turn an error into a partial result, which has costs.
+func loopFix(m patterns.ConfigIndex, what string) edit.Fix {
+	fix := edit.NewFix(edit.Safe, what)
+	if reader := m.Readers.ByPosition; reader != nil {
+		at := edit.Locate(reader.Span())
+		fix.Class = edit.Unsafe
+		fix.Reason += fmt.Sprintf("; %s:%d reads the result by position, and would get the wrong element, "+
+			"rather than an error, while a key is not in state", reader.Span().File.Name, at.Line)
+	}
+	if len(m.Readers.Feeds) > 0 {
+		fed, resource := strings.Join(m.Readers.Feeds, ", "), m.Lookups[0].Resource.Address()
+		fix.Reason += fmt.Sprintf("; the result decides the instances of %s, so the import command fails while %s has "+
+			"no instance in state (import blocks work), and -target on only some of its instances can plan to destroy those of %s",
+			fed, resource, fed)
+	}
+	fix.Claim(m.Loop.Span())
+	return fix
+}

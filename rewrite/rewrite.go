@@ -1,0 +1,96 @@
+// Package rewrite turns each match into a fix or a refusal. Each file holds one rewriter.
+package rewrite
+
+import (
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/flow"
+	"tf-fixkeys/internal/keys"
+	"tf-fixkeys/internal/rekey"
+	"tf-fixkeys/patterns"
+)
+
+// Options choose the rules, and hold what a re-key needs.
+type Options struct {
+	Rules map[patterns.Rule]bool
+	Rekey rekey.Options
+}
+
+// Module runs the rules on a module. A finding can lie in a module that it calls, when the cause
+// is here.
+func Module(view *config.View, m *config.Module, opts Options) []edit.Finding {
+	r := &run{Options: opts, view: view, module: m, solver: keys.New(m), flow: flow.New(view, m)}
+	r.indexRules()
+	r.referenceRules()
+	r.applyTimeRules()
+	return r.findings
+}
+
+type run struct {
+	Options
+	view     *config.View
+	module   *config.Module
+	solver   *keys.Solver
+	flow     *flow.Analysis
+	findings []edit.Finding
+}
+
+func (r *run) add(site patterns.Site, fix edit.Fix) {
+	r.findings = append(r.findings, site.Finding(fix))
+}
+
+func (r *run) indexRules() {
+	if !r.Rules[patterns.IndexByConfigKey] && !r.Rules[patterns.ParallelForEach] && !r.Rules[patterns.KeyMismatch] {
+		return
+	}
+	indexes := patterns.FindIndexes(r.module, r.solver)
+	if r.Rules[patterns.IndexByConfigKey] {
+		for _, m := range patterns.FindConfigIndexes(r.view, r.solver, indexes) {
+			fix := iterateResource(m)
+			for _, lookup := range m.Lookups {
+				r.add(lookup.Site, fix)
+			}
+		}
+	}
+	if r.Rules[patterns.ParallelForEach] {
+		for _, m := range patterns.FindParallels(r.solver, indexes) {
+			if m.Block.IsCall() {
+				r.add(m.Site, guardArguments(r.solver, m))
+			} else {
+				r.add(m.Site, chainBlock(r.solver, m))
+			}
+		}
+	}
+	if r.Rules[patterns.KeyMismatch] {
+		for _, m := range patterns.FindMismatches(r.solver, indexes) {
+			r.add(m.Site, edit.Refuse("a guard would hide a mistake, so choose: add the same condition here ("+m.Filter+
+				"), or give the missing keys a value with try()"))
+		}
+	}
+}
+
+func (r *run) referenceRules() {
+	if r.Rules[patterns.MissingInstanceKey] {
+		for _, m := range patterns.FindMissingKeys(r.module, r.solver) {
+			r.add(m.Site, addInstanceKey(m))
+		}
+	}
+	if r.Rules[patterns.InstanceAsString] {
+		for _, m := range patterns.FindInstanceArguments(r.view, r.module) {
+			r.add(m.Site, addAttribute(m))
+		}
+	}
+}
+
+func (r *run) applyTimeRules() {
+	if r.Rules[patterns.TryHidesKeys] {
+		for _, m := range patterns.FindHiddenKeys(r.flow) {
+			r.add(m.Site, unwrapTry(m))
+		}
+	}
+	if r.Rules[patterns.UnknownKey] {
+		for _, m := range patterns.FindUnknownKeys(r.flow) {
+			r.add(m.Site, edit.Refuse(m.Advice))
+		}
+	}
+}
