@@ -299,6 +299,7 @@ func (r row) then(inner row) row {
 
 func (s *Solver) union(t *term, r reading) []row {
 	var rows []row
+	conversion := strconv.Itoa(t.id) // the other parts decide which type an element gets
 	for i, arg := range t.args {
 		if arg.empty() {
 			continue
@@ -312,9 +313,9 @@ func (s *Solver) union(t *term, r reading) []row {
 				}
 				part.sortedBy = part.key
 			case "concat":
-				part.key, part.val = s.unique(), s.make(opConverted, "", part.val)
+				part.key, part.val = s.unique(), s.make(opConverted, conversion, part.val)
 			default:
-				part.val = s.make(opConverted, "", part.val)
+				part.val = s.make(opConverted, conversion, part.val)
 				part.key = part.val
 			}
 			rows = append(rows, part)

@@ -9,7 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Kind is what a value provably is, unless it is null.
+// Kind is what a value provably is, unless it is null or the empty fallback of a try.
 type Kind int
 
 // The kinds.
@@ -124,6 +124,9 @@ func (s *shape) converted() *shape {
 func (s *shape) uniform() bool {
 	return s.kind == nothing || s.element().declared || s.element().kind == nothing
 }
+
+// makesSet reports whether toset cannot fail, as it does on a map or on [1, true].
+func (s *shape) makesSet() bool { return (s.kind == List || s.kind == Set) && s.uniform() }
 
 func (s *Solver) shapeOf(t *term) *shape {
 	if t.op == opKey && t.args[0].args[0].keyed {

@@ -242,10 +242,10 @@ func (s *Solver) call(function string, args []*term) *term {
 	case function == "try" && len(args) == 2 && args[0].op == opRef:
 		return args[0] // a bare reference cannot fail
 	case function == "try" && len(args) == 2 && args[1].empty():
-		// Without elements, {} and [] are the same source.
-		if args[0].calls("toset", 1) {
+		if args[0].calls("toset", 1) && s.shapeOf(args[0].args[0]).makesSet() {
 			return s.make(opCall, "toset", s.call("try", []*term{args[0].args[0], args[1]}))
 		}
+		// Without elements, {} and [] are the same source.
 		return s.make(opCall, "try", args[0], s.make(opTuple, ""))
 	}
 	return s.make(opCall, function, args...)
@@ -292,7 +292,7 @@ func (s *Solver) traverse(t *term, steps hcl.Traversal) *term {
 
 func (s *Solver) attr(of *term, name string) *term {
 	if of.op == opConverted {
-		return s.make(opConverted, "", s.attr(of.args[0], name))
+		return s.make(opConverted, of.text, s.attr(of.args[0], name))
 	}
 	// The last of two equal keys wins, and a computed key may be any.
 	for i := len(of.args) - 2; of.op == opObject && i >= 0; i -= 2 {
