@@ -58,6 +58,7 @@ type jsonError struct {
 func (p Printer) JSON(w io.Writer, r Run) error {
 	run := jsonRun{Version: 1, Findings: []jsonFinding{}, Errors: []jsonError{}}
 	for _, f := range r.Findings {
+		f.Changes, _ = r.preview(f)
 		run.Findings = append(run.Findings, p.jsonFinding(f))
 	}
 	for _, problem := range r.Errors {

@@ -22,6 +22,17 @@ type Run struct {
 	Wrote       bool
 	Taken       []edit.Class // the classes that the flags select
 	Interactive bool
+
+	// Preview, if set, stands in for each finding's Changes, which would hold a file apiece.
+	// original is false for a fix that builds on another.
+	Preview func(edit.Finding) (changes []edit.Change, original bool)
+}
+
+func (r Run) preview(f edit.Finding) (changes []edit.Change, original bool) {
+	if r.Preview == nil {
+		return f.Changes, true
+	}
+	return r.Preview(f)
 }
 
 // Printer holds what every format needs.

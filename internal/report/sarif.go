@@ -26,6 +26,9 @@ func (p Printer) SARIF(w io.Writer, r Run) error {
 
 	run := sarif.NewRun().WithTool(sarif.NewTool().WithDriver(p.sarifDriver(rules))).WithColumnKind("unicodeCodePoints")
 	for _, f := range r.Findings {
+		if changes, original := r.preview(f); original {
+			f.Changes = changes
+		}
 		run.Results = append(run.Results, p.sarifResult(f).WithRuleIndex(slices.Index(rules, f.Rule)))
 	}
 	run.AddInvocation(p.sarifInvocation(r.Errors))

@@ -21,6 +21,11 @@ type Target struct {
 	VarFiles, Vars []string
 	Workspace      string // "" is the one that is selected
 	State          string // a state file to use if the backend is local; "" is the root's own
+
+	// Optional values may be incomplete: a plan that fails both before and after is skipped.
+	Optional bool
+	// A Witness counts only if it planned no change before, which shows that its values are deployed.
+	Witness bool
 }
 
 // Status is the verdict on one target.
@@ -102,11 +107,14 @@ func (b *Baseline) After(ctx context.Context, triggers []string) []Outcome {
 }
 
 func (b *Baseline) judge(ctx context.Context, i int, triggers []string) (Status, []string) {
-	before := b.results[i]
+	before, target := b.results[i], b.targets[i]
+	if target.Witness && (before.plan == nil || len(before.plan.pending()) > 0) {
+		return Skipped, nil
+	}
 	if before.skipped != "" {
 		return Skipped, []string{before.skipped}
 	}
-	after, err := run(ctx, b.engine, b.targets[i])
+	after, err := run(ctx, b.engine, target)
 	switch {
 	case err != nil:
 		return Broken, []string{"the plan did not finish: " + err.Error()}
@@ -114,6 +122,8 @@ func (b *Baseline) judge(ctx context.Context, i int, triggers []string) (Status,
 		return Skipped, []string{after.skipped}
 	case after.skipped != "":
 		return Broken, []string{after.skipped}
+	case after.plan == nil && before.plan == nil && target.Optional:
+		return Skipped, nil
 	case after.plan == nil && before.plan == nil:
 		return Broken, append(after.errors, "the plan failed before the change too: run it yourself to see why")
 	case after.plan == nil:

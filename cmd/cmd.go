@@ -1,0 +1,89 @@
+// Package cmd is the command line: flags, streams and exit codes.
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"tf-fixkeys/docs"
+	"tf-fixkeys/internal/report"
+	"tf-fixkeys/patterns"
+)
+
+// Version is set when a release is linked.
+var Version = "dev"
+
+const (
+	exitOK       = 0
+	exitFindings = 1
+	exitError    = 2
+)
+
+const about = `Rewrite fragile for_each keys in Terraform and OpenTofu code.
+
+Works on each PATH recursively, or on the working directory. With no flags it
+applies the safe fixes and reports the rest. It needs no init, credentials or
+network.
+
+Exits with 0 when the run worked, 1 when --check finds an error or a warning,
+and 2 for wrong usage or an error.`
+
+const examples = `  tf-fixkeys --dry-run                          show the safe fixes as a patch
+  tf-fixkeys -i                                 review every fix
+  tf-fixkeys --rekey --var-file prod.tfvars     re-key, and write the moves
+  tf-fixkeys --check --format github            gate a pull request
+  tf-fixkeys completion bash                    print shell completion`
+
+// Main runs the command and returns its exit code. Cancelling ctx is an interrupt.
+func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	var f flags
+	code := exitOK
+	command := &cobra.Command{
+		Use: "tf-fixkeys [flags] [PATH...]", Long: about, Example: examples, Version: Version,
+		Args: cobra.ArbitraryArgs, SilenceErrors: true, SilenceUsage: true,
+		RunE: func(command *cobra.Command, paths []string) (err error) {
+			switch {
+			case command.Flags().Changed("explain"):
+				return explain(stdout, f.explain)
+			case f.listRules:
+				return listRules(stdout)
+			}
+			code, err = f.run(ctx, paths, streams{stdin, stdout, stderr})
+			return err
+		},
+	}
+	f.register(command)
+	command.SetVersionTemplate("tf-fixkeys {{.Version}}\n")
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return fmt.Errorf("%w; see tf-fixkeys --help", err) })
+	command.SetArgs(append([]string{}, args...)) // cobra takes nil for os.Args
+	command.SetIn(stdin)
+	command.SetOut(stdout)
+	command.SetErr(stderr)
+	if err := command.ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(stderr, "error:", report.Escape(err.Error()))
+		return exitError
+	}
+	return code
+}
+
+func explain(w io.Writer, rule string) error {
+	if err := checkRules("--explain", []string{rule}); err != nil {
+		return err
+	}
+	page, _ := docs.Rule(rule)
+	_, err := io.WriteString(w, page)
+	return err
+}
+
+func listRules(w io.Writer) error {
+	var list strings.Builder
+	for _, name := range patterns.Names() {
+		fmt.Fprintf(&list, "%-22s%s\n", name, docs.Summary(name))
+	}
+	_, err := io.WriteString(w, list.String())
+	return err
+}

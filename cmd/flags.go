@@ -1,0 +1,159 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/spf13/cobra"
+
+	"tf-fixkeys/docs"
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/env"
+	"tf-fixkeys/internal/settings"
+	"tf-fixkeys/patterns"
+)
+
+type flags struct {
+	dryRun, check, interactive, rekey, unsafe bool
+	noState, verify, listRules                bool
+	onChange, format, color                   string
+	engine, explain                           string
+	keys, rules, skipRules, exclude           []string
+	environment                               env.Flags
+	jobs                                      int
+}
+
+func (f *flags) register(command *cobra.Command) {
+	set := command.Flags()
+	set.SortFlags = false
+	oneOf := func(value *string, name, usage string, words ...string) {
+		set.Var(word{value, words}, name, usage)
+		_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+	}
+	f.format, f.color = "text", "auto"
+	set.BoolVar(&f.dryRun, "dry-run", false, "write nothing, and print the change as a patch")
+	set.BoolVar(&f.check, "check", false, "write nothing, and exit 1 on an error or a warning")
+	set.BoolVarP(&f.interactive, "interactive", "i", false, "ask about each fix, of any class")
+	set.BoolVar(&f.rekey, "rekey", false, "also change instance keys, with moved blocks")
+	set.BoolVar(&f.unsafe, "unsafe", false, "also apply fixes that have a cost or make a guess")
+	oneOf(&f.onChange, "on-change", "once a hash has left a key, an edit must `replace|update`\nthe object (default replace)", "replace", "update")
+	set.StringArrayVar(&f.keys, "key", nil, "the identity to re-key a block by, as `ADDRESS=EXPR`")
+	set.StringArrayVar(&f.environment.VarFiles, "var-file", nil, "read the root's variables from a `FILE`")
+	set.Var(assignments{&f.environment}, "var", "set one of the root's variables, as `NAME=VALUE`")
+	set.StringVar(&f.environment.Workspace, "workspace", "", "the `NAME` of the root's workspace")
+	set.StringVar(&f.environment.StatePath, "state", "", "read the root's state from a `FILE`, or - for stdin")
+	set.BoolVar(&f.noState, "no-state", false, "nothing is deployed, so write no moved blocks")
+	set.StringSliceVar(&f.rules, "rule", nil, "run only these `RULES`")
+	set.StringSliceVar(&f.skipRules, "skip-rule", nil, "do not run these `RULES`")
+	set.StringArrayVar(&f.exclude, "exclude", nil, "leave out the paths that match a `GLOB`")
+	oneOf(&f.format, "format", "the `FORMAT`: text, json, sarif or github", "text", "json", "sarif", "github")
+	set.BoolVar(&f.verify, "verify", false, "plan before and after, and undo a change that shows")
+	set.StringVar(&f.engine, "engine", "", "the `PATH` of terraform or tofu, for --verify")
+	set.StringVar(&f.explain, "explain", "", "print the page of a `RULE`")
+	set.BoolVar(&f.listRules, "list-rules", false, "list the rules")
+	set.IntVar(&f.jobs, "jobs", runtime.GOMAXPROCS(0), "analyse `N` modules at a time")
+	oneOf(&f.color, "color", "`WHEN` to colour: auto, always or never", "auto", "always", "never")
+	set.Bool("version", false, "print the version")
+	set.BoolP("help", "h", false, "print this help")
+	for _, name := range []string{"rule", "skip-rule", "explain"} {
+		_ = command.RegisterFlagCompletionFunc(name, completeRule)
+	}
+}
+
+func completeRule(_ *cobra.Command, _ []string, typed string) (names []string, _ cobra.ShellCompDirective) {
+	earlier := typed[:strings.LastIndex(typed, ",")+1]
+	for _, name := range patterns.Names() {
+		if strings.HasPrefix(earlier+name, typed) {
+			names = append(names, cobra.CompletionWithDesc(earlier+name, docs.Summary(name)))
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// word is a flag that takes one of a few words.
+type word struct {
+	value *string
+	words []string
+}
+
+func (w word) String() string { return *w.value }
+func (w word) Type() string   { return "string" }
+
+func (w word) Set(value string) error {
+	if !slices.Contains(w.words, value) {
+		return errors.New("use one of " + strings.Join(w.words, ", "))
+	}
+	*w.value = value
+	return nil
+}
+
+// assignments is --var, which keeps its place among the --var-file flags, since the later one wins.
+type assignments struct{ *env.Flags }
+
+func (assignments) String() string { return "" }
+func (assignments) Type() string   { return "stringArray" }
+
+// Set never fails, because pflag would print the value, which may be a secret.
+func (a assignments) Set(value string) error {
+	a.Vars, a.FilesBefore = append(a.Vars, value), append(a.FilesBefore, len(a.VarFiles))
+	return nil
+}
+
+func (f *flags) writes() bool { return !f.dryRun && !f.check }
+
+func (f *flags) validate() error {
+	switch state := f.environment.StatePath; {
+	case f.jobs < 1:
+		return errors.New("--jobs must be at least 1")
+	case f.interactive && f.check:
+		return errors.New("-i asks which fixes to apply, and --check applies none: use -i --dry-run for a patch")
+	case f.interactive && state == "-":
+		return errors.New("-i reads answers from stdin, so --state cannot: save the state to a file")
+	case f.noState && state != "":
+		return errors.New("--no-state says that nothing is deployed, and --state what is: give one of them")
+	case f.verify && !f.writes():
+		return errors.New("--verify plans the files as written, so it cannot go with --dry-run or --check")
+	case f.engine != "" && !f.verify:
+		return errors.New("--engine names the program for --verify: add that flag")
+	}
+	for _, glob := range f.exclude {
+		if !doublestar.ValidatePattern(filepath.ToSlash(glob)) {
+			return fmt.Errorf("--exclude: %q is not a valid glob", glob)
+		}
+	}
+	return checkRules("--rule and --skip-rule", slices.Concat(f.rules, f.skipRules))
+}
+
+func checkRules(flag string, names []string) error {
+	for _, name := range names {
+		if !slices.Contains(patterns.Names(), name) {
+			return fmt.Errorf("unknown rule %q: the rules for %s are %s", name, flag, strings.Join(patterns.Names(), ", "))
+		}
+	}
+	return nil
+}
+
+func parseKeys(given []string) (keys []settings.Key, err error) {
+	for _, text := range given {
+		address, expr, _ := strings.Cut(text, "=")
+		key := settings.Key{Address: strings.TrimSpace(address), Expr: strings.TrimSpace(expr)}
+		if key.Address == "" || key.Expr == "" {
+			return nil, fmt.Errorf("--key takes ADDRESS=EXPR, such as aws_iam_user.this=user.name, and not %q", text)
+		}
+		if err := config.CheckLimits([]byte(key.Expr)); err != nil {
+			return nil, fmt.Errorf("--key %s: %w", key.Address, err)
+		}
+		if _, diags := hclsyntax.ParseExpression([]byte(key.Expr), "", hcl.InitialPos); diags.HasErrors() {
+			return nil, fmt.Errorf("--key %s: %s: %s", key.Address, diags[0].Summary, diags[0].Detail)
+		}
+		keys = append(keys, key)
+	}
+	return keys, nil
+}

@@ -1,0 +1,162 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/term"
+
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/migrate"
+	"tf-fixkeys/internal/report"
+	"tf-fixkeys/internal/review"
+	"tf-fixkeys/internal/state"
+	"tf-fixkeys/internal/verify"
+)
+
+type streams struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+func (f *flags) run(ctx context.Context, paths []string, s streams) (code int, err error) {
+	opts, err := f.options(ctx, paths, s.in)
+	var result report.Run
+	if err == nil {
+		result, err = f.migrate(ctx, opts, s)
+	}
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted, and nothing was written")
+	}
+	if err == nil {
+		err = f.print(result, opts.Dir, s)
+	}
+	switch {
+	case err != nil || len(result.Errors) > 0:
+		return exitError, err
+	case f.check && slices.ContainsFunc(result.Findings, func(f edit.Finding) bool { return f.Severity != edit.Note }):
+		return exitFindings, nil
+	}
+	return exitOK, nil
+}
+
+func (f *flags) options(ctx context.Context, paths []string, stdin io.Reader) (opts migrate.Options, err error) {
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	opts = migrate.Options{
+		Paths: paths, Exclude: f.exclude, Rules: f.rules, SkipRules: f.skipRules, Classes: f.classes(), Write: f.writes(),
+		Jobs: f.jobs, OnChange: f.onChange, NoState: f.noState, Environment: f.environment,
+	}
+	if err = f.validate(); err != nil {
+		return opts, err
+	}
+	if opts.Keys, err = parseKeys(f.keys); err != nil {
+		return opts, err
+	}
+	if opts.Dir, err = os.Getwd(); err != nil {
+		return opts, err
+	}
+	if opts.Dir, err = filepath.EvalSymlinks(opts.Dir); err != nil {
+		return opts, err
+	}
+	if f.verify {
+		if opts.Engine, err = verify.FindEngine(f.engine); err != nil {
+			return opts, err
+		}
+	}
+	if f.environment.StatePath == "-" {
+		opts.Environment.StatePath = ""
+		opts.Environment.State, err = readState(ctx, stdin)
+	}
+	return opts, err
+}
+
+func (f *flags) classes() []edit.Class {
+	classes := []edit.Class{edit.Safe}
+	if f.rekey {
+		classes = append(classes, edit.Rekey)
+	}
+	if f.unsafe {
+		classes = append(classes, edit.Unsafe)
+	}
+	return classes
+}
+
+// readState leaves the read behind on an interrupt, since it cannot be stopped.
+func readState(ctx context.Context, stdin io.Reader) (*state.State, error) {
+	var s *state.State
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		s, err = state.Read("the state on stdin", stdin)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return s, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// migrate connects the run to stderr, which takes all that is meant for a person.
+func (f *flags) migrate(ctx context.Context, opts migrate.Options, s streams) (report.Run, error) {
+	progress := report.NewProgress(s.err)
+	defer progress.Clear()
+	if isTerminal(s.err) {
+		opts.Progress = progress.Update
+	}
+	opts.Say = func(line string) {
+		progress.Clear()
+		fmt.Fprintln(s.err, report.Escape(line))
+	}
+	if f.interactive {
+		opts.Review = func(session review.Session) error {
+			progress.Clear()
+			return review.Run(ctx, session, s.in, s.err, f.printer(opts.Dir, s.err))
+		}
+	}
+	return migrate.Run(ctx, opts)
+}
+
+func (f *flags) print(result report.Run, dir string, s streams) error {
+	out, log := f.printer(dir, s.out), f.printer(dir, s.err)
+	told := result
+	if f.format != "text" {
+		told.Findings = nil
+	} else if f.interactive { // the prompt has shown the others
+		told.Findings = slices.DeleteFunc(slices.Clone(told.Findings), func(f edit.Finding) bool { return f.Fix.Class != edit.None })
+	}
+	logErr := log.Text(s.err, told)
+	var err error
+	switch {
+	case f.format == "json":
+		err = out.JSON(s.out, result)
+	case f.format == "sarif":
+		err = out.SARIF(s.out, result)
+	case f.format == "github":
+		err = out.GitHub(s.out, result)
+	case f.dryRun:
+		err = out.Diff(s.out, result.Changes)
+	}
+	return cmp.Or(err, logErr, log.Summary(s.err, result))
+}
+
+func (f *flags) printer(dir string, w io.Writer) report.Printer {
+	color := f.color == "always" || f.color == "auto" && isTerminal(w) && os.Getenv("NO_COLOR") == ""
+	file, _ := w.(*os.File)
+	return report.Printer{Dir: dir, Color: color, Terminal: file != nil && term.IsTerminal(int(file.Fd())), Version: Version}
+}
+
+// isTerminal reports whether w can show colours and redraw a line.
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}

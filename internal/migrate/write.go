@@ -1,0 +1,88 @@
+package migrate
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"tf-fixkeys/internal/commit"
+	"tf-fixkeys/internal/config"
+)
+
+// group is changes that are written all or not at all.
+type group []commit.Change
+
+// groups splits the draft's changes as finely as its fixes allow.
+func (d *draft) groups() []group {
+	linked := map[string][]string{}
+	for _, paths := range d.links {
+		for i := 1; i < len(paths); i++ {
+			linked[paths[0]], linked[paths[i]] = append(linked[paths[0]], paths[i]), append(linked[paths[i]], paths[0])
+		}
+	}
+	var groups []group
+	grouped := map[string]bool{}
+	for _, start := range slices.Sorted(maps.Keys(d.files)) {
+		if grouped[start] {
+			continue
+		}
+		var g group
+		for _, path := range closure([]string{start}, func(path string) []string { return linked[path] }) {
+			f := d.files[path]
+			grouped[path] = true
+			g = append(g, commit.Change{Path: path, Old: f.old, New: f.new, First: f.appended, Dirs: f.holders})
+		}
+		if !slices.ContainsFunc(g, func(c commit.Change) bool { return d.stuck[c.Path] }) {
+			groups = append(groups, g)
+		}
+	}
+	return groups
+}
+
+func changedModules(groups []group) (dirs []string) {
+	for _, c := range slices.Concat(groups...) {
+		dirs = append(dirs, c.Dirs...)
+	}
+	return dirs
+}
+
+// write returns the groups that are on disk afterwards.
+func (r *run) write(ctx context.Context, d *draft, groups []group) []group {
+	if r.Engine != "" && len(groups) > 0 {
+		return r.writeVerified(ctx, d, groups)
+	}
+	return r.commit(ctx, groups)
+}
+
+func (r *run) commit(ctx context.Context, groups []group) (written []group) {
+	for _, g := range groups {
+		if ctx.Err() != nil {
+			r.fail(config.Problem{Message: "interrupted: each fix is written whole or not at all, so run again for the rest"})
+			break
+		}
+		if err := commit.Write(g); err != nil {
+			r.failWith(err)
+		} else {
+			written = append(written, g)
+		}
+	}
+	return written
+}
+
+// putBack returns the groups that it could not undo.
+func (r *run) putBack(groups []group) (left []group) {
+	for _, g := range groups {
+		undo := slices.Clone(g)
+		for i, c := range g {
+			// The moves go last, for the reason that they were written first.
+			undo[i].Old, undo[i].New, undo[i].First = c.New, c.Old, !c.First
+		}
+		if err := commit.Write(undo); err != nil {
+			problem, _ := asProblem(err)
+			problem.Message = "the change could not be taken back, so restore its files from version control\n" + problem.Message
+			r.fail(problem)
+			left = append(left, g)
+		}
+	}
+	return left
+}
