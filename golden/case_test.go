@@ -1,0 +1,137 @@
+package golden
+
+import (
+	"bytes"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/gohcl"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/rogpeppe/go-internal/txtar"
+)
+
+// testCase is one archive. The package comment describes its settings.
+type testCase struct {
+	Args          []string     `hcl:"args,optional"`
+	Windows       bool         `hcl:"windows,optional"`
+	OriginalFails string       `hcl:"original_fails,optional"`
+	AddsTriggers  bool         `hcl:"adds_triggers,optional"`
+	Providers     []string     `hcl:"providers,optional"`
+	Deployments   []deployment `hcl:"deployment,block"`
+	Probes        []probe      `hcl:"probe,block"`
+
+	name    string
+	archive *txtar.Archive
+	files   tree
+	want    tree
+}
+
+type deployment struct {
+	Root      string   `hcl:"root,optional"`
+	Flags     []string `hcl:"flags,optional"`
+	Bootstrap []string `hcl:"bootstrap,optional"`
+	Addresses []string `hcl:"addresses,optional"`
+}
+
+type probe struct {
+	Flags      []string  `hcl:"flags"`
+	FailedWith string    `hcl:"failed_with,optional"`
+	Replaces   *[]string `hcl:"replaces,optional"`
+}
+
+const wantPrefix = "want/"
+
+func parseCase(name string, archive *txtar.Archive) (*testCase, error) {
+	c := &testCase{name: name, archive: archive, files: tree{}, want: tree{}}
+	header, diags := hclsyntax.ParseConfig(archive.Comment, name, hcl.InitialPos)
+	if diags = diags.Extend(gohcl.DecodeBody(header.Body, nil, c)); diags.HasErrors() {
+		return nil, diags
+	}
+	if len(c.Deployments) == 0 {
+		c.Deployments = []deployment{{}}
+	}
+	for _, f := range archive.Files {
+		switch part, wanted := strings.CutPrefix(f.Name, wantPrefix); {
+		case wanted:
+			c.want[part] = string(f.Data)
+		case c.Windows:
+			c.files[f.Name] = "\ufeff" + strings.ReplaceAll(string(f.Data), "\n", "\r\n")
+		default:
+			c.files[f.Name] = string(f.Data)
+		}
+	}
+	return c, nil
+}
+
+func loadCases(t testing.TB) []*testCase {
+	t.Helper()
+	var cases []*testCase
+	for _, path := range must(filepath.Glob("cases/*.txtar")) {
+		c, err := parseCase(strings.TrimSuffix(filepath.Base(path), ".txtar"), must(txtar.ParseFile(path)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		cases = append(cases, c)
+	}
+	return cases
+}
+
+// format is the archive with what is now wanted.
+func (c *testCase) format() []byte {
+	files := slices.DeleteFunc(slices.Clone(c.archive.Files), func(f txtar.File) bool { return strings.HasPrefix(f.Name, wantPrefix) })
+	for _, part := range []string{"findings", "diff", "state"} {
+		if c.want[part] != "" {
+			files = append(files, txtar.File{Name: wantPrefix + part, Data: []byte(c.want[part])})
+		}
+	}
+	return txtar.Format(&txtar.Archive{Comment: bytes.TrimLeft(c.archive.Comment, "\n"), Files: files})
+}
+
+func (c *testCase) readsState() bool { return slices.Contains(c.Args, "{state}") }
+
+// tree holds the content of files by their slash-separated paths.
+type tree map[string]string
+
+func readTree(dir string) tree {
+	files, top := tree{}, os.DirFS(dir)
+	check(fs.WalkDir(top, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files[name] = string(must(fs.ReadFile(top, name)))
+		}
+		return err
+	}))
+	return files
+}
+
+func (files tree) write(dir string) string {
+	for name, text := range files {
+		path := filepath.Join(dir, name)
+		check(os.MkdirAll(filepath.Dir(path), 0o755))
+		check(os.WriteFile(path, []byte(text), 0o644))
+	}
+	return dir
+}
+
+func (files tree) names() []string { return slices.Sorted(maps.Keys(files)) }
+
+func (files tree) contains(text string) bool {
+	return slices.ContainsFunc(files.names(), func(name string) bool { return strings.Contains(files[name], text) })
+}
+
+// check is for the errors of a test's own plumbing, which say nothing about the command.
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](v T, err error) T {
+	check(err)
+	return v
+}

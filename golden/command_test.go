@@ -1,0 +1,80 @@
+package golden
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"tf-fixkeys/cmd"
+)
+
+// TestMain puts the command on PATH, so that parallel tests can each have a working directory.
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){
+		"tf-fixkeys": func() { os.Exit(cmd.Main(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) },
+		"bare-parse": bareParse,
+	})
+}
+
+// checkout is a case's files on disk, with nothing else among them.
+type checkout struct {
+	*testCase
+	dir string
+}
+
+func (c *testCase) checkout(t testing.TB, state string) checkout {
+	scratch := t.TempDir()
+	if c.readsState() {
+		tree{"deployed.tfstate": state}.write(scratch)
+	}
+	return checkout{c, c.files.write(filepath.Join(scratch, "tree"))}
+}
+
+// run runs the command with the case's flags and some more.
+func (c checkout) run(more ...string) (stdout, stderr string, err error) {
+	args := slices.Concat(c.Args, more)
+	if i := slices.Index(args, "{state}"); i >= 0 {
+		args[i] = "../deployed.tfstate"
+	}
+	var out, log strings.Builder
+	command := exec.Command("tf-fixkeys", args...)
+	command.Dir, command.Stdout, command.Stderr = c.dir, &out, &log
+	if err := command.Run(); err != nil {
+		return "", "", fmt.Errorf("tf-fixkeys %s: %w\n%s%s", strings.Join(args, " "), err, &out, &log)
+	}
+	return out.String(), log.String(), nil
+}
+
+// rewrite runs the command for real, and checks what must hold of any result.
+func (c checkout) rewrite(more ...string) (after tree, stdout string, err error) {
+	if stdout, _, err = c.run(more...); err != nil {
+		return nil, "", err
+	}
+	after = readTree(c.dir)
+	if maps.Equal(after, c.files) {
+		return after, stdout, nil
+	}
+	for _, name := range after.names() {
+		if isFormatted(c.files[name]) && !isFormatted(after[name]) {
+			return nil, "", fmt.Errorf("%s is no longer formatted:\n%s", name, after[name])
+		}
+	}
+	again, _, err := c.run("--dry-run")
+	if again != "" {
+		err = errors.New("a second run changes the files again:\n" + again)
+	}
+	return after, stdout, err
+}
+
+func isFormatted(text string) bool { return bytes.Equal(hclwrite.Format([]byte(text)), []byte(text)) }

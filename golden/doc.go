@@ -1,0 +1,27 @@
+// Package golden tests the whole command: against the cases in cases/, against a real engine, and
+// on generated configurations. It also holds the benchmarks.
+//
+// A case is a txtar archive. Its comment is HCL, in which everything is optional:
+//
+//	args           = ["--rekey"]     # {state} stands for the first deployment's state file
+//	windows        = true            # the files are saved with a byte order mark and CRLF
+//	original_fails = "Invalid index" # the error of a first plan before the rewrite
+//	adds_triggers  = true            # the plan may create resources that the rewrite declared
+//	providers      = ["cloudinit"]   # taken from the plugin directory in TF_FIXKEYS_PLUGINS
+//
+//	deployment {                     # applied before the rewrite, and planned after it
+//	  root      = "live/a"
+//	  flags     = ["-var-file=a.tfvars"]
+//	  bootstrap = ["-target=a.b"]    # flags of a first apply, for an original that fails
+//	  addresses = ["a.b[\"web\"]"]   # what the plan must move or create
+//	}
+//
+//	probe {                          # a plan of the first deployment that must work afterwards
+//	  flags       = ["-refresh-only"]
+//	  failed_with = "Invalid index"  # its error before the rewrite
+//	  replaces    = []               # all that it destroys, once the migration is applied
+//	}
+//
+// Its files are the configuration, except those under want/, which "make golden" writes: the
+// findings, the diff and, for a case that reads state, a state to use where there is no engine.
+package golden

@@ -1,0 +1,58 @@
+package golden
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// plan is what the tests need of an engine's -json log.
+type plan struct {
+	changes        []change
+	changedOutputs []string
+	errors         []string
+}
+
+type change struct {
+	Action   string
+	Resource struct {
+		Addr string
+		Type string `json:"resource_type"`
+		Name string `json:"resource_name"`
+	}
+}
+
+type logLine struct {
+	Type       string
+	Change     change
+	Outputs    map[string]struct{ Action string }
+	Diagnostic struct {
+		Severity, Summary, Detail string
+		Range                     struct {
+			Filename string
+			Start    struct{ Line int }
+		}
+	}
+}
+
+func readPlan(log string) plan {
+	var p plan
+	for text := range strings.Lines(log) {
+		var line logLine
+		check(json.Unmarshal([]byte(text), &line))
+		if line.Type == "planned_change" {
+			p.changes = append(p.changes, line.Change)
+		}
+		for name, output := range line.Outputs {
+			if output.Action != "noop" {
+				p.changedOutputs = append(p.changedOutputs, name)
+			}
+		}
+		if d := line.Diagnostic; d.Severity == "error" {
+			p.errors = append(p.errors, fmt.Sprintf("%s:%d: %s: %s", d.Range.Filename, d.Range.Start.Line, d.Summary, d.Detail))
+		}
+	}
+	slices.Sort(p.changedOutputs)
+	return p
+}
