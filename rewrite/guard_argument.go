@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/keys"
@@ -25,7 +23,7 @@ func guardArguments(solver *keys.Solver, m patterns.Parallel) edit.Fix {
 	var values []*config.Node
 	guards := map[*config.Node][]string{}
 	for _, x := range m.Indexes {
-		value := nullableValue(x.Node)
+		value := spell.NullableValue(x.Node)
 		if value == nil {
 			return edit.Refuse("null cannot stand where " + x.Address + " is indexed; wrap the index in try() with a fallback that suits")
 		}
@@ -39,54 +37,12 @@ func guardArguments(solver *keys.Solver, m patterns.Parallel) edit.Fix {
 	// Outer values open first, and close last.
 	slices.SortStableFunc(values, func(a, b *config.Node) int { return b.Span().End - b.Span().Start - (a.Span().End - a.Span().Start) })
 	for _, value := range values {
-		fix.Before(value.Span(), bracket(value, "(")+strings.Join(guards[value], " && ")+" ? ")
+		open, _ := spell.NullUnless(value, strings.Join(guards[value], " && "))
+		fix.Before(value.Span(), open)
 	}
 	for _, value := range slices.Backward(values) {
-		fix.After(value.Span(), " : null"+bracket(value, ")"))
+		_, end := spell.NullUnless(value, "")
+		fix.After(value.Span(), end)
 	}
 	return fix
-}
-
-func bracket(value *config.Node, text string) string {
-	if value.Parent != nil && spell.IsConditional(value.Parent) {
-		return text
-	}
-	return ""
-}
-
-// nullableValue is the smallest whole value round an index: an argument, a field or an element.
-// It never leaves a branch or a loop's body, whose condition the proof may need.
-func nullableValue(n *config.Node) *config.Node {
-	for ; n.Parent != nil; n = n.Parent {
-		p := n.Parent
-		switch p.Expr.(type) {
-		case *hclsyntax.ObjectConsExpr:
-			if slices.Index(p.Kids, n)%2 == 1 {
-				return unlessHeredoc(n)
-			}
-		case *hclsyntax.TupleConsExpr:
-			return unlessHeredoc(n)
-		case *hclsyntax.ConditionalExpr, *hclsyntax.ForExpr:
-			if n == p.Kids[0] {
-				continue
-			}
-			if loop, ok := p.Loop(); ok && n != loop.Value || inTemplate(p) {
-				return nil
-			}
-			return unlessHeredoc(n)
-		}
-	}
-	return unlessHeredoc(n)
-}
-
-func inTemplate(n *config.Node) bool {
-	return strings.HasPrefix(n.Text(), "%{")
-}
-
-// unlessHeredoc exists because nothing may follow a heredoc's closing marker on its line.
-func unlessHeredoc(n *config.Node) *config.Node {
-	if strings.HasPrefix(n.Text(), "<<") {
-		return nil
-	}
-	return n
 }

@@ -20,9 +20,13 @@ type Options struct {
 // is here.
 func Module(view *config.View, m *config.Module, opts Options) []edit.Finding {
 	r := &run{Options: opts, view: view, module: m, solver: keys.New(m), flow: flow.New(view, m)}
+	if r.Rules[patterns.HashKey] || r.Rules[patterns.PositionKey] || r.Rules[patterns.UnknownKey] {
+		r.origins = patterns.FindOrigins(m, r.solver)
+	}
 	r.indexRules()
 	r.referenceRules()
 	r.applyTimeRules()
+	r.rekeyRules()
 	return r.findings
 }
 
@@ -32,6 +36,7 @@ type run struct {
 	module   *config.Module
 	solver   *keys.Solver
 	flow     *flow.Analysis
+	origins  []*patterns.KeyOrigin
 	findings []edit.Finding
 }
 
@@ -90,7 +95,25 @@ func (r *run) applyTimeRules() {
 	}
 	if r.Rules[patterns.UnknownKey] {
 		for _, m := range patterns.FindUnknownKeys(r.flow) {
-			r.add(m.Site, edit.Refuse(m.Advice))
+			r.add(m.Site, r.staticKeys(m))
+		}
+	}
+}
+
+func (r *run) rekeyRules() {
+	if r.Rules[patterns.HashKey] {
+		for _, m := range patterns.FindHashKeys(r.origins) {
+			r.add(m.Site, rekey.Fix(r.view, dropHash(r.solver, m), r.Rekey))
+		}
+	}
+	if r.Rules[patterns.PositionKey] {
+		for _, m := range patterns.FindPositionKeys(r.origins, r.solver, r.flow) {
+			r.add(m.Site, rekey.Fix(r.view, dropPosition(r.solver, m), r.Rekey))
+		}
+	}
+	if r.Rules[patterns.CountIndex] {
+		for _, m := range patterns.FindCountedLists(r.module, r.solver, r.flow) {
+			r.add(m.Site, rekey.Fix(r.view, countToForEach(r.solver, m), r.Rekey))
 		}
 	}
 }

@@ -246,6 +246,16 @@ func (n *Node) IndexKey() *Node {
 	return nil
 }
 
+// IndexOf is the reverse of IndexKey: it returns C if n is the key in C[n].
+func (n *Node) IndexOf() *Node {
+	if n = n.Outer(); n.Parent != nil && n != n.Parent.Kids[0] {
+		if _, ok := n.Parent.Expr.(*hclsyntax.IndexExpr); ok {
+			return n.Parent.Kids[0]
+		}
+	}
+	return nil
+}
+
 // BecomesString reports whether n is converted to a string where it stands: as a map's key, as a
 // part of a template, in tostring, or as the key of an instance.
 func (n *Node) BecomesString() bool {

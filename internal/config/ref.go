@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -206,4 +207,28 @@ func (b *Block) Uses(kind RefKind) []*Node {
 		}
 	}
 	return uses
+}
+
+// IsClosed reports whether n uses no variable that is bound outside it, so that it means the same
+// anywhere in the module.
+func (n *Node) IsClosed() bool {
+	for part := range n.All() {
+		if ref := part.Ref(); ref.Block != nil || ref.Address == "self" || ref.Loop != nil && !ref.Loop.Within(n) {
+			return false
+		}
+	}
+	return true
+}
+
+// Steps reads n as an address. A computed index reads as a splat.
+func (n *Node) Steps() hcl.Traversal {
+	switch e := n.Expr.(type) {
+	case *hclsyntax.ScopeTraversalExpr:
+		return e.Traversal
+	case *hclsyntax.RelativeTraversalExpr:
+		return append(slices.Clip(n.Kids[0].Steps()), e.Traversal...)
+	case *hclsyntax.IndexExpr:
+		return append(slices.Clip(n.Kids[0].Steps()), hcl.TraverseSplat{SrcRange: e.BracketRange})
+	}
+	return nil
 }

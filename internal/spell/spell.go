@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"tf-fixkeys/internal/config"
 )
@@ -99,6 +100,9 @@ func IsConditional(n *config.Node) bool {
 	_, ok := n.Expr.(*hclsyntax.ConditionalExpr)
 	return ok
 }
+
+// Block formats generated blocks.
+func Block(text string) string { return string(hclwrite.Format([]byte(text))) }
 
 // Indent is the white space at the start of the line that holds the start of a span.
 func Indent(s config.Span) string {

@@ -1,0 +1,297 @@
+package rekey
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/spell"
+)
+
+// Counted is blocks that have an instance for each element of a list, and index one another.
+type Counted struct {
+	Blocks   []*config.Block
+	List     *config.Node
+	Cond     string         // the condition in count = COND ? length(LIST) : 0
+	Element  string         // a name for one element
+	Elements []*config.Node // each LIST[count.index] in the blocks
+}
+
+func (c *Counted) each(body string) string {
+	return loopText("[", "__position, "+c.Element, c.List.Text(), body, c.Cond, "]")
+}
+
+func (c *Counted) members() []member {
+	var members []member
+	for _, b := range c.Blocks {
+		members = append(members, member{block: b})
+	}
+	return members
+}
+
+// PickedBy reads X[i] and element(X, i) from i, and returns the whole and X.
+func PickedBy(index *config.Node) (whole, list *config.Node) {
+	if list := index.IndexOf(); list != nil {
+		return list.Parent, list.Inner()
+	}
+	if p := index.Outer().Parent; p.Function() == "element" && len(p.Kids) == 2 && p.Kids[1] == index.Outer() {
+		return p, p.Kids[0].Inner()
+	}
+	return nil, nil
+}
+
+// SplatSteps is .a.b in X[*].a.b, or "" if the splat does anything else.
+func SplatSteps(n *config.Node) string {
+	each, plain := n.Kids[1].Expr.(*hclsyntax.RelativeTraversalExpr)
+	if !plain || len(n.Kids[1].Kids[0].Kids) > 0 {
+		return ""
+	}
+	t := each.Traversal
+	return n.Span().Between(t[0].SourceRange().Start.Byte, t[len(t)-1].SourceRange().End.Byte).Text()
+}
+
+// Instances reads R and R[*].a.b, and returns the reference to R and the steps as text.
+func Instances(list *config.Node) (ref *config.Node, steps string) {
+	if splat, ok := list.Expr.(*hclsyntax.SplatExpr); ok {
+		if steps = SplatSteps(list); steps == "" && splat.Each != hclsyntax.Expression(splat.Item) {
+			return nil, ""
+		}
+		list = list.Kids[0].Inner()
+	}
+	if list.Target().Attr("count") == nil || len(list.Ref().Rest) > 0 {
+		return nil, ""
+	}
+	return list, steps
+}
+
+// countedEdit turns count into for_each, and keeps every position that something reads.
+type countedEdit struct {
+	*Counted
+	fix     *edit.Fix
+	pairing *pairing
+	key     string // in terms of Element
+	isSet   bool   // the elements are strings, and their own keys
+	local   string // holds the map, once a chained block needs it
+	done    map[*config.Node]bool
+}
+
+// sibling is a pick of another block's instance by count.index.
+type sibling struct {
+	whole, ref *config.Node
+	steps      string
+}
+
+func (j *job) editCounted(fix *edit.Fix, p *pairing) ([]member, error) {
+	e := &countedEdit{Counted: j.Counted, fix: fix, pairing: p, key: p.candidate.Key, done: map[*config.Node]bool{}}
+	e.isSet = e.key == e.Element && p.allStrings
+	parents := map[*config.Block]*config.Block{}
+	for _, b := range e.Blocks {
+		parent, err := e.body(b)
+		if err != nil {
+			return nil, err
+		}
+		parents[b] = parent
+	}
+	for _, b := range e.Blocks {
+		count := b.Attr("count")
+		if count.Span().HasComment() {
+			return nil, refusef("for_each would lose the comment in count at %s; move it above", place(count.Root()))
+		}
+		fix.Replace(count.NameSpan(), "for_each")
+		fix.Replace(count.Root().Span(), e.forEach(parents[b]))
+	}
+	if e.local != "" {
+		fix.Before(e.Blocks[0].Lead(), spell.Block(fmt.Sprintf("locals {\n%s = %s\n}\n\n", e.local, e.byKey())))
+	}
+	for _, b := range e.Blocks {
+		for _, n := range b.Module.References(b.Address()) {
+			if err := e.reader(n); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return e.members(), nil
+}
+
+func (e *countedEdit) byKey() string {
+	return loopText("{ ", e.Element, e.List.Text(), e.key+" => "+e.Element, e.Cond, " }")
+}
+
+func (e *countedEdit) forEach(parent *config.Block) string {
+	switch {
+	case parent != nil:
+		return parent.Address()
+	case e.local != "":
+		return "local." + e.local
+	case !e.isSet:
+		return e.byKey()
+	case e.Cond != "":
+		return fmt.Sprintf("%s ? toset(%s) : []", e.Cond, e.List.Text())
+	}
+	return "toset(" + e.List.Text() + ")"
+}
+
+// body rewrites each count.index of a block, and returns the sibling to chain it to, if any.
+func (e *countedEdit) body(b *config.Block) (parent *config.Block, err error) {
+	var elements, positions []*config.Node
+	var siblings []sibling
+	for _, use := range b.Uses(config.CountIndex) {
+		if inDestroyProvisioner(use) {
+			return nil, errDestroyProvisioner(use)
+		}
+		whole, list := PickedBy(use)
+		if slices.Contains(e.Elements, whole) {
+			elements = append(elements, whole)
+		} else if s, ok := e.sibling(whole, list); ok {
+			siblings = append(siblings, s)
+		} else if use.Attr.TakesAddresses() {
+			return nil, refusef("%s names an instance of a block that stays counted, where no expression may stand; "+
+				"give that block the same count, or remove that line", place(use))
+		} else {
+			positions = append(positions, use)
+		}
+	}
+	// Only a managed resource may look up the configuration by keys that come from state.
+	if b.Type == "resource" || b.Type == "data" && len(positions) == 0 && (e.isSet || len(elements) == 0) {
+		for _, s := range siblings {
+			if target := s.ref.Target(); target.IsResource() && target != b && !s.ref.Attr.TakesAddresses() {
+				parent = target
+			}
+		}
+	}
+	for _, s := range siblings {
+		e.pickSibling(b, parent, s)
+	}
+	for _, n := range elements {
+		e.replace(n, e.element(parent))
+	}
+	for _, n := range positions {
+		e.fix.Replace(n.Ref().Span, fmt.Sprintf("index(%s, each.key)", e.keyList()))
+	}
+	return parent, nil
+}
+
+func (e *countedEdit) replace(n *config.Node, text string) {
+	for part := range n.All() {
+		e.done[part] = true
+	}
+	e.fix.Replace(n.Span(), text)
+}
+
+func (e *countedEdit) sibling(whole, list *config.Node) (sibling, bool) {
+	if whole == nil {
+		return sibling{}, false
+	}
+	ref, steps := Instances(list)
+	return sibling{whole, ref, steps}, ref != nil && slices.Contains(e.Blocks, ref.Target())
+}
+
+func (e *countedEdit) pickSibling(b, parent *config.Block, s sibling) {
+	target := s.ref.Target()
+	if target == parent && !s.ref.Attr.TakesAddresses() {
+		e.replace(s.whole, "each.value"+s.steps)
+		return
+	}
+	// A module's arguments are evaluated while state may lack the instance.
+	value := spell.NullableValue(s.whole)
+	guarded := b.IsCall() && target.IsResource() && value != nil && !s.whole.Tolerated()
+	if guarded {
+		open, end := spell.NullUnless(value, spell.Guard(target.Address(), "each.key", true))
+		if !e.done[value] {
+			e.fix.Before(value.Span(), open)
+			e.fix.After(value.Span(), end)
+		}
+		e.done[value] = true
+	}
+	e.replace(s.whole, target.Address()+"[each.key]"+s.steps)
+}
+
+func (e *countedEdit) element(parent *config.Block) string {
+	switch {
+	case e.isSet:
+		return "each.key"
+	case parent == nil:
+		return "each.value"
+	case e.local == "":
+		e.local = spell.LocalName(parent.Module, spell.Label(e.Blocks[0])+"_by_key")
+	}
+	return "local." + e.local + "[each.key]"
+}
+
+// keyList is the keys in the list's order.
+func (e *countedEdit) keyList() string {
+	switch attr, isAttr := strings.CutPrefix(e.key, e.Element+"."); {
+	case e.isSet:
+		return e.List.Text()
+	case isAttr && hclsyntax.ValidIdentifier(attr) && e.pairing.allStrings:
+		return spell.Operand(e.List) + "[*]." + attr
+	}
+	return loopText("[", e.Element, e.List.Text(), "tostring("+e.key+")", "", "]")
+}
+
+// reader keeps the value of a reference to a block that is no longer a list.
+func (e *countedEdit) reader(n *config.Node) error {
+	ref, kind := n.Ref(), n.Attr.Block.Type
+	if e.done[n] || kind == "moved" || kind == "removed" || n.Attr.Name == "count" && slices.Contains(e.Blocks, n.Attr.Block) {
+		return nil
+	}
+	e.fix.Claim(n.Attr.Span())
+	list := spell.Operand(e.List)
+	switch index := n.IndexKey(); {
+	case len(ref.Rest) > 0:
+		return e.literalReader(n)
+	case n.Attr.TakesAddresses() && index != nil:
+		return refusef("%s names an instance by a computed position, where no other expression may stand; remove that line first", place(n))
+	case n.Attr.TakesAddresses() || n.Outer().Parent.Function() == "length":
+	case index != nil && len(freeNames(e.key)) == 1:
+		before, after, _ := strings.Cut(substitute(e.key, e.Element, "\x00"), "\x00")
+		e.fix.Before(index.Span(), before+list+"[")
+		e.fix.After(index.Span(), "]"+after)
+	default:
+		at, steps := n, ""
+		if splat := n.Outer().Parent; splat != nil {
+			if of, text := Instances(splat); of == n {
+				at, steps = splat, text
+			}
+		}
+		e.fix.Replace(at.Span(), e.inOrder(n, steps))
+	}
+	return nil
+}
+
+func (e *countedEdit) literalReader(n *config.Node) error {
+	step := n.Ref().Rest[0]
+	at := n.Span().Between(step.SourceRange().Start.Byte, step.SourceRange().End.Byte)
+	position, ok := stepKey(step, true)
+	if !ok {
+		return refusef("%s lacks an instance key, so the module cannot be planned; mend that first", place(n))
+	}
+	if !n.Attr.TakesAddresses() {
+		e.fix.Replace(at, "["+substitute(e.key, e.Element, spell.Operand(e.List)+position.String())+"]")
+		return nil
+	}
+	renamed, ok := e.pairing.rename(position, true)
+	if !ok || renamed == position {
+		return refusef("%s names position %s, which has no one new key; remove that line first", place(n), position)
+	}
+	e.fix.Replace(at, renamed.String())
+	return nil
+}
+
+// inOrder lists a block's instances as count did. Like a splat, it skips what state lacks.
+func (e *countedEdit) inOrder(n *config.Node, steps string) string {
+	taken := n.Names()
+	for name := range e.List.Names() {
+		taken[name] = true
+	}
+	element := spell.Fresh(taken, e.Element, "item")
+	key, guard := substitute(e.key, e.Element, element), ""
+	if n.Target().IsResource() || e.Cond != "" {
+		guard = " if " + spell.Guard(n.Ref().Address, key, e.pairing.allStrings)
+	}
+	return fmt.Sprintf("[for %s in %s : %s[%s]%s%s]", element, e.List.Text(), n.Ref().Address, key, steps, guard)
+}

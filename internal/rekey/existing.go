@@ -1,0 +1,133 @@
+package rekey
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/state"
+)
+
+// history is the moved blocks that a module already has, by the text of their addresses.
+type history struct {
+	next, previous map[string]string
+	keys           map[string]state.Key // the last key of each address
+	blocks         map[string]string    // each address without that key
+}
+
+func (j *job) history(m *config.Module) *history {
+	if h := j.histories[m]; h != nil {
+		return h
+	}
+	h := &history{map[string]string{}, map[string]string{}, map[string]state.Key{}, map[string]string{}}
+	for _, b := range m.Blocks {
+		if b.Type != "moved" || b.Attr("from") == nil || b.Attr("to") == nil {
+			continue
+		}
+		from, to := h.read(b.Attr("from").Root()), h.read(b.Attr("to").Root())
+		h.next[from], h.previous[to] = to, from
+	}
+	j.histories[m] = h
+	return h
+}
+
+func (h *history) read(n *config.Node) string {
+	t, _ := hcl.AbsTraversalForExpr(n.Expr)
+	block, key := addressOf(t)
+	h.blocks[block+key.String()], h.keys[block+key.String()] = block, key
+	return block + key.String()
+}
+
+// addressOf spells an address as state does, and cuts off its last key.
+func addressOf(t hcl.Traversal) (block string, key state.Key) {
+	for _, step := range t {
+		block += key.String()
+		key = state.NoKey
+		switch step := step.(type) {
+		case hcl.TraverseRoot:
+			block = step.Name
+		case hcl.TraverseAttr:
+			block += "." + step.Name
+		case hcl.TraverseIndex:
+			key, _ = stepKey(step, step.Key.Type() == cty.Number)
+		}
+	}
+	return strings.TrimPrefix(block, "resource."), key
+}
+
+// lineage is the existing moves that concern one block in one module instance. They may stand in
+// the module or in any above it.
+type lineage []struct {
+	*history
+	block string // the block's address as that module writes it
+}
+
+// lineageOf takes the calls that lead to the module, and the address of its instance.
+func (j *job) lineageOf(calls []*config.Block, instance, block string) lineage {
+	l := make(lineage, len(calls)+1)
+	for i, call := range calls {
+		l[i].history, l[i].block = j.history(call.Module), instance+"."+block
+		instance = afterFirstCall(instance)
+	}
+	l[len(calls)].history, l[len(calls)].block = j.history(j.module), block
+	return l
+}
+
+// afterFirstCall turns module.a["x"].module.b into module.b.
+func afterFirstCall(instance string) string {
+	expr, err := parse(instance)
+	if err != nil {
+		return ""
+	}
+	t, _ := hcl.AbsTraversalForExpr(expr)
+	for i := 2; i < len(t); i++ {
+		if _, ok := t[i].(hcl.TraverseAttr); ok {
+			return instance[t[i].SourceRange().Start.Byte+1:]
+		}
+	}
+	return ""
+}
+
+// next is where an existing move sends a key. It is inside if that is a key of the same block.
+func (l lineage) next(key state.Key) (to state.Key, inside, moved bool) {
+	for _, at := range l {
+		if address, ok := at.next[at.block+key.String()]; ok {
+			return at.keys[address], at.blocks[address] == at.block, true
+		}
+	}
+	return key, false, false
+}
+
+// settle follows a key through the existing moves. It is false if they take it out of the block.
+func (l lineage) settle(key state.Key) (state.Key, bool) {
+	for range maxChain {
+		to, inside, moved := l.next(key)
+		if !moved || !inside {
+			return key, !moved
+		}
+		key = to
+	}
+	return key, false
+}
+
+const maxChain = 10000
+
+// head is the start of the existing chain of moves that ends in a key. No two moves may share a
+// destination, so a new one joins there. It is false if the chain starts in another block.
+func (l lineage) head(key state.Key) (state.Key, bool) {
+chain:
+	for range maxChain {
+		for _, at := range l {
+			if address, ok := at.previous[at.block+key.String()]; ok {
+				if key = at.keys[address]; at.blocks[address] != at.block || key == state.NoKey {
+					return key, false
+				}
+				continue chain
+			}
+		}
+		return key, true
+	}
+	return key, false
+}

@@ -1,0 +1,79 @@
+package rekey
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+)
+
+// renameImports keeps the import blocks of the roots above the module pointing at their instances.
+func (j *job) renameImports(fix *edit.Fix, p *pairing, members []member) error {
+	done := map[*config.Block]bool{}
+	for _, d := range j.deployments {
+		for _, b := range d.root.Blocks {
+			if to := b.Attr("to"); b.Type == "import" && to != nil && len(d.calls) > 0 && !done[b] {
+				for _, m := range members {
+					matched, err := j.renameImport(fix, p, d, to.Root(), m.block)
+					if err != nil {
+						return err
+					}
+					done[b] = done[b] || matched
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (j *job) renameImport(fix *edit.Fix, p *pairing, d *deployment, to *config.Node, b *config.Block) (bool, error) {
+	var names []string
+	for _, call := range append(d.calls[:len(d.calls):len(d.calls)], b) {
+		names = append(names, strings.Split(call.Address(), ".")...)
+	}
+	steps := to.Steps()
+	for len(names) > 0 && len(steps) > 0 {
+		if name := stepName(steps[0]); name == names[0] {
+			names = names[1:]
+		} else if name != "" {
+			return false, nil
+		}
+		steps = steps[1:]
+	}
+	if len(names) > 0 || len(steps) == 0 {
+		return false, nil
+	}
+	old, literal := stepKey(steps[0], j.Counted != nil)
+	if literal {
+		call, key := addressOf(to.Steps()[:len(to.Steps())-len(steps)-len(strings.Split(b.Address(), "."))])
+		if renamed, ok := p.within(d.root, call+key.String()).rename(old, true); ok {
+			fix.Replace(to.Span().Between(steps[0].SourceRange().Start.Byte, steps[0].SourceRange().End.Byte), renamed.String())
+			return true, nil
+		}
+	}
+	return true, refusef("the import block at %s/%s names an instance by a key that has no one new key; apply and remove it first",
+		j.relative(d.root.Dir), place(to))
+}
+
+// within narrows a pairing to one module instance of one root.
+func (p *pairing) within(root *config.Module, instance string) *pairing {
+	narrow := &pairing{}
+	for _, s := range p.sites {
+		if s.deployment == nil || s.deployment.root == root && s.instance.Address == instance {
+			narrow.sites = append(narrow.sites, s)
+		}
+	}
+	return narrow
+}
+
+func stepName(step hcl.Traverser) string {
+	switch step := step.(type) {
+	case hcl.TraverseRoot:
+		return step.Name
+	case hcl.TraverseAttr:
+		return step.Name
+	}
+	return ""
+}

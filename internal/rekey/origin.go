@@ -1,0 +1,207 @@
+package rekey
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/spell"
+)
+
+// Origin is the loop that makes the keys. It is held as text, so that a splat can pose as one.
+type Origin struct {
+	// Node is a map loop, or a call to toset, whose elements are the keys.
+	Node *config.Node
+	// List, for a set, is the list loop to turn into a map. If nil, the map is written at Node.
+	List *config.Node
+
+	KeyVar, ValVar, Coll, Old, Cond string
+	OldIsString                     bool
+}
+
+func (o Origin) isSet() bool { return o.Node.Function() == "toset" }
+
+// loop writes a loop with the origin's header and filter.
+func (o Origin) loop(c Candidate, open, body, end string) string {
+	variables := o.ValVar
+	if key := cmp.Or(c.KeyVar, o.KeyVar); key != "" && usesName("["+strings.Replace(body, "=>", ",", 1)+", "+cmp.Or(o.Cond, "0")+"]", key) {
+		variables = key + ", " + variables
+	}
+	return loopText(open, variables, cmp.Or(c.Coll, o.Coll), body, o.Cond, end)
+}
+
+func loopText(open, variables, coll, body, cond, end string) string {
+	header := fmt.Sprintf("for %s in %s :", variables, coll)
+	if cond != "" {
+		body += " if " + cond
+	}
+	if line := open + header + " " + body + end; len(line) <= 100 && !strings.Contains(line, "\n") {
+		return line
+	}
+	return fmt.Sprintf("%s\n%s\n%s\n%s", strings.TrimSpace(open), header, body, strings.TrimSpace(end))
+}
+
+// oldKey is the old key as each.key had it.
+func (o Origin) oldKey() string {
+	if o.OldIsString {
+		return o.Old
+	}
+	return "tostring(" + o.Old + ")"
+}
+
+// oldKeys is a map from new key to old, valid anywhere in the module.
+func (o Origin) oldKeys(c Candidate) string {
+	text, depth := o.loop(c, "{ ", c.Key+" => "+o.oldKey(), " }"), 0
+	for n := o.Node; n.Parent != nil; n = n.Parent {
+		empty := "{}"
+		if depth > 0 {
+			empty = "[]"
+		}
+		switch p := n.Parent; {
+		case isLoopValue(n):
+			text, depth = around(p, text), depth+1
+		case spell.IsConditional(p):
+			text = branch(n, text, empty)
+		case p.Function() == "try":
+			text = fmt.Sprintf("try(%s, %s)", text, empty)
+		case p.Function() == "nonsensitive":
+			text = "nonsensitive(" + text + ")"
+		case p.Function() == "flatten":
+			text, depth = "flatten("+text+")", 1
+		case p.Function() == "merge" && depth > 0:
+			text, depth = "merge("+text+"...)", 0
+		}
+	}
+	return text
+}
+
+// each is a flat list with the value of body for each key that the origin makes.
+func (o Origin) each(c Candidate, body string) string {
+	text := o.loop(c, "[", body, "]")
+	for n := o.Node; n.Parent != nil; n = n.Parent {
+		switch p := n.Parent; {
+		case isLoopValue(n):
+			text = "flatten(" + around(p, text) + ")"
+		case spell.IsConditional(p):
+			// A loop over nothing, because a conditional would convert the values.
+			text = fmt.Sprintf("flatten([for __taken in (%s) : %s])", branch(n, "[0]", "[]"), text)
+		case p.Function() == "try":
+			text = "try(" + text + ", [])"
+		}
+	}
+	return text
+}
+
+func isLoopValue(n *config.Node) bool {
+	loop, ok := n.Parent.Loop()
+	return ok && n == loop.Value
+}
+
+func around(n *config.Node, body string) string {
+	loop, _ := n.Loop()
+	cond := ""
+	if loop.Cond != nil {
+		cond = loop.Cond.Text()
+	}
+	return loopText("[", loop.Variables().Text(), loop.Coll.Text(), body, cond, "]")
+}
+
+// branch is the conditional round n, with text in n's place and empty in the other.
+func branch(n *config.Node, text, empty string) string {
+	if n == n.Parent.Kids[2] {
+		text, empty = empty, text
+	}
+	return fmt.Sprintf("(%s ? %s : %s)", n.Parent.Kids[0].Text(), text, empty)
+}
+
+// whole is the smallest expression that holds all the keys: the origin, or the merge of its rounds.
+func (o Origin) whole() (n *config.Node, mixed bool) {
+	n, depth, others := o.Node, 0, false
+	for at := o.Node; at.Parent != nil; at = at.Parent {
+		switch p := at.Parent; {
+		case isLoopValue(at):
+			depth++
+		case p.Function() == "merge" && depth > 0:
+			n, depth, mixed = p, 0, others || len(p.Kids) > 1
+		case p.Function() == "concat" || spell.IsConditional(p) && !otherBranch(at).IsEmpty():
+			others = true
+		}
+	}
+	return n, mixed
+}
+
+func otherBranch(n *config.Node) *config.Node {
+	if n == n.Parent.Kids[1] {
+		return n.Parent.Kids[2]
+	}
+	return n.Parent.Kids[1]
+}
+
+// rewrite gives the origin its new key. A set becomes a map to its old elements, so that
+// each.value stays what it was.
+func (o Origin) rewrite(fix *edit.Fix, c Candidate) error {
+	fix.Claim(o.Node.Attr.Span())
+	if o.isSet() {
+		at := cmp.Or(o.List, o.Node)
+		if at.Span().HasComment() {
+			return refusef("the set must be rewritten as a map, which would lose a comment in it; move the comment out")
+		}
+		text := o.loop(c, "{ ", c.Key+" => "+o.oldKey(), " }")
+		if at.Within(o.Node) {
+			fix.Replace(o.Node.Span(), text)
+			return nil
+		}
+		fix.Replace(at.Span(), text)
+		fix.Replace(o.Node.Span(), o.Node.Kids[0].Text())
+		return nil
+	}
+	loop, _ := o.Node.Loop()
+	if loop.Key.Span().HasComment() {
+		return refusef("the new key would lose a comment in the old one; move the comment out")
+	}
+	fix.Replace(loop.Key.Span(), c.Key)
+	if c.Coll != "" {
+		fix.Replace(loop.Coll.Span(), c.Coll)
+	}
+	if c.KeyVar != "" {
+		fix.Before(loop.Variables(), c.KeyVar+", ")
+	} else if o.dropsKeyVar(loop, c) {
+		fix.Replace(loop.Variables(), o.ValVar)
+	}
+	return nil
+}
+
+// dropsKeyVar reports whether the old key was the only use of the loop's key variable.
+func (o Origin) dropsKeyVar(loop config.Loop, c Candidate) bool {
+	uses := loop.Uses(config.LoopKey)
+	for _, use := range uses {
+		if !use.Within(loop.Key) {
+			return false
+		}
+	}
+	return len(uses) > 0 && !usesName(c.Key, o.KeyVar) && !loop.Variables().HasComment()
+}
+
+// oldKeyOfValue is the old key in terms of each.value, or "" if that is not enough to make it.
+func (o Origin) oldKeyOfValue() string {
+	if o.isSet() {
+		return "each.value"
+	}
+	loop, _ := o.Node.Loop()
+	if value := loop.Value.Inner().Ref(); value.Kind != config.LoopValue || value.Loop != o.Node || len(value.Rest) > 0 ||
+		strings.Contains(o.Old, "\n") {
+		return ""
+	}
+	for n := range loop.Key.All() {
+		if ref := n.Ref(); ref.Loop != nil && !ref.Loop.Within(loop.Key) && (ref.Loop != o.Node || ref.Kind == config.LoopKey) {
+			return ""
+		}
+	}
+	text := substitute(o.oldKey(), o.ValVar, "each.value")
+	if spell.IsConditional(loop.Key) && o.OldIsString {
+		return "(" + text + ")"
+	}
+	return text
+}

@@ -1,0 +1,301 @@
+package rekey
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/eval/funcs"
+	"tf-fixkeys/internal/state"
+)
+
+// site is one instance of the module in one environment, or the module by itself.
+type site struct {
+	deployment *deployment // nil if the keys depend on no input
+	root       *eval.Instance
+	instance   *eval.Instance
+	applied    *eval.Instance // the same, reading apply-time values from state
+}
+
+func (s site) String() string {
+	if s.deployment == nil {
+		return "every environment"
+	}
+	return strings.TrimSuffix(s.deployment.name+" at "+s.instance.Address, " at ")
+}
+
+// pair is the keys of one element.
+type pair struct {
+	old, new state.Key // old is NoKey if only state can tell
+	pattern  string
+}
+
+type pairedSite struct {
+	site
+	pairs   []pair
+	newOf   map[state.Key]state.Key
+	isNew   map[state.Key]bool
+	foreign map[state.Key]bool
+	blind   bool // some old key is unknown
+}
+
+// pairing is a candidate that gives each element its own new key, everywhere.
+type pairing struct {
+	candidate  Candidate
+	sites      []*pairedSite
+	allStrings bool // the new keys are strings before any conversion
+	index      map[siteKey]*pairedSite
+}
+
+const maxKeyLength = 200
+
+func (j *job) each(c Candidate, body string) string {
+	if j.Counted != nil {
+		return j.Counted.each(body)
+	}
+	return j.Origins[0].each(c, body)
+}
+
+// list evaluates body for each element. Each value has the marks of the list that held it.
+func (j *job) list(in *eval.Instance, c Candidate, body string) ([]cty.Value, error) {
+	expr, err := parse(j.each(c, "{ it = ("+body+") }"))
+	if err != nil {
+		return nil, err
+	}
+	v, err := in.Value(expr)
+	if err != nil {
+		return nil, err
+	}
+	if !v.IsKnown() {
+		return nil, eval.Why(v)
+	}
+	v, marks := v.Unmark()
+	var values []cty.Value
+	for _, element := range v.AsValueSlice() {
+		values = append(values, element.GetAttr("it").WithMarks(marks))
+	}
+	return values, nil
+}
+
+// oldKeys are NoKey where unknown, and then why names the first cause.
+func (j *job) oldKeys(in *eval.Instance) (keys []state.Key, why *eval.Failure, err error) {
+	body := "__position"
+	if j.Counted == nil {
+		body = j.Origins[0].Old
+	}
+	values, err := j.list(in, Candidate{}, body)
+	for i, v := range values {
+		key, ok := stringKey(v)
+		if j.Counted != nil {
+			key, ok = intKey(v)
+		}
+		if !ok && why == nil {
+			if why = eval.Why(values[i]); why == nil {
+				why = &eval.Failure{Kind: eval.Invalid, Subject: "an old key", Reason: "is not a string"}
+			}
+		}
+		keys = append(keys, key)
+	}
+	return keys, why, err
+}
+
+func stringKey(v cty.Value) (state.Key, bool) {
+	v, _ = v.UnmarkDeep()
+	text, err := convert.Convert(v, cty.String)
+	if err != nil || !text.IsKnown() || text.IsNull() {
+		return state.NoKey, false
+	}
+	return state.StringKey(text.AsString()), true
+}
+
+func intKey(v cty.Value) (state.Key, bool) {
+	v, _ = v.UnmarkDeep()
+	number, err := convert.Convert(v, cty.Number)
+	if err != nil || !number.IsKnown() || number.IsNull() || !number.AsBigFloat().IsInt() {
+		return state.NoKey, false
+	}
+	i, _ := number.AsBigFloat().Int64()
+	return state.IntKey(int(i)), true
+}
+
+// stepKey reads ["a"], .a or [0] as a key of a block with for_each or count.
+func stepKey(step hcl.Traverser, counted bool) (state.Key, bool) {
+	switch step := step.(type) {
+	case hcl.TraverseAttr:
+		return state.StringKey(step.Name), !counted
+	case hcl.TraverseIndex:
+		if counted {
+			return intKey(step.Key)
+		}
+		return stringKey(step.Key)
+	}
+	return state.NoKey, false
+}
+
+func (j *job) pair(c Candidate) (*pairing, error) {
+	p := &pairing{candidate: c, allStrings: true}
+	for _, s := range j.sites {
+		paired, err := j.pairSite(p, s)
+		if err != nil {
+			return nil, err
+		}
+		p.sites = append(p.sites, paired)
+	}
+	if len(j.sites) == 0 || !slices.ContainsFunc(p.sites, func(s *pairedSite) bool { return len(s.pairs) > 0 }) {
+		// Only under --no-state: there is no element to try the key on.
+		if p.allStrings = j.StringElements && c.Key == j.element(); !c.Unique && !c.chosen && !c.Shown && !c.Tracks && !p.allStrings {
+			return nil, unfit("no values are in sight to show that it is unique")
+		}
+	}
+	return p, nil
+}
+
+func (j *job) pairSite(p *pairing, s oldSite) (*pairedSite, error) {
+	c := p.candidate
+	values, err := j.list(s.instance, c, c.Key)
+	if err != nil || len(values) != len(s.old) {
+		return nil, unfit(fmt.Sprintf("it cannot be evaluated for %s", s.site))
+	}
+	var patterns []cty.Value
+	if c.Pattern != "" && len(j.deployments) > 0 {
+		patterns, _ = j.list(s.instance, c, c.Pattern)
+	}
+	paired := &pairedSite{site: s.site, foreign: s.foreign, newOf: map[state.Key]state.Key{}, isNew: map[state.Key]bool{}}
+	for i, v := range values {
+		key, err := c.check(v)
+		if err != nil {
+			return nil, err
+		}
+		p.allStrings = p.allStrings && v.Type() == cty.String
+		old := s.old[i]
+		if earlier, seen := paired.newOf[old]; seen && earlier != key {
+			return nil, unfit(fmt.Sprintf("it splits the instance %s in two in %s", old, s.site))
+		} else if seen {
+			continue
+		}
+		if paired.isNew[key] {
+			return nil, unfit(fmt.Sprintf("it gives %s twice in %s", strings.Trim(key.String(), "[]"), s.site))
+		}
+		each := pair{old: old, new: key}
+		if len(patterns) == len(values) {
+			if pattern, ok := stringKey(patterns[i]); ok {
+				each.pattern = pattern.Value().AsString()
+			}
+		}
+		if paired.blind = paired.blind || old == state.NoKey; old != state.NoKey {
+			paired.newOf[old] = key
+		}
+		paired.pairs, paired.isNew[key] = append(paired.pairs, each), true
+	}
+	return paired, nil
+}
+
+// check turns a value into a new key, unless it is unfit to be one.
+func (c Candidate) check(v cty.Value) (state.Key, error) {
+	_, marks := v.UnmarkDeep()
+	_, sensitive := marks[funcs.Sensitive]
+	_, disclosed := marks[funcs.Disclosed]
+	if (sensitive || disclosed) && !c.Shown {
+		return state.NoKey, errSensitive
+	}
+	if why := eval.Why(v); why != nil {
+		return state.NoKey, unfit("it cannot be worked out: " + why.Error())
+	}
+	key, ok := stringKey(v)
+	if !ok {
+		return key, unfit("it is not a string or a number for every element")
+	}
+	text := key.Value().AsString()
+	if !c.chosen && !c.Shown && !c.Unique && (text == "" || len(text) > maxKeyLength || strings.ContainsAny(text, "\n\r")) {
+		return key, unfit("it is empty, long or on several lines, so it is content rather than a name")
+	}
+	return key, nil
+}
+
+var errSensitive error = unfit("it is sensitive, and a key shows in every plan")
+
+// attributes lists the names under which every element has a string, likeliest identity first.
+func (j *job) attributes() (names []string, primitive bool) {
+	seen, total := map[string]int{}, 0
+	for _, s := range j.sites {
+		elements, _ := j.list(s.instance, Candidate{}, j.element())
+		for _, v := range elements {
+			v, _ = v.Unmark()
+			total++
+			primitive = primitive || v.Type().IsPrimitiveType()
+			if !v.IsKnown() || v.IsNull() || !v.Type().IsObjectType() && !v.Type().IsMapType() {
+				continue
+			}
+			for name, attr := range v.AsValueMap() {
+				if attr.Type() == cty.String || attr.Type() == cty.Number {
+					seen[name] += map[bool]int{true: 2, false: 1}[attr.Type() == cty.String]
+				}
+			}
+		}
+	}
+	if len(seen) == 0 && !primitive {
+		return []string{"name", "key"}, false // instances of a resource, whose attributes cannot be listed
+	}
+	for name := range seen {
+		if !NamesSecret(name) {
+			names = append(names, name)
+		}
+	}
+	slices.SortFunc(names, func(a, b string) int {
+		if aText, bText := seen[a] == 2*total || identityRank(a) < 3, seen[b] == 2*total || identityRank(b) < 3; aText != bText {
+			return map[bool]int{true: -1, false: 1}[aText]
+		}
+		return byIdentity(a, b)
+	})
+	return names, primitive
+}
+
+func (p *pairing) hasEmptySite() bool {
+	return len(p.sites) == 0 || slices.ContainsFunc(p.sites, func(s *pairedSite) bool { return len(s.pairs) == 0 })
+}
+
+// keepsOrder reports whether the new keys sort as the old ones do, wherever those are known.
+func (p *pairing) keepsOrder() bool {
+	for _, s := range p.sites {
+		pairs := slices.DeleteFunc(slices.Clone(s.pairs), func(each pair) bool { return each.old == state.NoKey })
+		if s.blind && len(s.pairs) > 1 && s.applied != nil {
+			return false
+		}
+		slices.SortFunc(pairs, func(a, b pair) int { return a.old.Compare(b.old) })
+		if !slices.IsSortedFunc(pairs, func(a, b pair) int { return a.new.Compare(b.new) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// rename finds the literal that picks what an old literal picked, in every environment. An address
+// need only be right where it names an instance.
+func (p *pairing) rename(old state.Key, isAddress bool) (state.Key, bool) {
+	renamed, found := old, false
+	for _, s := range p.sites {
+		if key, ok := s.newOf[old]; ok {
+			if found && key != renamed {
+				return old, false
+			}
+			renamed, found = key, true
+		}
+	}
+	for _, s := range p.sites {
+		if _, had := s.newOf[old]; !had && (s.blind || s.isNew[renamed]) && (!isAddress || !found) {
+			return old, false
+		}
+	}
+	return renamed, len(p.sites) > 0
+}
+
+func asFailure(err error) *eval.Failure {
+	failure, _ := errors.AsType[*eval.Failure](err)
+	return failure
+}

@@ -1,0 +1,112 @@
+package rekey
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/spell"
+)
+
+const triggerLimits = "a change of the old key's value still replaces the object, through a trigger. A trigger fires once: " +
+	"the replacement is lost if the change lands in the same apply as this migration, if -target picks only some changed " +
+	"instances, or if an apply fails half way under create_before_destroy, so apply the migration alone"
+
+// addTriggers keeps what a changing key did: each managed member is replaced when its old key changes.
+func (e *keyedEdit) addTriggers() error {
+	shared := ""
+	for _, m := range e.members {
+		if m.block.IsCall() {
+			return refusef("a change of key replaces everything in %s, and a module call has no lifecycle block to keep that; "+
+				"pass --on-change update to accept updates in place", m.block.Address())
+		}
+		if m.block.Type != "resource" {
+			continue
+		}
+		trigger := shared
+		switch {
+		case m.mixed:
+			trigger = e.addTrigger(m.block, e.fix.Render(m.block.Attr("for_each").Root().Span()), e.oldKeyOf("each.key"))
+		case shared != "":
+		case e.local != "" || m.block.File != e.origin.Node.Span().File:
+			shared = e.addTrigger(m.block, e.oldKeys(), "each.value")
+			trigger = shared
+		default:
+			shared = e.addTrigger(m.block, e.origin.oldKeys(e.candidate), "each.value")
+			trigger = shared
+		}
+		if err := replaceOn(e.fix, m.block, trigger+"[each.key].id"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addTrigger uses triggers_replace: in input, marking a value sensitive would replace everything.
+func (e *keyedEdit) addTrigger(b *config.Block, forEach, value string) string {
+	name := spell.ResourceName(e.module, "terraform_data", spell.Label(b)+"_trigger")
+	e.fix.Before(b.Lead(), spell.Block(fmt.Sprintf(
+		"# Replaces an instance of %s when the value that was its key changes.\n"+
+			"resource \"terraform_data\" %q {\nfor_each = %s\ntriggers_replace = %s\n}\n\n", b.Address(), name, forEach, value)))
+	e.fix.Triggers = append(e.fix.Triggers, "terraform_data."+name)
+	return "terraform_data." + name
+}
+
+func replaceOn(fix *edit.Fix, b *config.Block, reference string) error {
+	lifecycle := b.Nested("lifecycle")
+	if lifecycle == nil {
+		addLines(fix, b, "", "lifecycle {", "\treplace_triggered_by = ["+reference+"]", "}")
+		return nil
+	}
+	existing := lifecycle.Attr("replace_triggered_by")
+	if existing == nil {
+		addLines(fix, lifecycle, "replace_triggered_by = ["+reference+"]")
+		return nil
+	}
+	list := existing.Root()
+	if _, ok := list.Expr.(*hclsyntax.TupleConsExpr); !ok {
+		return refusef("replace_triggered_by at %s is not a list; mend it first", place(list))
+	}
+	if len(list.Kids) == 0 {
+		fix.After(list.Span().Between(list.Span().Start, list.Span().Start+1), reference)
+		return nil
+	}
+	first, separator := list.Kids[0].Span(), ", "
+	if first.LineStart() > list.Span().Start {
+		separator = ",\n" + spell.Indent(first)
+	}
+	fix.Before(first, reference+separator)
+	return nil
+}
+
+// addLines writes at the end of a block, indented as its content is. A tab stands for one level.
+func addLines(fix *edit.Fix, b *config.Block, lines ...string) {
+	span, outer := b.Span(), spell.Indent(b.Span())
+	closing := span.Between(span.End-1, span.End-1)
+	unit := "  "
+	if len(b.Attrs) > 0 && b.Attrs[0].Span().LineStart() > span.Start {
+		if inner := strings.TrimPrefix(spell.Indent(b.Attrs[0].Span()), outer); inner != "" {
+			unit = inner
+		}
+	}
+	var text strings.Builder
+	for _, line := range lines {
+		if line != "" {
+			text.WriteString(outer + unit + strings.ReplaceAll(line, "\t", unit))
+		}
+		text.WriteString("\n")
+	}
+	if start := closing.LineStart(); len(bytes.TrimSpace(span.File.Src[start:closing.Start])) == 0 {
+		fix.Before(span.Between(start, start), text.String())
+		return
+	}
+	// A block on one line may hold only one argument.
+	if len(b.Attrs) > 0 {
+		fix.Replace(span.Between(b.Header().End, b.Attrs[0].Span().Start), "\n"+outer+unit)
+	}
+	fix.Before(closing, "\n"+text.String()+outer)
+}

@@ -1,0 +1,66 @@
+package rekey
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/hashicorp/go-version"
+
+	"tf-fixkeys/internal/config"
+)
+
+var versionNumber = regexp.MustCompile(`\d+(\.\d+){0,2}`)
+
+// checkVersion refuses if a required_version rules out Terraform 1.minor and later. If one merely
+// admits older engines, it returns a caution.
+func (j *job) checkVersion(minor int, feature string) (caution string, err error) {
+	modules := []*config.Module{j.module}
+	for _, d := range j.deployments {
+		for _, call := range d.calls {
+			if !slices.Contains(modules, call.Module) {
+				modules = append(modules, call.Module)
+			}
+		}
+	}
+	needed := version.Must(version.NewVersion(fmt.Sprintf("1.%d.0", minor)))
+	for _, m := range modules {
+		for _, b := range m.Blocks {
+			required := b.Attr("required_version")
+			if b.Type != "terraform" || required == nil {
+				continue
+			}
+			text, _ := required.Root().StringLiteral()
+			older, newer := admits(text, needed)
+			where := fmt.Sprintf("required_version %q in %s", text, j.relative(b.File.Path))
+			if older && !newer {
+				return "", refusef("%s rules out Terraform 1.%d, which %s; raise it first", where, minor, feature)
+			}
+			if older && caution == "" {
+				caution = fmt.Sprintf("%s admits engines older than 1.%d, which %s", where, minor, feature)
+			}
+		}
+	}
+	return caution, nil
+}
+
+// admits tries the versions at and next to those that a constraint names, where its answer can change.
+func admits(constraint string, needed *version.Version) (older, newer bool) {
+	allowed, err := version.NewConstraint(constraint)
+	if err != nil {
+		return false, false
+	}
+	for _, text := range append(versionNumber.FindAllString(constraint, -1), "0.12.0", needed.String()) {
+		named, err := version.NewVersion(text)
+		if err != nil {
+			continue
+		}
+		parts := named.Segments()
+		for patch := parts[2]; patch <= parts[2]+1; patch++ {
+			if v, err := version.NewVersion(fmt.Sprintf("%d.%d.%d", parts[0], parts[1], patch)); err == nil && allowed.Check(v) {
+				older, newer = older || v.LessThan(needed), newer || !v.LessThan(needed)
+			}
+		}
+	}
+	return older, newer
+}

@@ -1,0 +1,168 @@
+package patterns
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/flow"
+	"tf-fixkeys/internal/keys"
+	"tf-fixkeys/internal/rekey"
+	"tf-fixkeys/internal/spell"
+)
+
+// CountedList is a block with an instance for each position in a list, and its companions:
+//
+//	count = length(var.zones)
+//	zone  = var.zones[count.index]
+type CountedList struct {
+	Site
+	rekey.Counted
+}
+
+// length is count = length(list), perhaps under a condition.
+type length struct {
+	list, test *config.Node
+	want       bool
+}
+
+type countFinder struct {
+	solver  *keys.Solver
+	lengths map[*config.Block]length
+	links   map[*config.Block][]*config.Block // blocks of one length that pick each other's instances
+}
+
+// FindCountedLists matches count-index.
+func FindCountedLists(m *config.Module, solver *keys.Solver, analysis *flow.Analysis) []CountedList {
+	f := &countFinder{solver, map[*config.Block]length{}, map[*config.Block][]*config.Block{}}
+	var counted []*config.Block
+	for _, b := range m.Blocks {
+		if l := f.lengthOf(b, 0); l.list != nil && m.Block(b.Address()) == b {
+			f.lengths[b], counted = l, append(counted, b)
+		}
+	}
+	for _, b := range counted {
+		f.link(b)
+	}
+	var matches []CountedList
+	taken := map[*config.Block]bool{}
+	for _, b := range counted {
+		l := f.lengths[b]
+		if taken[b] || len(f.elements(b)) == 0 || isSequence(l.list) || analysis.ElementsApplyTime(l.list) {
+			continue
+		}
+		match := CountedList{Counted: rekey.Counted{List: l.list, Cond: l.condition(), Blocks: []*config.Block{b}}}
+		taken[b] = true
+		for i := 0; i < len(match.Blocks); i++ {
+			match.Elements = append(match.Elements, f.elements(match.Blocks[i])...)
+			for _, companion := range f.links[match.Blocks[i]] {
+				if !taken[companion] {
+					match.Blocks, taken[companion] = append(match.Blocks, companion), true
+				}
+			}
+		}
+		match.Element = elementName(l.list, b.Attr("count").Root().Names())
+		match.Site = Site{
+			Rule: CountIndex, Severity: edit.Note, At: b.Attr("count").Span(), Address: b.Address(), Notes: []string{shiftNote},
+			Message: fmt.Sprintf("the instances of %s are positions in %s", b.Address(), excerpt(l.list)),
+		}
+		matches = append(matches, match)
+	}
+	return matches
+}
+
+func (f *countFinder) lengthOf(b *config.Block, depth int) length {
+	count := b.Attr("count")
+	if count == nil || !count.Repeats() || depth > maxKeyDepth ||
+		!bytes.Contains(count.Source(), []byte("length")) && !bytes.Contains(count.Source(), []byte("local.")) {
+		return length{}
+	}
+	var l length
+	n := inlined(count.Root())
+	if spell.IsConditional(n) {
+		for i, branch := range n.Kids[1:] {
+			if v, ok := branch.Literal(); ok && v.RawEquals(cty.Zero) {
+				l.test, l.want = n.Kids[0], i == 1
+			}
+		}
+		if l.test == nil {
+			return length{}
+		}
+		n = inlined(n.Kids[map[bool]int{true: 1, false: 2}[l.want]])
+	}
+	if l.list = n.Unwrap("length"); l.list == nil {
+		return length{}
+	}
+	// The length of a counted block is that of its list.
+	if ref, _ := rekey.Instances(l.list); ref != nil {
+		if l.test != nil {
+			return length{}
+		}
+		return f.lengthOf(ref.Target(), depth+1)
+	}
+	return l
+}
+
+func inlined(n *config.Node) *config.Node {
+	for i := 0; i < maxKeyDepth && n.Definition() != nil; i++ {
+		n = n.Definition()
+	}
+	return n.Inner()
+}
+
+func (l length) condition() string {
+	switch {
+	case l.test == nil:
+		return ""
+	case l.want && !spell.IsConditional(l.test):
+		return l.test.Text()
+	case l.want:
+		return spell.Operand(l.test)
+	}
+	return "!" + spell.Operand(l.test)
+}
+
+func (f *countFinder) same(a, b length) bool {
+	return b.list != nil && f.solver.Same(a.list, b.list) && a.want == b.want &&
+		(a.test == nil) == (b.test == nil) && (a.test == nil || f.solver.Same(a.test, b.test))
+}
+
+func (f *countFinder) link(b *config.Block) {
+	for _, use := range b.Uses(config.CountIndex) {
+		if _, list := rekey.PickedBy(use); list != nil {
+			if ref, _ := rekey.Instances(list); ref != nil && f.same(f.lengths[b], f.lengths[ref.Target()]) {
+				f.links[b], f.links[ref.Target()] = append(f.links[b], ref.Target()), append(f.links[ref.Target()], b)
+			}
+		}
+	}
+}
+
+// elements lists each LIST[count.index] in a block.
+func (f *countFinder) elements(b *config.Block) []*config.Node {
+	var elements []*config.Node
+	list := f.lengths[b].list
+	for _, use := range b.Uses(config.CountIndex) {
+		if whole, picked := rekey.PickedBy(use); whole != nil && picked.IsClosed() && f.solver.Same(picked, list) {
+			elements = append(elements, whole)
+		}
+	}
+	if len(elements) > 0 && slices.Contains([]keys.Kind{keys.Map, keys.Set, keys.String}, f.solver.Kind(list)) {
+		return nil
+	}
+	return elements
+}
+
+func elementName(list *config.Node, taken map[string]bool) string {
+	for name := range list.Names() {
+		taken[name] = true
+	}
+	name := ""
+	if steps := list.Steps(); len(steps) > 1 {
+		name = spell.Singular(list.Text())
+	}
+	return spell.Fresh(taken, name, "item")
+}
