@@ -64,8 +64,8 @@ func (r *run) describedRoot() (string, error) {
 	}
 	all := r.rootsAmong(r.graph.above(modules))
 	choices := [][]string{named, r.deployed(roots), r.holding(all)}
-	if len(roots) == 0 {
-		choices = append(choices, r.deployed(all))
+	if len(r.deployed(roots)) == 0 {
+		choices = append(choices, r.deployed(all), all)
 	}
 	for _, choice := range choices {
 		if len(choice) == 1 {
@@ -79,18 +79,14 @@ func (r *run) rootsAmong(dirs []string) []string {
 	return slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return !r.graph.isRoot(dir) })
 }
 
-// deployed drops examples and tests, unless there is nothing else.
+// deployed drops examples and tests.
 func (r *run) deployed(roots []string) []string {
-	others := slices.DeleteFunc(slices.Clone(roots), func(root string) bool {
+	return slices.DeleteFunc(slices.Clone(roots), func(root string) bool {
 		rel, _ := filepath.Rel(r.tree.TopOf(root), root)
 		return slices.ContainsFunc(strings.Split(filepath.ToSlash(rel), "/"), func(name string) bool {
 			return slices.Contains([]string{"example", "examples", "test", "tests"}, name)
 		})
 	})
-	if len(others) == 0 {
-		return roots
-	}
-	return others
 }
 
 // holding lists the nearest root above each file that the flags name.

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/env"
 )
 
 // graph is the local module calls. The tree's index also counts a source in a comment, which would
@@ -92,7 +93,7 @@ func (r *run) rootsToPlan(groups []group) []string {
 		for _, unit := range units {
 			roots = append(roots, filepath.Dir(unit.Path))
 		}
-		if len(units) == 0 && r.graph.isRoot(dir) {
+		if r.graph.isRoot(dir) && !slices.ContainsFunc(units, func(u env.Unit) bool { return u.Err == nil }) {
 			roots = append(roots, dir)
 		}
 	}

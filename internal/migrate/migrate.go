@@ -81,10 +81,10 @@ func (r *run) all(ctx context.Context) (report.Run, error) {
 	if err != nil {
 		return report.Run{}, err
 	}
-	if r.Review != nil {
-		d, err = r.review(ctx, d)
-	} else {
+	if r.Review == nil {
 		d, err = r.fixAll(ctx, d)
+	} else if r.checkKeys(d) { // before any answer can be wasted
+		d, err = r.review(ctx, d)
 	}
 	if err != nil {
 		return report.Run{}, err
@@ -186,8 +186,12 @@ func asProblem(err error) (config.Problem, bool) {
 // has left out: a fix that needed one of those says so.
 func (r *run) errors() []config.Problem {
 	problems := slices.DeleteFunc(r.tree.Problems(), func(p config.Problem) bool {
+		modules := r.tree.Holders(p.Path)
+		if len(modules) == 0 {
+			modules = []string{p.Path} // a directory that cannot be listed
+		}
 		return filepath.Base(p.Path) == commit.Marker ||
-			!slices.ContainsFunc(r.tree.Holders(p.Path), func(dir string) bool { return r.scope.leftOut(dir) == "" })
+			!slices.ContainsFunc(modules, func(dir string) bool { return r.scope.leftOut(dir) == "" })
 	})
 	problems = append(problems, r.problems...)
 	slices.SortFunc(problems, func(a, b config.Problem) int {

@@ -120,6 +120,27 @@ func (c change) String() string {
 	return c.address + ": " + c.action + " (" + strings.Join(c.edited, ", ") + ")"
 }
 
+// strands lists the deletions in the blocks that hold some addresses.
+func (p *plan) strands(addresses []string) (lines []string) {
+	blocks := map[string]bool{}
+	for _, address := range addresses {
+		blocks[instanceKey.ReplaceAllString(address, "")] = true
+	}
+	for _, c := range p.changes {
+		// An object that was moved, or is deposed, is not lost for want of a move.
+		if c.action != "delete" || c.object != c.address {
+			continue
+		}
+		for block := c.block; block != ""; block = block[:max(0, strings.LastIndex(block, "."))] {
+			if blocks[block] {
+				lines = append(lines, c.String())
+				break
+			}
+		}
+	}
+	return lines
+}
+
 // pending lists all that the plan would do.
 func (p *plan) pending() []string {
 	var lines []string

@@ -26,6 +26,9 @@ type Target struct {
 	Optional bool
 	// A Witness counts only if it planned no change before, which shows that its values are deployed.
 	Witness bool
+	// Moved is old addresses that the change moves. Their blocks must lose no object, even if that
+	// was pending: values that leave an object out are the wrong ones to make its move with.
+	Moved []string
 }
 
 // Status is the verdict on one target.
@@ -131,7 +134,11 @@ func (b *Baseline) judge(ctx context.Context, i int, triggers []string) (Status,
 	case before.plan == nil:
 		return Cured, after.plan.pending()
 	}
-	return compare(before.plan, after.plan, triggers)
+	status, details := compare(before.plan, after.plan, triggers)
+	if lost := after.plan.strands(target.Moved); status == Same && len(lost) > 0 {
+		return Differs, append(lost, "these objects have no move: use the values that they were deployed with, or apply their deletion first")
+	}
+	return status, details
 }
 
 // each visits the targets of one root in turn, since they share its directory.
