@@ -23,7 +23,7 @@ differential:
 	go test ./golden -count=1 -timeout 0 -v -run '^TestDifferential$$' -samples $(SAMPLES) -seed $(SEED)
 
 fuzz:
-	go test ./golden -run '^$$' -fuzz FuzzRewrite -fuzztime 1m
+	go test ./golden -run '^$$' -fuzz FuzzRewrite -fuzztime 1m -fuzzminimizetime 10x
 
 lint:
 	go vet ./...
