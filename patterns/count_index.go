@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -65,6 +66,12 @@ func FindCountedLists(m *config.Module, solver *keys.Solver, analysis *flow.Anal
 				}
 			}
 		}
+		// A data source is merely read again, so it is re-keyed only with an object.
+		first := slices.IndexFunc(match.Blocks, func(b *config.Block) bool { return b.Type != "data" })
+		if first < 0 {
+			continue
+		}
+		match.Blocks[0], match.Blocks[first], b = match.Blocks[first], b, match.Blocks[first]
 		match.Element = elementName(l.list, b.Attr("count").Root().Names())
 		match.Site = Site{
 			Rule: CountIndex, Severity: edit.Note, At: b.Attr("count").Span(), Address: b.Address(), Notes: []string{shiftNote},
@@ -162,7 +169,7 @@ func elementName(list *config.Node, taken map[string]bool) string {
 	}
 	name := ""
 	if steps := list.Steps(); len(steps) > 1 {
-		name = spell.Singular(list.Text())
+		name = spell.Singular(strings.TrimSuffix(list.Text(), "_list"))
 	}
 	return spell.Fresh(taken, name, "item")
 }

@@ -7,6 +7,7 @@ import (
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/flow"
 	"tf-fixkeys/internal/keys"
+	"tf-fixkeys/internal/rekey"
 )
 
 // FindPositionKeys matches position-key:
@@ -25,7 +26,7 @@ func FindPositionKeys(origins []*KeyOrigin, solver *keys.Solver, analysis *flow.
 	}
 	var matches []FragileKey
 	for _, o := range origins {
-		if parts, position := o.parts(isPosition); position != nil {
+		if parts, position := o.parts(isPosition); position != nil && !feedsOnlyData(o) {
 			address := o.Blocks[0].Address()
 			matches = append(matches, FragileKey{Site{
 				Rule: PositionKey, Severity: edit.Note, At: o.Key.Span(), Address: address,
@@ -39,12 +40,25 @@ func FindPositionKeys(origins []*KeyOrigin, solver *keys.Solver, analysis *flow.
 
 const shiftNote = "adding or removing an element shifts the ones after it, so the plan changes or replaces them all"
 
-// isSequence recognises a list whose elements are no more than their positions.
+// isSequence recognises a list whose elements are known by their positions alone: a range, or the
+// instances of a block with count.
 func isSequence(list *config.Node) bool {
-	for range maxKeyDepth {
-		if definition := list.Definition(); definition != nil {
-			list = definition
+	list = inlined(list)
+	counted, _ := rekey.Instances(list)
+	return counted != nil || list.Function() == "range"
+}
+
+// feedsOnlyData reports whether the keys reach no object: a data source is merely read again.
+func feedsOnlyData(o *KeyOrigin) bool {
+	for _, b := range o.Blocks {
+		if b.Type != "data" {
+			return false
+		}
+		for _, ref := range b.Module.References(b.Address()) {
+			if ref.Attr.Repeats() {
+				return false
+			}
 		}
 	}
-	return list.Inner().Function() == "range"
+	return true
 }

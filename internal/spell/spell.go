@@ -59,7 +59,7 @@ func Instance(b *config.Block, taken map[string]bool) string {
 		words := strings.Split(kind, "_")
 		noun := words[len(words)-1]
 		// These say nothing alone.
-		if slices.Contains([]string{"set", "group", "version", "name", "id", "v1", "v2", "string"}, noun) && len(words) > 2 {
+		if slices.Contains([]string{"set", "group", "key", "value", "provider", "version", "name", "id", "v1", "v2", "string"}, noun) && len(words) > 2 {
 			noun = words[len(words)-2] + "_" + noun
 		}
 		names = append(names, noun)
