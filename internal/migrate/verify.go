@@ -33,10 +33,13 @@ func (r *run) writeVerified(ctx context.Context, d *draft, groups []group) []gro
 		r.fail(config.Problem{Message: "interrupted before --verify had finished, so the files were put back"})
 		return r.putBack(written)
 	}
+	failed := slices.ContainsFunc(outcomes, verify.Outcome.Fails)
 	for _, o := range outcomes {
-		r.tell(o)
+		if o.Fails() || !failed { // the others speak of files that will be gone
+			r.tell(o)
+		}
 	}
-	if slices.ContainsFunc(outcomes, verify.Outcome.Fails) {
+	if failed {
 		return r.putBack(written)
 	}
 	return written

@@ -1,0 +1,3 @@
+output "ids" {
+  value = { for k, queue in terraform_data.queue : k => queue.id }
+}

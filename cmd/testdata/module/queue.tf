@@ -1,0 +1,8 @@
+variable "queues" {
+  type    = map(string)
+  default = { mail = "small" }
+}
+
+resource "terraform_data" "queue" {
+  for_each = var.queues
+}
