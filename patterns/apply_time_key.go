@@ -11,13 +11,13 @@ import (
 // a child module, whose inputs the analysis of its caller does not expose, any variable is suspect.
 func ApplyTimeKey(m UnknownKeys, origins []*KeyOrigin, analysis *flow.Analysis, inChild bool) (FragileKey, bool) {
 	for _, o := range origins {
-		if !slices.Contains(o.Blocks, m.Broken[0]) {
+		if o.Obstacle != "" || !slices.Contains(o.Blocks, m.Broken[0]) {
 			continue
 		}
 		if o.Key == nil {
-			return FragileKey{m.Site, o, nil}, true
+			return FragileKey{Site: m.Site, KeyOrigin: o}, true
 		}
-		parts, found := o.parts(func(n *config.Node) bool {
+		key, found := o.match(func(n *config.Node) bool {
 			if inChild {
 				ref := n.Ref()
 				return ref.Kind == config.Variable || ref.Kind == config.LoopValue && n == o.Key.Inner()
@@ -25,7 +25,8 @@ func ApplyTimeKey(m UnknownKeys, origins []*KeyOrigin, analysis *flow.Analysis, 
 			return analysis.ApplyTime(n)
 		})
 		if found != nil {
-			return FragileKey{m.Site, o, parts}, true
+			key.Site = m.Site
+			return key, true
 		}
 	}
 	return FragileKey{}, false

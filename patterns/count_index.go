@@ -104,6 +104,13 @@ func (f *countFinder) lengthOf(b *config.Block, depth int) length {
 	if l.list = n.Unwrap("length"); l.list == nil {
 		return length{}
 	}
+	// A map is counted to pick from its keys.
+	for _, use := range b.Uses(config.CountIndex) {
+		if _, picked := rekey.PickedBy(use); picked != nil && picked.IsClosed() && picked.Unwrap("keys") != nil &&
+			f.solver.Same(picked.Unwrap("keys"), l.list) {
+			l.list = picked
+		}
+	}
 	// The length of a counted block is that of its list.
 	if ref, _ := rekey.Instances(l.list); ref != nil {
 		if l.test != nil {

@@ -3,6 +3,7 @@ package patterns
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -24,6 +25,39 @@ type FragileKey struct {
 	Site
 	*KeyOrigin
 	Parts []Part
+	// Tainted lists the element, or the fields of it, that are as fragile as the key.
+	Tainted []string
+	// Identities lists other ways to name the element than the loop's value and its attributes.
+	Identities []string
+}
+
+// match splits the origin's key, and returns the first expression in it for which the test holds.
+func (o *KeyOrigin) match(test func(*config.Node) bool) (FragileKey, *config.Node) {
+	parts, found := o.parts(test)
+	m := FragileKey{KeyOrigin: o, Parts: parts}
+	if found == nil || o.Obstacle != "" {
+		return m, found
+	}
+	element := o.Origins[0].ValVar
+	if ref := found.Ref(); ref.Kind == config.LoopValue && ref.Loop == o.Loop.Node {
+		m.Tainted = append(m.Tainted, found.Text())
+	}
+	object := builtElement(o.Coll, false, 0)
+	for i := 0; object != nil && i < len(object.Kids); i += 2 {
+		name, _ := object.Kids[i].StringLiteral()
+		value := object.Kids[i+1].Inner()
+		if search(value, test, map[*config.Node]bool{}) != nil {
+			m.Tainted = append(m.Tainted, element+"."+name)
+		} else if ref := value.Ref(); ref.Kind == config.LoopValue && len(ref.Rest) == 0 && ref.Loop == object.Outer().Parent {
+			m.Identities = append(m.Identities, withNames(element+"."+name)...)
+		}
+	}
+	return m, found
+}
+
+// withNames is an element that may be a name itself, or have one.
+func withNames(element string) []string {
+	return []string{element + ".name", element + ".key", element + ".id", element}
 }
 
 // parts splits the origin's key, and marks the parts for which the test holds anywhere in them.
@@ -64,6 +98,14 @@ func splitKey(n *config.Node, name func(*config.Node) string, depth int) []Part 
 	case isTemplate && !slices.ContainsFunc(n.Kids, isDirective):
 		for _, kid := range n.Kids {
 			parts = append(parts, split(kid)...)
+		}
+	case n.Unwrap("lower", "upper") != nil:
+		parts = split(n.Kids[0])
+		for i, p := range parts {
+			parts[i].Literal = map[string]func(string) string{"lower": strings.ToLower, "upper": strings.ToUpper}[n.Function()](p.Literal)
+			if p.Expr != "" {
+				parts[i].Expr = n.Function() + "(" + p.Expr + ")"
+			}
 		}
 	case n.Unwrap("tostring") != nil:
 		parts = split(n.Kids[0])

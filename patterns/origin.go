@@ -18,11 +18,15 @@ type KeyOrigin struct {
 	Key     *config.Node    // the key's expression; nil for a splat
 	Loop    config.Loop     // unset for a splat
 	Coll    *config.Node
+
+	// Obstacle, if set, says why the keys are made in no loop that can be changed. Only Blocks and
+	// Key are set then.
+	Obstacle string
 }
 
 // FindOrigins traces each for_each back through locals, merges, conditionals and filters.
 func FindOrigins(m *config.Module, solver *keys.Solver) []*KeyOrigin {
-	t := &originTrace{solver: solver, found: map[*config.Node][]*KeyOrigin{}, twins: map[rekey.Origin]*KeyOrigin{}}
+	t := newOriginTrace(solver)
 	for _, b := range m.Blocks {
 		if forEach := b.Attr("for_each"); forEach != nil && forEach.Repeats() && m.Block(b.Address()) == b {
 			for _, o := range t.trace(forEach.Root()) {
@@ -38,6 +42,44 @@ type originTrace struct {
 	found  map[*config.Node][]*KeyOrigin
 	twins  map[rekey.Origin]*KeyOrigin
 	all    []*KeyOrigin
+	inputs map[string]bool // the variables that keys come from as they are
+}
+
+func newOriginTrace(solver *keys.Solver) *originTrace {
+	return &originTrace{
+		solver: solver, found: map[*config.Node][]*KeyOrigin{}, twins: map[rekey.Origin]*KeyOrigin{}, inputs: map[string]bool{},
+	}
+}
+
+// outsideLoop records keys that can be reported but not changed.
+func (t *originTrace) outsideLoop(obstacle string, keys ...*config.Node) []*KeyOrigin {
+	var origins []*KeyOrigin
+	for _, key := range keys {
+		if _, literal := key.Literal(); !literal {
+			origins = append(origins, &KeyOrigin{Key: key, Obstacle: obstacle})
+		}
+	}
+	t.all = append(t.all, origins...)
+	return origins
+}
+
+const writeAsLoop = "write the keys as one loop, { for x in LIST : KEY => x }, with the same keys as now, and run tf-fixkeys again"
+
+// elements lists the expressions that make the elements of a list.
+func elements(list *config.Node, depth int) []*config.Node {
+	list = inlined(list)
+	kids := list.Kids
+	_, isTuple := list.Expr.(*hclsyntax.TupleConsExpr)
+	if loop, ok := list.Loop(); ok && loop.Key == nil {
+		kids = []*config.Node{loop.Value}
+	} else if !isTuple && !slices.Contains([]string{"flatten", "concat", "distinct", "compact", "sort", "tolist"}, list.Function()) {
+		return []*config.Node{list}
+	}
+	var found []*config.Node
+	for i := 0; i < len(kids) && depth < 4; i++ {
+		found = append(found, elements(kids[i], depth+1)...)
+	}
+	return found
 }
 
 func (t *originTrace) trace(nodes ...*config.Node) []*KeyOrigin {
@@ -64,12 +106,23 @@ func (t *originTrace) descend(n *config.Node) []*KeyOrigin {
 	if spell.IsConditional(n) {
 		return t.trace(n.Kids[1:]...)
 	}
+	if ref := n.Ref(); ref.Kind == config.Variable && len(ref.Rest) == 0 {
+		t.inputs[ref.Name] = true
+	}
+	if _, ok := n.Expr.(*hclsyntax.ObjectConsExpr); ok {
+		var names []*config.Node
+		for i := 0; i < len(n.Kids); i += 2 {
+			names = append(names, n.Kids[i])
+		}
+		return t.outsideLoop(writeAsLoop, names...)
+	}
 	if loop, ok := n.Loop(); ok && loop.Key != nil {
 		if ref := loop.Key.Inner().Ref(); ref.Kind == config.LoopKey && ref.Loop == n && !isList(t.solver, loop.Coll) {
 			return t.trace(loop.Coll)
 		}
 		if loop.For.Group {
-			return nil
+			return t.outsideLoop("the loop groups elements by this key, so it has no one identity; group by a name instead, "+
+				"and write the moved blocks by hand", loop.Key)
 		}
 		return t.record(rekey.Origin{Node: n}, loop, loop.Key)
 	}
@@ -82,7 +135,14 @@ func (t *originTrace) descend(n *config.Node) []*KeyOrigin {
 	case "try", "coalesce", "tomap", "nonsensitive":
 		return t.trace(n.Kids...)
 	case "toset":
-		return t.set(n)
+		if origins := t.set(n); origins != nil || len(n.Kids) != 1 {
+			return origins
+		}
+		return t.outsideLoop(writeAsLoop, elements(n.Kids[0], 0)...)
+	case "zipmap":
+		if len(n.Kids) == 2 {
+			return t.outsideLoop(writeAsLoop, elements(n.Kids[0], 0)...)
+		}
 	}
 	return nil
 }
@@ -107,17 +167,23 @@ func (t *originTrace) set(call *config.Node) []*KeyOrigin {
 	if list == nil || !call.IsClosed() {
 		return nil
 	}
+	for list.Unwrap("distinct", "sort", "tolist") != nil {
+		list = list.Unwrap("distinct", "sort", "tolist") // a set has no order and no duplicates
+	}
 	if arg := list.Unwrap("keys"); arg != nil {
 		return t.trace(arg)
 	}
+	if ref := list.Ref(); ref.Kind == config.Variable {
+		return t.trace(list)
+	}
 	origin := rekey.Origin{Node: call}
 	if definition := list.Definition(); definition != nil {
-		if len(call.Module().References(list.Ref().Address)) == 1 {
+		if list == call.Kids[0] && len(call.Module().References(list.Ref().Address)) == 1 {
 			origin.List = definition
 		}
 		list = definition.Inner()
 	}
-	if loop, ok := list.Loop(); ok && loop.Key == nil {
+	if loop, ok := list.Loop(); ok && loop.Key == nil && !isList(t.solver, loop.Value) {
 		return t.record(origin, loop, loop.Value)
 	}
 	if _, ok := list.Expr.(*hclsyntax.SplatExpr); !ok {

@@ -8,6 +8,7 @@ import (
 	"tf-fixkeys/internal/flow"
 	"tf-fixkeys/internal/keys"
 	"tf-fixkeys/internal/rekey"
+	"tf-fixkeys/internal/spell"
 )
 
 // FindPositionKeys matches position-key:
@@ -17,25 +18,50 @@ import (
 // Over elements that are not known until apply, positions are the cure, and no finding.
 func FindPositionKeys(origins []*KeyOrigin, solver *keys.Solver, analysis *flow.Analysis) []FragileKey {
 	isPosition := func(n *config.Node) bool {
-		ref := n.Ref()
-		if ref.Kind != config.LoopKey {
-			return false
-		}
-		list := ref.Loop.Kids[0]
-		return isList(solver, list) && !isSequence(list) && !analysis.ElementsApplyTime(list)
+		list := positionIn(solver, n)
+		return list != nil && !isSequence(list) && !analysis.ElementsApplyTime(list)
 	}
 	var matches []FragileKey
 	for _, o := range origins {
-		if parts, position := o.parts(isPosition); position != nil && !feedsOnlyData(o) {
-			address := o.Blocks[0].Address()
-			matches = append(matches, FragileKey{Site{
-				Rule: PositionKey, Severity: edit.Note, At: o.Key.Span(), Address: address,
-				Message: fmt.Sprintf("the instance keys of %s hold positions in %s", address, excerpt(position.Ref().Loop.Kids[0])),
-				Notes:   []string{shiftNote},
-			}, o, parts})
+		m, position := o.match(isPosition)
+		if position == nil || feedsOnlyData(o) {
+			continue
 		}
+		address, list := o.Blocks[0].Address(), positionIn(solver, position)
+		m.Site = Site{
+			Rule: PositionKey, Severity: edit.Note, At: o.Key.Span(), Address: address, Notes: []string{shiftNote},
+			Message: fmt.Sprintf("the instance keys of %s hold positions in %s", address, excerpt(list)),
+		}
+		if ref := position.Ref(); ref.Kind == config.LoopValue && ref.Loop == o.Loop.Node {
+			m.Identities = withNames(spell.Operand(list) + "[" + ref.Name + "]")
+		}
+		matches = append(matches, m)
 	}
 	return matches
+}
+
+// positionIn returns the list that n is a position in, or nil. It knows i in "for i, x in LIST" and
+// in "for i in range(length(LIST))" where LIST[i] is read, and index(LIST, x).
+func positionIn(solver *keys.Solver, n *config.Node) *config.Node {
+	if n.Function() == "index" && len(n.Kids) == 2 && !n.Kids[1].IsClosed() {
+		return n.Kids[0]
+	}
+	ref := n.Ref()
+	loop, ok := ref.Loop.Loop()
+	if !ok || len(ref.Rest) > 0 {
+		return nil
+	}
+	if ref.Kind == config.LoopKey && isList(solver, loop.Coll) {
+		return loop.Coll
+	}
+	if length := loop.Coll.Unwrap("range"); length != nil && length.Unwrap("length") != nil {
+		for _, use := range loop.Uses(ref.Kind) {
+			if _, list := rekey.PickedBy(use); list != nil && solver.Same(list, length.Unwrap("length")) {
+				return list
+			}
+		}
+	}
+	return nil
 }
 
 const shiftNote = "adding or removing an element shifts the ones after it, so the plan changes or replaces them all"

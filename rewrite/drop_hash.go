@@ -27,7 +27,7 @@ func dropHash(solver *keys.Solver, m patterns.FragileKey) rekey.Request {
 	if unwrapped, ok := unwrapHashes(m); ok {
 		r.Candidates = append(r.Candidates, unwrapped)
 	}
-	r.Candidates = append(r.Candidates, ownKey(solver, m)...)
+	r.Candidates = slices.Concat(r.Candidates, ownKey(solver, m), otherIdentities(m))
 	return r
 }
 

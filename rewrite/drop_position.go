@@ -1,6 +1,8 @@
 package rewrite
 
 import (
+	"slices"
+
 	"tf-fixkeys/internal/keys"
 	"tf-fixkeys/internal/rekey"
 	"tf-fixkeys/patterns"
@@ -13,18 +15,13 @@ import (
 func dropPosition(solver *keys.Solver, m patterns.FragileKey) rekey.Request {
 	r := request(solver, m)
 	r.Positional = true
-	if len(r.Candidates) == 0 {
-		return r
+	// A rest that only names the outer loop's round is unique by luck, while each round has one element.
+	if len(r.Candidates) > 0 && slices.ContainsFunc(m.Parts, func(p patterns.Part) bool { return !p.Fragile && p.Node != nil && usesElement(m, p) }) {
+		r.Candidates[0].Pattern = "" // state cannot tell which position an element had
+	} else {
+		r.Candidates = nil
 	}
-	// State cannot tell which position an element had.
-	r.Candidates[0].Pattern = ""
-	// What only names the outer loop's round is unique by luck, while each round has one element.
-	for _, p := range m.Parts {
-		if !p.Fragile && p.Node != nil && usesElement(m, p) {
-			return r
-		}
-	}
-	r.Candidates = nil
+	r.Candidates = append(r.Candidates, otherIdentities(m)...)
 	return r
 }
 

@@ -16,13 +16,28 @@ import (
 func request(solver *keys.Solver, m patterns.FragileKey) rekey.Request {
 	r := rekey.Request{
 		Block: m.Blocks[0], Origins: m.Origins, StringElements: solver.ElementKind(m.Coll) == keys.String,
-		ByIdentity: func(identity string) rekey.Candidate { return rekey.Candidate{Key: withIdentity(m, identity)} },
+		ByIdentity: func(identity string) rekey.Candidate {
+			// What the rest of the key holds already adds nothing to it.
+			if slices.Contains(m.Tainted, identity) || slices.ContainsFunc(m.Parts, func(p patterns.Part) bool { return p.Expr == identity }) {
+				return rekey.Candidate{}
+			}
+			return rekey.Candidate{Key: withIdentity(m, identity)}
+		},
 	}
 	if rest := withoutFragile(m.Parts); hasExpression(rest) && keyText(rest) != "" {
 		pattern := keyText(replaceFragile(m.Parts, func(patterns.Part) []patterns.Part { return []patterns.Part{{Literal: "\x00"}} }))
 		r.Candidates = []rekey.Candidate{{Key: keyText(rest), Shown: true, Pattern: pattern}}
 	}
 	return r
+}
+
+// otherIdentities names the element where it is not the loop's value itself.
+func otherIdentities(m patterns.FragileKey) []rekey.Candidate {
+	var candidates []rekey.Candidate
+	for _, identity := range m.Identities {
+		candidates = append(candidates, rekey.Candidate{Key: withIdentity(m, identity)})
+	}
+	return candidates
 }
 
 // withIdentity keeps what the key has besides, which in a nested loop tells the rounds apart.
@@ -36,8 +51,7 @@ func withIdentity(m patterns.FragileKey, identity string) string {
 		return []patterns.Part{{Expr: identity}}
 	})
 	parts = withoutFragile(parts)
-	repeated := slices.ContainsFunc(m.Parts, func(p patterns.Part) bool { return !p.Fragile && p.Expr == identity })
-	if text := keyText(parts); text != "" && used && !repeated {
+	if text := keyText(parts); text != "" && used {
 		return text
 	}
 	return identity

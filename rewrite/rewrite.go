@@ -102,13 +102,13 @@ func (r *run) applyTimeRules() {
 
 func (r *run) rekeyRules() {
 	if r.Rules[patterns.HashKey] {
-		for _, m := range patterns.FindHashKeys(r.origins) {
-			r.add(m.Site, rekey.Fix(r.view, dropHash(r.solver, m), r.Rekey))
+		for _, m := range patterns.FindHashKeys(r.view, r.module, r.solver, r.origins) {
+			r.add(m.Site, r.changeKey(m, dropHash))
 		}
 	}
 	if r.Rules[patterns.PositionKey] {
 		for _, m := range patterns.FindPositionKeys(r.origins, r.solver, r.flow) {
-			r.add(m.Site, rekey.Fix(r.view, dropPosition(r.solver, m), r.Rekey))
+			r.add(m.Site, r.changeKey(m, dropPosition))
 		}
 	}
 	if r.Rules[patterns.CountIndex] {
@@ -116,4 +116,11 @@ func (r *run) rekeyRules() {
 			r.add(m.Site, rekey.Fix(r.view, countToForEach(r.solver, m), r.Rekey))
 		}
 	}
+}
+
+func (r *run) changeKey(m patterns.FragileKey, request func(*keys.Solver, patterns.FragileKey) rekey.Request) edit.Fix {
+	if m.Obstacle != "" {
+		return edit.Refuse(m.Obstacle)
+	}
+	return rekey.Fix(r.view, request(r.solver, m), r.Rekey)
 }

@@ -54,6 +54,9 @@ func (j *job) run() (edit.Fix, error) {
 	}
 	var first error
 	for _, c := range j.candidates() {
+		if c.Key == "" {
+			continue
+		}
 		fix, err := j.attempt(c)
 		if _, next := errors.AsType[unfit](err); !next {
 			return fix, err
