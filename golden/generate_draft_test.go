@@ -64,6 +64,24 @@ output "output" {
 }
 `
 
+// fanModule takes its instance keys from its caller.
+const fanModule = `variable "input" {}
+
+resource "terraform_data" "this" {
+  for_each = var.input
+  input    = each.value
+}
+`
+
+// fan makes instances out of a map, in this module or in a child.
+func (d *draft) fan(ids string) {
+	if d.oneIn(2) {
+		d.resource("fed", "for_each = "+ids, "input = "+pick(d, "each.value", "[each.key, each.value]"))
+		return
+	}
+	d.blocks = append(d.blocks, block(fmt.Sprintf("module %q", d.fresh("fan")), `source = "./fan"`, "input = "+ids))
+}
+
 // call declares a call of echoModule and returns its address.
 func (d *draft) call(name string, lines ...string) string {
 	name = d.fresh(name)

@@ -118,7 +118,7 @@ func (d *draft) loops() {
 func (d *draft) readMap(r indexed, value string) {
 	switch pick(d, "whole", "whole", "feed", "try", "try", "look back") {
 	case "feed":
-		d.resource("fed", "for_each = "+d.maybeLocal("ids", value), "input = [each.key, each.value]")
+		d.fan(d.maybeLocal("ids", value))
 	case "try":
 		hidden := pick(d, "try(<ids>, {})", `merge(try(<ids>, {}), { extra = "x" })`, "can(<ids>) ? <ids> : {}", "try(<box>.ids, {})")
 		ids := d.local("ids", value)

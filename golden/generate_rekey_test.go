@@ -1,6 +1,7 @@
 package golden
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -98,17 +99,27 @@ func (d *draft) declare(f fragile) {
 		f.forEach = fill(pick(d, "var.enabled ? <m> : {}", "merge(<m>, {})", "merge(<m>, { spare = values(<m>)[0] })"), "m", f.forEach)
 	}
 	f.forEach = d.maybeLocal("keyed", f.forEach)
-	lines := []string{"for_each = " + f.forEach, "input = " + pick(d, f.data, f.data, f.data, "[each.key, "+f.data+"]", `"n-${each.key}"`)}
+	input := pick(d, "<data>", "<data>", "<data>", "<data>", "[each.key, <data>]", `"n-${each.key}"`,
+		`[for v in ["a"] : [v, each.key]]`, `{ (each.key) = <data> }`, "<C>[each.key]", "index(keys(<C>), each.key)")
 	declare := pick(d, d.resource, d.resource, d.resource, d.resource, d.call)
-	address := declare(f.name, lines...)
+	address := declare(f.name, "for_each = "+f.forEach, "input = "+fill(input, "data", f.data, "C", asMap(f.forEach)))
+	if f.literal != "" && d.oneIn(8) {
+		d.blocks = append(d.blocks, block("moved", "from = "+address+pick(d, `["older"]`, "_older"), "to = "+address+"["+f.literal+"]"))
+	}
 	for range pick(d, 0, 1, 1, 2) {
 		d.readKeyed(f, address)
 	}
 }
 
+// asMap has the keys of a for_each, which may be a set.
+func asMap(forEach string) string { return "{ for k, v in " + forEach + " : k => v }" }
+
 func (d *draft) readKeyed(f fragile, address string) {
 	spell := func(template string) string { return fill(template, "R", address, "C", f.forEach, "key", f.literal) }
-	switch reader := pick(d, "chain", "chain", "parallel", "literal", "literal", "value", "value", "value"); {
+	switch reader := pick(d, "chain", "chain", "parallel", "literal", "literal", "fan", "value", "value", "value"); {
+	case reader == "fan":
+		d.fan(d.maybeLocal("ids", spell(pick(d, "{ for k, r in <R> : k => r.id }", `{ for k, r in <R> : "x-${k}" => r.id }`,
+			"zipmap(keys(<R>), values(<R>)[*].id)", `merge({ for k, r in <R> : k => r.id }, { extra = "x" })`))))
 	case reader == "chain":
 		lock := d.resource("lock", spell("for_each = "+pick(d, "<R>", "<R>", "{ for k, r in <R> : k => r }")),
 			"input = "+pick(d, "each.value.id", "each.value.id", "[each.key, each.value.id]"))
@@ -130,7 +141,8 @@ func (d *draft) readKeyed(f fragile, address string) {
 	default:
 		d.observe(spell(pick(d, "length(<R>)", "values(<R>)[*].id", "keys(<R>)", "[for r in <R> : r.id]", "toset([for r in <R> : r.id])",
 			"{ for k, r in <R> : k => r.id }", "{ for r in <R> : r.id => r.output }", "sort([for r in <R> : r.id])", "values(<R>)[0].id",
-			"[for k, v in <C> : <R>[k].id]", "jsonencode(<C>)", "<R>")))
+			"[for k, v in <C> : <R>[k].id]", "jsonencode(<C>)", "<R>", `"%{for k, r in <R>}${k}=${r.id},%{endfor}"`,
+			`[for k, r in <R> : r.id if length(k) % 2 == 0]`, `{ for r in <R> : "all" => r.id... }`, "[for k in keys(<R>) : <R>[k].id]")))
 	}
 }
 
@@ -145,17 +157,22 @@ func (d *draft) counts() {
 	count := "count = " + fill(pick(d, "length(<L>)", "length(<L>)", "length(<L>)", "var.enabled ? length(<L>) : 0"), "L", list)
 	e := s.element(fill(pick(d, "<L>[count.index]", "<L>[count.index]", "element(<L>, count.index)"), "L", list))
 	input := e.fill(pick(d, "<name>", "<name>", "<self>", `"${<name>}:${<port>}"`, "[<name>, count.index]", `"${<name>}-${count.index + 1}"`,
-		`[<name>, element(["x", "y"], count.index)]`))
+		`[<name>, element(["x", "y"], count.index)]`, `count.index == 0 ? "first" : "x${<name>}"`,
+		`[for name in ["a"] : [for item in ["b"] : [for port in ["c"] : [name, item, port, <name>, count.index]]]]`,
+		"[<name>, reverse(tolist("+list+"))[count.index]]"))
 	address := pick(d, d.resource, d.resource, d.resource, d.call)("subnet", count, "input = "+input)
 	for range pick(d, 0, 1, 1, 2, 3) {
 		spell := func(templates ...string) string { return fill(pick(d, templates...), "R", address, "L", list) }
-		switch pick(d, "companion", "companion", "address", "value", "value", "value", "value") {
+		switch pick(d, "companion", "companion", "address", "fan", "value", "value", "value", "value") {
 		case "companion":
 			companion := d.resource("route", spell(count, count, "count = length(<R>)"),
 				"input = "+spell("<R>[count.index].id", "element(<R>[*].id, count.index)", "[<R>[count.index].id, <L>[count.index]]",
 					"element(<R>[*].id, count.index + 1)"))
 			address = pick(d, address, companion)
+		case "fan":
+			d.fan(spell("{ for i, r in <R> : i => r.id }", `{ for i, id in <R>[*].id : "n${i}" => id }`))
 		case "address":
+			d.blocks = append(d.blocks, block("moved", spell("from = <R>_"+d.fresh("older")), spell("to = <R>["+fmt.Sprint(d.names["older"]-1)+"]")))
 			d.resource("after", spell("depends_on = [<R>[0]]", "depends_on = [<R>]"))
 		default:
 			d.observe(spell("<R>[*].id", "<R>[*].id", "<R>.*.id", "<R>[0].id", "element(<R>[*].id, 3)", "element(<R>, 1).id", "length(<R>)",

@@ -167,8 +167,10 @@ func (l *layout) place(roots []string) string {
 		}
 		main += "\n" + block(`output "app"`, "value = module.app")
 	}
-	if strings.Contains(l.body, `"./echo"`) {
-		l.files[path.Join(dir, "echo/main.tf")] = echoModule
+	for name, text := range map[string]string{"echo": echoModule, "fan": fanModule} {
+		if strings.Contains(l.body, `"./`+name+`"`) {
+			l.files[path.Join(dir, name, "main.tf")] = text
+		}
 	}
 	return main
 }
