@@ -1,11 +1,14 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"iter"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
 // Module is a directory as one engine reads it. It is safe for concurrent use.
@@ -115,7 +118,7 @@ func (m *Module) Unread() *Problem {
 	return m.unread
 }
 
-// Validate parses every expression. Whatever is about to rely on the whole module calls it.
+// Validate checks every expression. Whatever is about to rely on the whole module calls it.
 func (m *Module) Validate() *Problem {
 	problem := cmp.Or(m.unread, m.validate())
 	m.report(problem)
@@ -123,12 +126,35 @@ func (m *Module) Validate() *Problem {
 }
 
 func (m *Module) parseAll() *Problem {
-	for _, f := range m.Files {
-		if problem := f.validate(); problem != nil {
-			return problem
+	names := map[string]*Block{}
+	for a := range m.AllAttrs() {
+		broken := names[a.Name] == a.home // the argument is set twice
+		if names[a.Name] = a.home; !broken && !isPlain(a.Source()) {
+			_, broken = a.Root().Expr.(*hclsyntax.ExprSyntaxError)
+		}
+		if broken {
+			return cmp.Or(a.home.File.validate(), a.home.File.problem(a.start, errMalformed.Error()))
 		}
 	}
 	return nil
+}
+
+// isPlain recognises a literal or a dotted name. Most expressions are one, and need no parser to be valid.
+func isPlain(expr []byte) bool {
+	expr = bytes.TrimRight(expr, " \t\r")
+	if last := len(expr) - 1; last > 0 && expr[0] == '"' && expr[last] == '"' {
+		return !slices.ContainsFunc(expr[1:last], func(c byte) bool { return templateByte[c] || c < ' ' || c > '~' })
+	}
+	isDigit := func(c byte) bool { return '0' <= c && c <= '9' }
+	if !slices.ContainsFunc(expr, func(c byte) bool { return !isDigit(c) }) {
+		return len(expr) > 0
+	}
+	for name := range bytes.SplitSeq(expr, []byte(".")) {
+		if len(name) == 0 || isDigit(name[0]) || name[0] == '-' || slices.ContainsFunc(name, func(c byte) bool { return c > '~' || !nameByte[c] }) {
+			return false
+		}
+	}
+	return true
 }
 
 // report records the first of the problems that is not nil.
