@@ -22,6 +22,7 @@ type draft struct {
 	records  []*record
 	links    [][]string      // files that must be written together
 	stuck    map[string]bool // files whose fixes never settled
+	decided  int             // how many fixes have been made or passed over
 }
 
 // file is one that the draft has changed.
@@ -35,7 +36,7 @@ type file struct {
 func (d *draft) clone() *draft {
 	return &draft{
 		snapshot: d.snapshot, analyses: slices.Clone(d.analyses), files: maps.Clone(d.files),
-		records: slices.Clone(d.records), links: slices.Clip(d.links), stuck: maps.Clone(d.stuck),
+		records: slices.Clone(d.records), links: slices.Clip(d.links), stuck: maps.Clone(d.stuck), decided: d.decided,
 	}
 }
 
@@ -81,11 +82,15 @@ func (d *draft) choices(wanted func(*record) bool) []choice {
 	return choices
 }
 
-// fixAll takes the fixes of the chosen classes, round by round, until none is left.
-func (r *run) fixAll(ctx context.Context, d *draft) (*draft, error) {
+func (r *run) chosenByFlags(rec *record) bool {
+	return slices.Contains(r.Classes, rec.finding.Fix.Class)
+}
+
+// fixAll takes the wanted fixes, round by round, until none is left.
+func (r *run) fixAll(ctx context.Context, d *draft, wanted func(*record) bool) (*draft, error) {
 	for {
 		r.refuseUnsettled(d)
-		round := d.compatible(d.choices(func(rec *record) bool { return slices.Contains(r.Classes, rec.finding.Fix.Class) }))
+		round := d.compatible(d.choices(wanted))
 		if len(round) == 0 {
 			return d, ctx.Err()
 		}
@@ -185,6 +190,7 @@ func (r *run) splice(d *draft, round []choice) ([]edit.Change, error) {
 func (r *run) advance(ctx context.Context, before *draft, round []choice, changes []edit.Change) (*draft, error) {
 	d := before.clone()
 	d.link(round)
+	d.decided += len(round)
 	byFile, contents, edited := editsByFile(editsOf(round)), map[string][]byte{}, map[string][]string{}
 	for _, c := range changes {
 		f := file{old: c.Old, holders: r.tree.Holders(c.Path)}

@@ -82,7 +82,7 @@ func (r *run) all(ctx context.Context) (report.Run, error) {
 		return report.Run{}, err
 	}
 	if r.Review == nil {
-		d, err = r.fixAll(ctx, d)
+		d, err = r.fixAll(ctx, d, r.chosenByFlags)
 	} else if r.checkKeys(d) { // before any answer can be wasted
 		d, err = r.review(ctx, d)
 	}

@@ -145,7 +145,7 @@ locals { ids = { for k, v in var.m : k => terraform_data.r[k].id } }
 
 func expectOnlySecondFixed(t *testing.T, r *run, d *draft, message string) {
 	t.Helper()
-	d, err := r.fixAll(t.Context(), d)
+	d, err := r.fixAll(t.Context(), d, r.chosenByFlags)
 	if err != nil {
 		t.Fatal(err)
 	}

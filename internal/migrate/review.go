@@ -22,8 +22,11 @@ type session struct {
 
 func (r *run) review(ctx context.Context, d *draft) (*draft, error) {
 	s := &session{run: r, now: d}
-	decide := func(answer review.Answer) error { return s.decide(ctx, answer) }
-	err := r.Review(review.Session{Next: s.next, Decide: decide, Back: s.back})
+	err := r.Review(review.Session{
+		Next: s.next, Back: s.back,
+		Decide:      func(answer review.Answer) error { return s.step(s.decide(ctx, answer)) },
+		AcceptAlike: func() error { return s.step(s.acceptAlike(ctx)) },
+	})
 	return s.now, err
 }
 
@@ -39,24 +42,34 @@ func (s *session) next() (review.Proposal, bool) {
 		s.asked, s.changes = c, changes
 		f := s.now.records[c.records[0]].finding
 		f.Changes = changes
-		return review.Proposal{Finding: f, Position: len(s.earlier) + 1, Total: len(s.earlier) + len(choices) - i}, true
+		return review.Proposal{Finding: f, Position: s.now.decided + 1, Total: s.now.decided + len(choices) - i}, true
 	}
 	return review.Proposal{}, false
 }
 
-func (s *session) decide(ctx context.Context, answer review.Answer) (err error) {
-	var next *draft
+func (s *session) decide(ctx context.Context, answer review.Answer) (*draft, error) {
 	switch answer {
 	case review.Accept:
-		next, err = s.advance(ctx, s.now, []choice{s.asked}, s.changes)
+		return s.advance(ctx, s.now, []choice{s.asked}, s.changes)
 	case review.Suppress:
-		next, err = s.suppress(ctx)
-	case review.Skip:
-		next = s.now.clone()
-		for _, i := range s.asked.records {
-			next.change(i).passed = true
-		}
+		return s.suppress(ctx)
 	}
+	next := s.now.clone()
+	next.decided++
+	for _, i := range s.asked.records {
+		next.change(i).passed = true
+	}
+	return next, nil
+}
+
+func (s *session) acceptAlike(ctx context.Context) (*draft, error) {
+	like := s.now.records[s.asked.records[0]].finding
+	return s.fixAll(ctx, s.now.clone(), func(rec *record) bool {
+		return !rec.passed && rec.finding.Rule == like.Rule && rec.finding.Fix.Class == like.Fix.Class
+	})
+}
+
+func (s *session) step(next *draft, err error) error {
 	if err == nil {
 		s.earlier, s.now = append(s.earlier, s.now), next
 	}

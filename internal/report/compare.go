@@ -42,8 +42,15 @@ func compareFile(c edit.Change) comparison {
 // sharedEnds measures the whole lines at each end that are too far from a change to be shown.
 func sharedEnds(a, b []byte) (head, tail int) {
 	shorter := min(len(a), len(b))
+	const chunk = 512 // a large file is compared once for each of its findings
+	for head+chunk <= shorter && bytes.Equal(a[head:head+chunk], b[head:head+chunk]) {
+		head += chunk
+	}
 	for head < shorter && a[head] == b[head] {
 		head++
+	}
+	for tail+chunk <= shorter-head && bytes.Equal(a[len(a)-tail-chunk:len(a)-tail], b[len(b)-tail-chunk:len(b)-tail]) {
+		tail += chunk
 	}
 	for tail < shorter-head && a[len(a)-1-tail] == b[len(b)-1-tail] {
 		tail++

@@ -107,10 +107,15 @@ func (p Printer) sarifLocation(l edit.Location) *sarif.Location {
 // sarifReplacements replaces whole lines. Each region is given both as text and as bytes.
 func sarifReplacements(change edit.Change) []*sarif.Replacement {
 	const bom = "\ufeff" // no part of line 1
-	c, lines := compareFile(change), config.NewLines(change.Old)
+	c := compareFile(change)
 	offsets := []int{c.skippedAt}
 	for i, line := range c.old {
 		offsets = append(offsets, offsets[i]+len(line))
+	}
+	lines := config.NewLines(change.Old[c.skippedAt:offsets[len(c.old)]])
+	position := func(offset int) (line, column int) {
+		line, column, _ = lines.Position(offset - c.skippedAt)
+		return c.skipped + line, column
 	}
 	var replacements []*sarif.Replacement
 	for _, r := range c.regions {
@@ -118,8 +123,8 @@ func sarifReplacements(change edit.Change) []*sarif.Replacement {
 		if start == 0 && end > 0 && strings.HasPrefix(c.old[0], bom) && strings.HasPrefix(text, bom) {
 			start, text = len(bom), text[len(bom):]
 		}
-		line, column, _ := lines.Position(start)
-		endLine, endColumn, _ := lines.Position(end)
+		line, column := position(start)
+		endLine, endColumn := position(end)
 		deleted := sarif.NewRegion().WithStartLine(line).WithStartColumn(column).WithEndLine(endLine).WithEndColumn(endColumn).
 			WithByteOffset(start).WithByteLength(end - start)
 		inserted := sarif.NewArtifactContent().WithText(text)

@@ -32,6 +32,9 @@ type Session struct {
 	Next func() (Proposal, bool)
 	// Decide answers the proposal last returned. After an error there is nothing for Back to undo.
 	Decide func(Answer) error
+	// AcceptAlike, if set, is one Decide that accepts every undecided fix of the proposal's rule and
+	// class. One by one, each would cost another analysis of its module.
+	AcceptAlike func() error
 	// Back undoes the last Decide that succeeded.
 	Back func() bool
 }
@@ -107,7 +110,11 @@ func (r *reviewer) obey(key string, p Proposal) {
 }
 
 func (r *reviewer) decide(p Proposal, answer Answer) bool {
-	if err := r.session.Decide(answer); err != nil {
+	decide := func() error { return r.session.Decide(answer) }
+	if standing, ok := r.standing[kindOf(p)]; ok && standing == Accept && answer == Accept && r.session.AcceptAlike != nil {
+		decide = r.session.AcceptAlike
+	}
+	if err := decide(); err != nil {
 		r.failed = &p
 		fmt.Fprintf(r.out, "error: %s\n\n", report.Escape(err.Error()))
 		return false
