@@ -3,6 +3,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 TREE      ?= example
 SAMPLES   ?= 2000
 SEED      ?= 1
+BENCH     ?= .
 TESTFLAGS ?=
 
 BUILDFLAGS = -trimpath -ldflags '-s -w -X tf-fixkeys/cmd.Version=$(VERSION)'
@@ -30,7 +31,7 @@ lint:
 	golangci-lint run ./...
 
 bench: build
-	go test ./golden -timeout 0 -run '^$$' -bench . -benchtime 3x -binary "$(CURDIR)/tf-fixkeys" -tree "$$(cd "$(TREE)" && pwd)"
+	go test ./golden -timeout 0 -run '^$$' -bench '$(BENCH)' -benchtime 3x -binary "$(CURDIR)/tf-fixkeys" -tree "$$(cd "$(TREE)" && pwd)"
 
 install:
 	CGO_ENABLED=0 go install $(BUILDFLAGS) ./cmd/tf-fixkeys
