@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
@@ -22,7 +23,11 @@ type Counted struct {
 }
 
 func (c *Counted) each(body string) string {
-	return loopText("[", "__position, "+c.Element, c.List.Text(), body, c.Cond, "]")
+	list := loopText("[", "__position, "+c.Element, c.List.Text(), body, "", "]")
+	if c.Cond == "" {
+		return list
+	}
+	return ifTaken(c.Cond+" ? [0] : []", list)
 }
 
 func (c *Counted) members() []member {
@@ -73,9 +78,11 @@ type countedEdit struct {
 	*Counted
 	fix     *edit.Fix
 	pairing *pairing
-	key     string // in terms of Element
-	isSet   bool   // the elements are strings, and their own keys
-	local   string // holds the map, once a chained block needs it
+	key     string                   // in terms of Element
+	isSet   bool                     // the elements are strings, and their own keys
+	local   string                   // holds the map, once a chained block needs it
+	lazy    bool                     // the list is read only if Cond holds
+	ordered map[*config.Block]string // the locals that list a block's instances as count did
 	done    map[*config.Node]bool
 }
 
@@ -88,6 +95,7 @@ type sibling struct {
 func (j *job) editCounted(fix *edit.Fix, p *pairing) ([]member, error) {
 	e := &countedEdit{Counted: j.Counted, fix: fix, pairing: p, key: p.candidate.Key, done: map[*config.Node]bool{}}
 	e.isSet = e.key == e.Element && p.allStrings
+	e.lazy, e.ordered = e.needsCondFirst(), map[*config.Block]string{}
 	parents := map[*config.Block]*config.Block{}
 	for _, b := range e.Blocks {
 		parent, err := e.body(b)
@@ -117,7 +125,24 @@ func (j *job) editCounted(fix *edit.Fix, p *pairing) ([]member, error) {
 	return e.members(), nil
 }
 
+// needsCondFirst reports whether the list may be null or invalid while the condition is false, and
+// can stand in a conditional. There the elements of a tuple would be converted to one type.
+func (e *countedEdit) needsCondFirst() bool {
+	guardsList := strings.Contains(e.Cond, e.List.Text())
+	return e.Cond != "" && !slices.ContainsFunc(e.pairing.sites, func(s *pairedSite) bool {
+		v, err := s.instance.Value(e.List.Expr)
+		if err != nil || !v.Type().IsTupleType() {
+			return false
+		}
+		types := v.Type().TupleElementTypes()
+		return !guardsList || slices.ContainsFunc(types, func(t cty.Type) bool { return !t.Equals(types[0]) })
+	})
+}
+
 func (e *countedEdit) byKey() string {
+	if e.lazy {
+		return e.Cond + " ? " + loopText("{ ", e.Element, e.List.Text(), e.key+" => "+e.Element, "", " }") + " : {}"
+	}
 	return loopText("{ ", e.Element, e.List.Text(), e.key+" => "+e.Element, e.Cond, " }")
 }
 
@@ -144,9 +169,14 @@ func (e *countedEdit) body(b *config.Block) (parent *config.Block, err error) {
 			return nil, errDestroyProvisioner(use)
 		}
 		whole, list := PickedBy(use)
-		if slices.Contains(e.Elements, whole) {
+		s, isSibling := e.sibling(whole, list)
+		isElement := slices.Contains(e.Elements, whole)
+		if (isElement || isSibling) && whole.Span().HasComment() {
+			return nil, refusef("each.key would lose the comment in the expression at %s; move it above", place(whole))
+		}
+		if isElement {
 			elements = append(elements, whole)
-		} else if s, ok := e.sibling(whole, list); ok {
+		} else if isSibling {
 			siblings = append(siblings, s)
 		} else if use.Attr.TakesAddresses() {
 			return nil, refusef("%s names an instance of a block that stays counted, where no expression may stand; "+
@@ -229,69 +259,8 @@ func (e *countedEdit) keyList() string {
 		return e.List.Text()
 	case isAttr && hclsyntax.ValidIdentifier(attr) && e.pairing.allStrings:
 		return spell.Operand(e.List) + "[*]." + attr
+	case e.pairing.allStrings:
+		return loopText("[", e.Element, e.List.Text(), e.key, "", "]")
 	}
 	return loopText("[", e.Element, e.List.Text(), "tostring("+e.key+")", "", "]")
-}
-
-// reader keeps the value of a reference to a block that is no longer a list.
-func (e *countedEdit) reader(n *config.Node) error {
-	ref, kind := n.Ref(), n.Attr.Block.Type
-	if e.done[n] || kind == "moved" || kind == "removed" || n.Attr.Name == "count" && slices.Contains(e.Blocks, n.Attr.Block) {
-		return nil
-	}
-	e.fix.Claim(n.Attr.Span())
-	list := spell.Operand(e.List)
-	switch index := n.IndexKey(); {
-	case len(ref.Rest) > 0:
-		return e.literalReader(n)
-	case n.Attr.TakesAddresses() && index != nil:
-		return refusef("%s names an instance by a computed position, where no other expression may stand; remove that line first", place(n))
-	case n.Attr.TakesAddresses() || n.Outer().Parent.Function() == "length":
-	case index != nil && len(freeNames(e.key)) == 1:
-		before, after, _ := strings.Cut(substitute(e.key, e.Element, "\x00"), "\x00")
-		e.fix.Before(index.Span(), before+list+"[")
-		e.fix.After(index.Span(), "]"+after)
-	default:
-		at, steps := n, ""
-		if splat := n.Outer().Parent; splat != nil {
-			if of, text := Instances(splat); of == n {
-				at, steps = splat, text
-			}
-		}
-		e.fix.Replace(at.Span(), e.inOrder(n, steps))
-	}
-	return nil
-}
-
-func (e *countedEdit) literalReader(n *config.Node) error {
-	step := n.Ref().Rest[0]
-	at := n.Span().Between(step.SourceRange().Start.Byte, step.SourceRange().End.Byte)
-	position, ok := stepKey(step, true)
-	if !ok {
-		return refusef("%s lacks an instance key, so the module cannot be planned; mend that first", place(n))
-	}
-	if !n.Attr.TakesAddresses() {
-		e.fix.Replace(at, "["+substitute(e.key, e.Element, spell.Operand(e.List)+position.String())+"]")
-		return nil
-	}
-	renamed, ok := e.pairing.rename(position, true)
-	if !ok || renamed == position {
-		return refusef("%s names position %s, which has no one new key; remove that line first", place(n), position)
-	}
-	e.fix.Replace(at, renamed.String())
-	return nil
-}
-
-// inOrder lists a block's instances as count did. Like a splat, it skips what state lacks.
-func (e *countedEdit) inOrder(n *config.Node, steps string) string {
-	taken := n.Names()
-	for name := range e.List.Names() {
-		taken[name] = true
-	}
-	element := spell.Fresh(taken, e.Element, "item")
-	key, guard := substitute(e.key, e.Element, element), ""
-	if n.Target().IsResource() || e.Cond != "" {
-		guard = " if " + spell.Guard(n.Ref().Address, key, e.pairing.allStrings)
-	}
-	return fmt.Sprintf("[for %s in %s : %s[%s]%s%s]", element, e.List.Text(), n.Ref().Address, key, steps, guard)
 }

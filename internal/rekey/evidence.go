@@ -2,11 +2,8 @@ package rekey
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/state"
@@ -128,14 +125,9 @@ func (j *job) pairWithState(s *pairedSite, keys []state.Key, byPattern bool) (un
 	if !byPattern || len(unpaired) == 0 {
 		return unpaired
 	}
-	candidates := slices.Clone(s.pairs)
+	patterns := indexPatterns(s.pairs)
 	return slices.DeleteFunc(unpaired, func(key state.Key) bool {
-		var found []pair
-		for _, each := range candidates {
-			if each.matches(key) {
-				found = append(found, each)
-			}
-		}
+		found := patterns.matching(key)
 		if len(found) != 1 || claimed[found[0].new] {
 			return false
 		}
@@ -144,26 +136,6 @@ func (j *job) pairWithState(s *pairedSite, keys []state.Key, byPattern bool) (un
 		s.pairs = append(s.pairs, pair{old: key, new: found[0].new})
 		return true
 	})
-}
-
-// digest is what may stand for a wildcard. It holds no separator, so that the key of a removed
-// "web-api" is not taken for that of "web".
-const digest = `(?:[0-9A-Za-z+/=]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})`
-
-func (p pair) matches(key state.Key) bool {
-	if p.pattern == "" || key == state.NoKey || key.Value().Type() != cty.String {
-		return false
-	}
-	text, fixed := key.Value().AsString(), strings.Split(p.pattern, "\x00")
-	if !strings.HasPrefix(text, fixed[0]) || !strings.HasSuffix(text, fixed[len(fixed)-1]) ||
-		p.old != state.NoKey && len(text) != len(p.old.Value().AsString()) {
-		return false
-	}
-	for i, part := range fixed {
-		fixed[i] = regexp.QuoteMeta(part)
-	}
-	matched, _ := regexp.MatchString("^"+strings.Join(fixed, digest)+"$", text)
-	return matched
 }
 
 // checkEvidence catches a state that cannot be the right one for these values.

@@ -1,6 +1,8 @@
 package rekey
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -13,15 +15,16 @@ import (
 // history is the moved blocks that a module already has, by the text of their addresses.
 type history struct {
 	next, previous map[string]string
-	keys           map[string]state.Key // the last key of each address
-	blocks         map[string]string    // each address without that key
+	keys           map[string]state.Key   // the last key of each address
+	blocks         map[string]string      // each address without that key
+	named          map[string][]state.Key // the last keys, by the address without any key
 }
 
 func (j *job) history(m *config.Module) *history {
 	if h := j.histories[m]; h != nil {
 		return h
 	}
-	h := &history{map[string]string{}, map[string]string{}, map[string]state.Key{}, map[string]string{}}
+	h := &history{map[string]string{}, map[string]string{}, map[string]state.Key{}, map[string]string{}, map[string][]state.Key{}}
 	for _, b := range m.Blocks {
 		if b.Type != "moved" || b.Attr("from") == nil || b.Attr("to") == nil {
 			continue
@@ -37,7 +40,37 @@ func (h *history) read(n *config.Node) string {
 	t, _ := hcl.AbsTraversalForExpr(n.Expr)
 	block, key := addressOf(t)
 	h.blocks[block+key.String()], h.keys[block+key.String()] = block, key
+	var names []string
+	for _, step := range t {
+		if name := stepName(step); name != "" {
+			names = append(names, name)
+		}
+	}
+	bare := strings.Join(names, ".")
+	h.named[bare] = append(h.named[bare], key)
 	return block + key.String()
+}
+
+// checkCallerMoves serves moves that go into the module itself. They hold for every caller, so no
+// caller's moved block may have a new key as its source or destination.
+func (j *job) checkCallerMoves(s *pairedSite, b *config.Block) error {
+	routes, _ := j.routes()
+	for _, route := range routes {
+		address := b.Address()
+		for _, call := range slices.Backward(route) {
+			address = call.Address() + "." + address
+		}
+		if len(route) == 0 {
+			continue
+		}
+		for _, key := range j.history(route[0].Module).named[address] {
+			if s.isNew[key] && s.newOf[key] != key {
+				return unfit(fmt.Sprintf("a moved block in %s already names %s%s; remove it once it is applied everywhere",
+					j.relative(route[0].Module.Dir), address, key))
+			}
+		}
+	}
+	return nil
 }
 
 // addressOf spells an address as state does, and cuts off its last key.

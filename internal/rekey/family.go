@@ -3,7 +3,6 @@ package rekey
 import (
 	"slices"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tf-fixkeys/internal/config"
@@ -45,20 +44,14 @@ type keyUse struct {
 	of   carrier
 }
 
-// lookup picks one element of a carrier, by an expression or by a literal step.
-type lookup struct {
-	of   carrier
-	key  *config.Node
-	step hcl.Traverser
-}
-
 // family is everything in a module that the keys reach. Only what is known to be indifferent to
 // them lets them pass; anything else is an observer, and is shown the old keys. Keys stop at the
 // module's inputs and outputs, so no other module's code changes.
 type family struct {
 	reach
 	module    *config.Module
-	orderKept bool // the new keys sort as the old ones did
+	orderKept bool                  // the new keys sort as the old ones did
+	byOldKey  map[*config.Node]bool // carriers in which an element is looked up by its old key
 	seen      map[*config.Node]bool
 }
 
@@ -68,14 +61,18 @@ type reach struct {
 	keyUses   []keyUse
 	lookups   []lookup
 	observers []carrier
+	outdated  []lookup       // by an old key, which must be translated
 	passing   []*config.Node // key uses that hand the key on to a carrier
 	foreign   []*config.Node // maps whose keys join the origin's
 	emptySets []*config.Node // that must become empty maps
 	visited   []*config.Node
 }
 
-func followKeys(origins []Origin, orderKept bool) *family {
-	f := &family{module: origins[0].Node.Module(), orderKept: orderKept, seen: map[*config.Node]bool{}}
+// cost counts the places that need extra code to keep their value.
+func (r reach) cost() int { return len(r.observers) + len(r.outdated) }
+
+func followKeys(origins []Origin, orderKept bool, byOldKey map[*config.Node]bool) *family {
+	f := &family{module: origins[0].Node.Module(), orderKept: orderKept, byOldKey: byOldKey, seen: map[*config.Node]bool{}}
 	for _, o := range origins {
 		whole, _ := o.whole()
 		c := carrier{node: whole, direct: true}
@@ -92,7 +89,7 @@ func followKeys(origins []Origin, orderKept bool) *family {
 func (f *family) attempt(next carrier, free bool) bool {
 	before, again := f.reach, f.seen[next.node]
 	f.follow(next)
-	if again || len(f.members) > len(before.members) || free && len(f.observers) == len(before.observers) {
+	if again || len(f.members) > len(before.members) || free && f.cost() == before.cost() {
 		return true
 	}
 	for _, n := range f.visited[len(before.visited):] {
@@ -134,9 +131,20 @@ func (f *family) follow(c carrier) {
 
 func (f *family) pick(c carrier, isCollection bool, l lookup) {
 	if isCollection && c.form == keyedMap {
-		f.lookups = append(f.lookups, l)
+		f.look(l)
 	} else {
 		f.observe(c)
+	}
+}
+
+func (f *family) look(l lookup) {
+	switch {
+	case !f.byOldKey[l.of.node]:
+		f.lookups = append(f.lookups, l)
+	case l.isIndex() && !l.of.mixed:
+		f.outdated = append(f.outdated, l)
+	default:
+		f.observe(l.of)
 	}
 }
 
@@ -243,7 +251,7 @@ func (f *family) call(c carrier) {
 	case name == "length":
 	case name == "values" && isMap && (f.keepsOrder(c) || p.Outer().Parent.Function() == "toset"):
 	case first && (name == "lookup" && isMap || name == "contains" && isKeys) && len(p.Kids) > 1:
-		f.lookups = append(f.lookups, lookup{of: c, key: p.Kids[1]})
+		f.look(lookup{of: c, key: p.Kids[1]})
 	case name == "nonsensitive" || name == "sort" && c.form == keyList:
 		f.join(c, next, nil)
 	case isMap && (name == "merge" || name == "try" || name == "coalesce" || name == "tomap"):

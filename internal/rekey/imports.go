@@ -53,8 +53,20 @@ func (j *job) renameImport(fix *edit.Fix, p *pairing, d *deployment, to *config.
 			return true, nil
 		}
 	}
-	return true, refusef("the import block at %s/%s names an instance by a key that has no one new key; apply and remove it first",
-		j.relative(d.root.Dir), place(to))
+	return true, refusef("the import block at %s:%d names an instance by a key that has no one new key; apply and remove it first",
+		j.relative(to.Span().File.Path), line(to))
+}
+
+// importKey handles "to = R[each.key]" in an import block that ranges over the list itself. Only
+// each may stand there, so the new key must be the element or a part of it.
+func importKey(index *config.Node, list, element, key string) (string, bool) {
+	if index == nil || index.Attr.Block.Type != "import" || index.Ref().Kind != config.EachKey {
+		return "", false
+	}
+	forEach := index.Attr.Block.Attr("for_each")
+	expr, _ := parse(key)
+	t, _ := hcl.AbsTraversalForExpr(expr)
+	return substitute(key, element, "each.value"), forEach != nil && forEach.Root().Text() == list && len(t) > 0 && t.RootName() == element
 }
 
 // within narrows a pairing to one module instance of one root.

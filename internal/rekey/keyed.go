@@ -3,13 +3,14 @@ package rekey
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/spell"
-	"tf-fixkeys/internal/state"
 )
 
 // keyedEdit changes the keys that a loop makes, and keeps every other value as it was.
@@ -19,14 +20,16 @@ type keyedEdit struct {
 	origin    Origin
 	candidate Candidate
 	pairing   *pairing
-	local     string // maps new keys to old, once something needs it
-	label     string
+	local     string        // maps new keys to old, once something needs it
+	inverse   string        // maps old keys to new, likewise
+	block     *config.Block // names the generated code
 }
 
 func (j *job) editKeyed(fix *edit.Fix, p *pairing) ([]member, error) {
-	e := &keyedEdit{
-		family: followKeys(j.Origins, p.keepsOrder() && !j.Positional), fix: fix,
-		origin: j.Origins[0], candidate: p.candidate, pairing: p, label: spell.Label(j.Block),
+	e := &keyedEdit{fix: fix, origin: j.Origins[0], candidate: p.candidate, pairing: p, block: j.Block}
+	e.trace(j.Origins, p.keepsOrder() && !j.Positional)
+	if served := e.servedBy(j.Block); len(served) > 0 {
+		e.block = served[0]
 	}
 	if !slices.ContainsFunc(e.members, func(m member) bool { return m.block == j.Block }) {
 		return nil, refusef("the keys pass through an expression on their way to %s that cannot be followed; "+
@@ -51,32 +54,39 @@ func (j *job) editKeyed(fix *edit.Fix, p *pairing) ([]member, error) {
 			return nil, err
 		}
 	}
-	if e.local != "" {
-		// In the origin's file, so that any heredoc copied from it keeps its line ends.
-		fix.Before(e.origin.Node.Span().Block.Top().Lead(), spell.Block(fmt.Sprintf(
-			"locals {\n# The former instance keys of %s, for what still depends on them.\n%s = %s\n}\n\n",
-			j.Block.Address(), e.local, e.origin.oldKeys(e.candidate))))
-	}
+	e.declareLocals()
 	return e.members, nil
 }
 
-func (e *keyedEdit) keepValues() error {
-	isKey := map[*config.Node]bool{}
-	for _, use := range e.keyUses {
-		isKey[use.node] = len(use.node.Ref().Rest) == 0
+// declareLocals writes beside the block, so that re-keys from one locals block apply in one pass.
+func (e *keyedEdit) declareLocals() {
+	var locals []string
+	if e.local != "" {
+		locals = append(locals, fmt.Sprintf("# The former instance keys of %s, for what still depends on them.\n%s = %s\n",
+			e.block.Address(), e.local, e.origin.oldKeys(e.candidate)))
 	}
-	stays := map[*config.Node]bool{}
+	if e.inverse != "" {
+		locals = append(locals, fmt.Sprintf("# The instance keys of %s, for what still looks them up by their former keys.\n%s = %s\n",
+			e.block.Address(), e.inverse, e.origin.newKeys(e.candidate)))
+	}
+	if len(locals) == 0 {
+		return
+	}
+	text, at := strings.Join(locals, "\n"), e.block
+	if at.File.JSON() || strings.Contains(text, "<<") || strings.Contains(text, "\r") {
+		at = e.origin.Node.Span().Block.Top() // where the copied text keeps its line ends
+	}
+	e.fix.Before(at.Lead(), spell.Block("locals {\n"+text+"}\n\n"))
+}
+
+func (e *keyedEdit) keepValues() error {
+	stays := e.renameLookups()
 	for _, n := range e.passing {
 		stays[n] = true
 	}
-	for _, l := range e.lookups {
-		e.fix.Claim(l.of.node.Attr.Span())
-		switch {
-		case l.key != nil && isKey[l.key.Inner()]:
-			stays[l.key.Inner()] = true
-		case e.renameLiteral(l), e.renameRecomputed(l):
-		default:
-			e.observe(l.of)
+	for _, l := range e.outdated {
+		if err := e.openTranslation(l); err != nil {
+			return err
 		}
 	}
 	// Outer expressions open first, and close last.
@@ -92,6 +102,11 @@ func (e *keyedEdit) keepValues() error {
 	}
 	for i, c := range slices.Backward(e.observers) {
 		e.fix.After(carrierSpan(c), closers[i])
+	}
+	for _, l := range e.outdated {
+		if l.key != nil {
+			e.fix.After(l.key.Span(), "]")
+		}
 	}
 	for _, use := range e.keyUses {
 		if !stays[use.node] {
@@ -111,57 +126,9 @@ func carrierSpan(c carrier) config.Span {
 	return c.node.Span()
 }
 
-// renameLiteral handles R["old"], where one new key stands for it in every environment.
-func (e *keyedEdit) renameLiteral(l lookup) bool {
-	at := l.of.node.Span()
-	var old state.Key
-	var ok bool
-	if l.key != nil {
-		if value, literal := l.key.Literal(); literal {
-			old, ok = stringKey(value)
-		}
-		at = l.key.Span()
-	} else {
-		old, ok = stepKey(l.step, false)
-		at = at.Between(l.step.SourceRange().Start.Byte, l.step.SourceRange().End.Byte)
-	}
-	if !ok {
-		return false
-	}
-	renamed, ok := e.pairing.rename(old, l.of.node.Attr.TakesAddresses())
-	switch {
-	case !ok || renamed == old:
-	case l.key != nil:
-		e.fix.Replace(at, config.Quote(renamed.Value().AsString()))
-	default:
-		e.fix.Replace(at, renamed.String())
-	}
-	return ok
-}
-
-// renameRecomputed handles an index by the origin's own key expression, in a loop with the
-// origin's own header.
-func (e *keyedEdit) renameRecomputed(l lookup) bool {
-	o := e.origin
-	if whole, _ := o.whole(); l.key == nil || l.key.Text() != o.Old || whole != o.Node || o.Cond != "" || l.of.mixed ||
-		e.candidate.KeyVar != "" || !o.OldIsString && !l.key.BecomesString() || l.key.Tolerated() || l.key.IndexOf() == nil {
-		return false
-	}
-	for n := l.key.Parent; n != nil; n = n.Parent {
-		if loop, ok := n.Loop(); ok && !l.key.Within(loop.Coll) {
-			if loop.For.KeyVar != o.KeyVar || loop.For.ValVar != o.ValVar || loop.Coll.Text() != o.Coll || !loop.Coll.IsClosed() || e.seen[loop.Coll] {
-				return false
-			}
-			e.fix.Replace(l.key.Span(), e.candidate.Key)
-			return true
-		}
-	}
-	return false
-}
-
 func (e *keyedEdit) oldKeys() string {
 	if e.local == "" {
-		e.local = spell.LocalName(e.module, e.label+"_old_keys")
+		e.local = spell.LocalName(e.module, spell.Label(e.block)+"_old_keys")
 	}
 	return "local." + e.local
 }
@@ -176,11 +143,14 @@ func (e *keyedEdit) restore(c carrier) (open, end string, err error) {
 	where := place(c.node)
 	switch {
 	case c.node.Attr.TakesAddresses():
-		return "", "", refusef("%s names an instance by a key that has no one new key; write the key as a literal, or remove that line", where)
+		return "", "", errNoOneKey(c.node)
 	case c.form == oldSet:
 		return "toset(values(", "))", nil
 	case c.form != keyedMap || c.converted && (c.mixed || e.pairing.hasEmptySite()):
 		return "", "", refusef("%s observes the keys, and would not keep its value and type; make it independent of them first", where)
+	}
+	if err := checkWholeRead(c.node); err != nil {
+		return "", "", err
 	}
 	e.fix.Claim(c.node.Attr.Span())
 	taken := c.node.Names()
@@ -204,7 +174,7 @@ func (e *keyedEdit) keepOldKey(use keyUse) error {
 	}
 	text := e.origin.oldKeyOfValue()
 	switch {
-	case use.of.direct && text != "":
+	case use.of.direct && text != "" && !(text[0] == '"' && isInterpolated(n)):
 	case ref.Block != nil && ref.Block.Type == "resource" && !use.of.mixed:
 		text = fmt.Sprintf("%s[%s]", e.oldKeys(), ref.Address)
 	default:
@@ -213,6 +183,14 @@ func (e *keyedEdit) keepOldKey(use keyUse) error {
 	e.fix.Claim(n.Attr.Span())
 	e.fix.Replace(ref.Span, text)
 	return nil
+}
+
+func isInterpolated(n *config.Node) bool {
+	if n.Parent == nil {
+		return false
+	}
+	_, ok := n.Parent.Expr.(*hclsyntax.TemplateExpr)
+	return ok
 }
 
 func inDestroyProvisioner(n *config.Node) bool {
@@ -237,7 +215,9 @@ func errDestroyProvisioner(n *config.Node) error {
 		place(n), n.Ref().Address)
 }
 
-func place(n *config.Node) string {
-	line, _, _ := n.Span().File.Position(n.Span().Start)
-	return fmt.Sprintf("%s:%d", n.Span().File.Name, line)
+func place(n *config.Node) string { return fmt.Sprintf("%s:%d", n.Span().File.Name, line(n)) }
+
+func line(n *config.Node) int {
+	number, _, _ := n.Span().File.Position(n.Span().Start)
+	return number
 }

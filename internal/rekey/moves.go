@@ -37,6 +37,8 @@ func (j *job) addMoves(all *moves, s *pairedSite, b *config.Block, keys []state.
 	var calls []*config.Block
 	if s.deployment != nil {
 		home, calls = s.deployment.root, s.deployment.calls
+	} else if err := j.checkCallerMoves(s, b); err != nil {
+		return err
 	}
 	mb := all.blocks[movedKey{home.Dir, address}]
 	if mb == nil {
@@ -86,7 +88,7 @@ func (mb *movedBlock) chain() ([]edit.Move, error) {
 	for _, old := range slices.SortedFunc(maps.Keys(mb.newOf), state.Key.Compare) {
 		renamed := mb.newOf[old]
 		if s := mb.declared[old]; s != nil && old != renamed {
-			return nil, unfit(fmt.Sprintf("the old key %s of %s is also a new key for %s, and a move stays in force after it is applied",
+			return nil, unfit(fmt.Sprintf("%s is an old key in %s and also a new key in %s, and a move stays in force after it is applied",
 				old, mb.source[old].site, s.site))
 		}
 		if _, _, moved := mb.lineage.next(renamed); moved {

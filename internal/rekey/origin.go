@@ -52,8 +52,14 @@ func (o Origin) oldKey() string {
 }
 
 // oldKeys is a map from new key to old, valid anywhere in the module.
-func (o Origin) oldKeys(c Candidate) string {
-	text, depth := o.loop(c, "{ ", c.Key+" => "+o.oldKey(), " }"), 0
+func (o Origin) oldKeys(c Candidate) string { return o.table(c, c.Key+" => "+o.oldKey()) }
+
+// newKeys is its inverse.
+func (o Origin) newKeys(c Candidate) string { return o.table(c, o.Old+" => "+c.Key) }
+
+// table is a map with an entry for each key that the origin makes.
+func (o Origin) table(c Candidate, entry string) string {
+	text, depth := o.loop(c, "{ ", entry, " }"), 0
 	for n := o.Node; n.Parent != nil; n = n.Parent {
 		empty := "{}"
 		if depth > 0 {
@@ -63,7 +69,9 @@ func (o Origin) oldKeys(c Candidate) string {
 		case isLoopValue(n):
 			text, depth = around(p, text), depth+1
 		case spell.IsConditional(p):
-			text = branch(n, text, empty)
+			if text = branch(n, text, empty); p.Parent == nil {
+				text = text[1 : len(text)-1]
+			}
 		case p.Function() == "try":
 			text = fmt.Sprintf("try(%s, %s)", text, empty)
 		case p.Function() == "nonsensitive":
@@ -85,13 +93,17 @@ func (o Origin) each(c Candidate, body string) string {
 		case isLoopValue(n):
 			text = "flatten(" + around(p, text) + ")"
 		case spell.IsConditional(p):
-			// A loop over nothing, because a conditional would convert the values.
-			text = fmt.Sprintf("flatten([for __taken in (%s) : %s])", branch(n, "[0]", "[]"), text)
+			text = ifTaken(branch(n, "[0]", "[]"), text)
 		case p.Function() == "try":
 			text = "try(" + text + ", [])"
 		}
 	}
 	return text
+}
+
+// ifTaken evaluates a list only if taken has an element. A conditional would convert its values.
+func ifTaken(taken, list string) string {
+	return fmt.Sprintf("flatten([for __taken in (%s) : %s])", taken, list)
 }
 
 func isLoopValue(n *config.Node) bool {

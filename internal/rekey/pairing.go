@@ -149,6 +149,9 @@ func (j *job) pair(c Candidate) (*pairing, error) {
 	}
 	if len(j.sites) == 0 || !slices.ContainsFunc(p.sites, func(s *pairedSite) bool { return len(s.pairs) > 0 }) {
 		// Only under --no-state: there is no element to try the key on.
+		if c.secret {
+			return nil, errSecretName
+		}
 		if p.allStrings = j.StringElements && c.Key == j.element(); !c.Unique && !c.chosen && !c.Shown && !c.Tracks && !p.allStrings {
 			return nil, unfit("no values are in sight to show that it is unique")
 		}
@@ -204,6 +207,9 @@ func (c Candidate) check(v cty.Value) (state.Key, error) {
 	if (sensitive || disclosed) && !c.Shown {
 		return state.NoKey, errSensitive
 	}
+	if c.secret {
+		return state.NoKey, errSecretName
+	}
 	if why := eval.Why(v); why != nil {
 		return state.NoKey, unfit("it cannot be worked out: " + why.Error())
 	}
@@ -212,13 +218,19 @@ func (c Candidate) check(v cty.Value) (state.Key, error) {
 		return key, unfit("it is not a string or a number for every element")
 	}
 	text := key.Value().AsString()
+	if !c.chosen && !c.Shown && credentials.MatchString(text) {
+		return state.NoKey, unfit("it seems to hold a password, and a key shows in every plan")
+	}
 	if !c.chosen && !c.Shown && !c.Unique && (text == "" || len(text) > maxKeyLength || strings.ContainsAny(text, "\n\r")) {
 		return key, unfit("it is empty, long or on several lines, so it is content rather than a name")
 	}
 	return key, nil
 }
 
-var errSensitive error = unfit("it is sensitive, and a key shows in every plan")
+const (
+	errSensitive  unfit = "it is sensitive, and a key shows in every plan"
+	errSecretName unfit = "it is named like a secret, and a key shows in every plan"
+)
 
 // attributes lists the names under which every element has a string, likeliest identity first.
 func (j *job) attributes() (names []string, primitive bool) {

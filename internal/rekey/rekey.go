@@ -78,6 +78,13 @@ func (j *job) element() string {
 	return j.Origins[0].ValVar
 }
 
+func (j *job) collection() string {
+	if j.Counted != nil {
+		return j.Counted.List.Text()
+	}
+	return j.Origins[0].Coll
+}
+
 func (j *job) variables() string {
 	if j.Counted == nil && j.Origins[0].KeyVar != "" {
 		return j.Origins[0].KeyVar + " and " + j.element()
@@ -91,8 +98,10 @@ func (j *job) candidates() []Candidate {
 	}
 	all := slices.DeleteFunc(slices.Clone(j.Candidates), func(c Candidate) bool { return c.Last })
 	names, primitive := j.attributes()
-	if (primitive || j.StringElements) && !NamesSecret(j.element()) {
-		all = append(all, j.ByIdentity(j.element()))
+	if primitive || j.StringElements {
+		c := j.ByIdentity(j.element())
+		c.secret = NamesSecret(j.element()) || holdsSecrets(j.collection())
+		all = append(all, c)
 	}
 	for _, name := range names {
 		if hclsyntax.ValidIdentifier(name) {
@@ -109,7 +118,7 @@ func (j *job) chosenKey() string {
 	if j.Counted != nil {
 		blocks = append(blocks, j.Counted.Blocks...)
 	} else {
-		for _, m := range followKeys(j.Origins, true).members {
+		for _, m := range followKeys(j.Origins, true, nil).members {
 			blocks = append(blocks, m.block)
 		}
 	}
@@ -155,7 +164,7 @@ func (j *job) edit(fix *edit.Fix, p *pairing) ([]member, error) {
 	var members []member
 	editor := j.editCounted
 	if j.Counted == nil {
-		editor, members = j.editKeyed, followKeys(j.Origins, true).members
+		editor, members = j.editKeyed, followKeys(j.Origins, true, nil).members
 	} else {
 		members = j.Counted.members()
 	}
@@ -171,6 +180,11 @@ func (j *job) edit(fix *edit.Fix, p *pairing) ([]member, error) {
 			return nil, refusef("an override file changes %s, and what it hides would keep the old keys; merge the two first", m.block.Address())
 		}
 		fix.Claim(m.block.Span())
+	}
+	if len(fix.Triggers) > 0 {
+		if err := j.checkDeferredReads(members); err != nil {
+			return nil, err
+		}
 	}
 	return members, j.renameImports(fix, p, members)
 }

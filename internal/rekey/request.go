@@ -21,7 +21,8 @@ type Request struct {
 
 	// Candidates are tried in order, then the elements' attributes, then those marked Last.
 	Candidates []Candidate
-	// ByIdentity builds a key round an expression that tells the loop's elements apart.
+	// ByIdentity builds a key round an expression that tells the loop's elements apart. A
+	// candidate with no Key rules the expression out.
 	ByIdentity func(identity string) Candidate
 
 	Replaces   bool // the old key changed with the object's content, and so replaced it
@@ -44,6 +45,7 @@ type Candidate struct {
 	Pattern string
 
 	chosen bool // by the user
+	secret bool // by its name
 }
 
 // refusal is a reason for the user, which names the way forward.
@@ -65,6 +67,14 @@ var secretWords = regexp.MustCompile(`(?i)passw|passphrase|secret|token|credenti
 func NamesSecret(expr string) bool {
 	return secretWords.MatchString(expr) && !strings.HasSuffix(expr, "name") && !strings.HasSuffix(expr, "_id")
 }
+
+var secretLists = regexp.MustCompile(`(?i)(passw(or)?d|passphrase|secret|token|credential|(api|access|private|secret)_?key)s?(_list|_values)?\W*$`)
+
+// holdsSecrets goes by the last word of a collection, since private_subnets holds none.
+func holdsSecrets(collection string) bool { return secretLists.MatchString(collection) }
+
+// credentials finds a password in a URL or a connection string.
+var credentials = regexp.MustCompile(`(?i)://[^/@\s]*:[^/@\s]+@|(password|pwd|secret|token|accountkey|sig)=`)
 
 // identityRank orders attribute names by how likely they are to identify an element.
 func identityRank(name string) int {

@@ -21,7 +21,7 @@ type oldSite struct {
 func (j *job) findSites() error {
 	var foreign []*config.Node
 	if j.Counted == nil {
-		foreign = followKeys(j.Origins, true).foreign
+		foreign = followKeys(j.Origins, true, nil).foreign
 	}
 	deployments, obstacle := j.findDeployments()
 	j.deployments = deployments

@@ -12,15 +12,10 @@ import (
 
 // trial evaluates the edited code, and takes the moves from the keys that it really gives.
 func (j *job) trial(fix *edit.Fix, p *pairing, members []member) (*moves, error) {
-	changes, err := edit.Apply(fix.Edits)
+	view, err := j.preview(fix, p, members)
 	if err != nil {
-		return nil, refusef("the edits do not fit together here (%v); re-key it by hand", err)
+		return nil, err
 	}
-	files := map[string][]byte{}
-	for _, change := range changes {
-		files[change.Path] = change.New
-	}
-	view := j.view.With(files)
 	all := &moves{blocks: map[movedKey]*movedBlock{}}
 	edited := map[siteKey]*eval.Instance{{}: eval.Standalone(view, view.Module(j.module.Dir))}
 	for _, s := range p.sites {

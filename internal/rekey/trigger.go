@@ -3,6 +3,7 @@ package rekey
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -18,13 +19,13 @@ const triggerLimits = "a change of the old key's value still replaces the object
 
 // addTriggers keeps what a changing key did: each managed member is replaced when its old key changes.
 func (e *keyedEdit) addTriggers() error {
-	shared := ""
+	shared, covered := "", e.covered()
 	for _, m := range e.members {
 		if m.block.IsCall() {
 			return refusef("a change of key replaces everything in %s, and a module call has no lifecycle block to keep that; "+
 				"pass --on-change update to accept updates in place", m.block.Address())
 		}
-		if m.block.Type != "resource" {
+		if m.block.Type != "resource" || covered[m.block] {
 			continue
 		}
 		trigger := shared
@@ -44,6 +45,46 @@ func (e *keyedEdit) addTriggers() error {
 		}
 	}
 	return nil
+}
+
+// covered lists the triggers of earlier re-keys among the members, and the blocks that they
+// replace. Such a trigger follows this key too, since its each.key keeps the old value.
+func (e *keyedEdit) covered() map[*config.Block]bool {
+	covered := map[*config.Block]bool{}
+	for _, m := range e.members {
+		for _, served := range e.servedBy(m.block) {
+			covered[m.block], covered[served] = true, true
+		}
+	}
+	return covered
+}
+
+// servedBy is empty unless b is a trigger such as addTriggers writes for a merged map, and only
+// members read it.
+func (e *keyedEdit) servedBy(b *config.Block) []*config.Block {
+	value := b.Attr("triggers_replace")
+	if value == nil || len(b.Attrs) != 2 || len(b.Blocks) > 0 || !isOldKey(value.Root()) {
+		return nil
+	}
+	var served []*config.Block
+	for _, n := range e.module.References(b.Address()) {
+		reader := n.Attr.Block.Top()
+		switch {
+		case reader.Type == "moved":
+		case n.Attr.Name == "replace_triggered_by" && n.IndexKey() != nil &&
+			slices.ContainsFunc(e.members, func(m member) bool { return m.block == reader }):
+			served = append(served, reader)
+		default:
+			return nil
+		}
+	}
+	return served
+}
+
+// isOldKey recognises what oldKeyOf makes of each.key, once or more.
+func isOldKey(n *config.Node) bool {
+	return n.Function() == "lookup" && len(n.Kids) == 3 && strings.Contains(n.Kids[0].Text(), "_old_keys") &&
+		n.Kids[1].Text() == n.Kids[2].Text() && (n.Kids[2].Text() == "each.key" || isOldKey(n.Kids[2]))
 }
 
 // addTrigger uses triggers_replace: in input, marking a value sensitive would replace everything.
@@ -105,8 +146,9 @@ func addLines(fix *edit.Fix, b *config.Block, lines ...string) {
 		return
 	}
 	// A block on one line may hold only one argument.
-	if len(b.Attrs) > 0 {
-		fix.Replace(span.Between(b.Header().End, b.Attrs[0].Span().Start), "\n"+outer+unit)
+	if len(b.Attrs) > 0 && b.Attrs[0].Span().LineStart() <= span.Start {
+		gap := span.Between(b.Header().End, b.Attrs[0].Span().Start)
+		fix.Replace(gap, "\n"+outer+unit+strings.TrimLeft(gap.Text(), " \t"))
 	}
 	fix.Before(closing, "\n"+text.String()+outer)
 }

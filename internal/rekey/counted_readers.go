@@ -1,0 +1,137 @@
+package rekey
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/spell"
+)
+
+// reader keeps the value of a reference to a block that is no longer a list.
+func (e *countedEdit) reader(n *config.Node) error {
+	kind := n.Attr.Block.Type
+	if e.done[n] || kind == "moved" || kind == "removed" || n.Attr.Name == "count" && slices.Contains(e.Blocks, n.Attr.Block) {
+		return nil
+	}
+	e.fix.Claim(n.Attr.Span())
+	switch index := n.IndexKey(); {
+	case len(n.Ref().Rest) > 0:
+		return e.literalReader(n)
+	case index != nil && n.Attr.TakesAddresses():
+		key, ok := importKey(index, e.List.Text(), e.Element, e.key)
+		if !ok {
+			return refusef("%s names an instance by a computed position, where no other expression may stand; remove that line first", place(n))
+		}
+		e.fix.Replace(index.Span(), key)
+	case index != nil && e.indexReader(index):
+	case !n.Attr.TakesAddresses() && !ignoresKeys(n):
+		return e.listReader(n)
+	}
+	return nil
+}
+
+// ignoresKeys reports whether a list and a map of the same values give the same result.
+func ignoresKeys(n *config.Node) bool {
+	p := n.Outer().Parent
+	if loop, ok := p.Loop(); ok && n.Outer() == loop.Coll {
+		unordered := loop.Key != nil && !loop.For.Group || loop.Key == nil && loop.Outer().Parent.Function() == "toset"
+		return unordered && len(loop.Uses(config.LoopKey)) == 0
+	}
+	return p.Function() == "length" && !p.Expands()
+}
+
+func (e *countedEdit) literalReader(n *config.Node) error {
+	l := lookup{of: carrier{node: n}, step: n.Ref().Rest[0]}
+	position, ok := stepKey(l.step, true)
+	if !ok {
+		return refusef("%s lacks an instance key, so the module cannot be planned; mend that first", place(n))
+	}
+	cycle := checkWholeRead(n)
+	if !n.Attr.TakesAddresses() && cycle == nil {
+		e.fix.Replace(l.span(), "["+substitute(e.key, e.Element, spell.Operand(e.List)+position.String())+"]")
+		return nil
+	}
+	switch renamed, ok := e.pairing.rename(position, n.Attr.TakesAddresses()); {
+	case ok && renamed != position:
+		e.fix.Replace(l.span(), renamed.String())
+		return nil
+	case cycle != nil:
+		return cycle
+	}
+	return refusef("%s names position %s, which has no one new key; remove that line first", place(n), position)
+}
+
+// indexReader turns a position into the key of the element there, unless that would repeat it.
+func (e *countedEdit) indexReader(index *config.Node) bool {
+	if element := e.elementAt(index); element != "" {
+		e.fix.Replace(index.Span(), substitute(e.key, e.Element, element))
+		return true
+	}
+	parts := strings.Split(substitute(e.key, e.Element, "\x00"), "\x00")
+	if len(parts) != 2 || len(freeNames(e.key)) != 1 {
+		return false
+	}
+	e.fix.Before(index.Span(), parts[0]+spell.Operand(e.List)+"[")
+	e.fix.After(index.Span(), "]"+parts[1])
+	return true
+}
+
+// elementAt is v, if index is i in the innermost loop, "for i, v in LIST".
+func (e *countedEdit) elementAt(index *config.Node) string {
+	for n := index.Parent; n != nil; n = n.Parent {
+		if loop, ok := n.Loop(); ok {
+			if ref := index.Ref(); ref.Kind == config.LoopKey && ref.Loop == n && loop.Coll.Text() == e.List.Text() && loop.Coll.IsClosed() {
+				return loop.For.ValVar
+			}
+			break
+		}
+	}
+	return ""
+}
+
+// listReader handles what needs the instances, or an attribute of each, in their old order.
+func (e *countedEdit) listReader(n *config.Node) error {
+	at, steps := n, ""
+	if splat := n.Outer().Parent; splat != nil {
+		if of, text := Instances(splat); of == n {
+			at, steps = splat, text
+		}
+	}
+	switch {
+	case at.Span().HasComment():
+		return refusef("a loop would lose the comment in the splat at %s; move it above", place(n))
+	case at.Outer().Parent.Function() == "length":
+		e.fix.Replace(at.Span(), n.Ref().Address)
+	case steps == "" && n.Attr.Block.Top().Type != "data": // a data source waits only for what it names itself
+		e.fix.Replace(at.Span(), e.orderedLocal(n.Target()))
+	default:
+		e.fix.Replace(at.Span(), e.inOrder(n.Target(), steps, n.Names()))
+	}
+	return nil
+}
+
+func (e *countedEdit) orderedLocal(b *config.Block) string {
+	if e.ordered[b] == "" {
+		e.ordered[b] = spell.LocalName(b.Module, spell.Label(b)+"_in_order")
+		e.fix.Before(b.Lead(), spell.Block(fmt.Sprintf("locals {\n%s = %s\n}\n\n", e.ordered[b], e.inOrder(b, "", map[string]bool{b.Labels[0]: true}))))
+	}
+	return "local." + e.ordered[b]
+}
+
+// inOrder lists a block's instances as count did. Like a splat, it skips what state lacks.
+func (e *countedEdit) inOrder(b *config.Block, steps string, taken map[string]bool) string {
+	for name := range e.List.Names() {
+		taken[name] = true
+	}
+	element := spell.Fresh(taken, e.Element, "item")
+	key, list, guard := substitute(e.key, e.Element, element), e.List.Text(), ""
+	if e.lazy {
+		list = fmt.Sprintf("(%s ? %s : [])", e.Cond, spell.Operand(e.List))
+	}
+	if b.IsResource() || e.Cond != "" && !e.lazy {
+		guard = " if " + spell.Guard(b.Address(), key, e.pairing.allStrings)
+	}
+	return fmt.Sprintf("[for %s in %s : %s[%s]%s%s]", element, list, b.Address(), key, steps, guard)
+}

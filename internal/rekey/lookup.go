@@ -1,0 +1,138 @@
+package rekey
+
+import (
+	"github.com/hashicorp/hcl/v2"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/spell"
+	"tf-fixkeys/internal/state"
+)
+
+// lookup picks one element of a carrier, by an expression or by a literal step.
+type lookup struct {
+	of   carrier
+	key  *config.Node
+	step hcl.Traverser
+}
+
+// isIndex is false for lookup() and contains(), which also take a key that is absent.
+func (l lookup) isIndex() bool { return l.key == nil || l.key.IndexOf() != nil }
+
+// span covers the key, or the whole step.
+func (l lookup) span() config.Span {
+	if l.key != nil {
+		return l.key.Span()
+	}
+	return l.of.node.Span().Between(l.step.SourceRange().Start.Byte, l.step.SourceRange().End.Byte)
+}
+
+func (l lookup) literal() (state.Key, bool) {
+	if l.key == nil {
+		return stepKey(l.step, false)
+	}
+	if value, ok := l.key.Literal(); ok {
+		return stringKey(value)
+	}
+	return state.NoKey, false
+}
+
+// trace finds the family. A lookup by an old key can make it cheaper to stop the new keys further
+// up, and then more lookups are by old keys, so it repeats until each one left has a new key.
+func (e *keyedEdit) trace(origins []Origin, orderKept bool) {
+	byOldKey := map[*config.Node]bool{}
+	for settled := false; !settled; {
+		e.family, settled = followKeys(origins, orderKept, byOldKey), true
+		isKey := e.keyNodes()
+		for _, l := range e.lookups {
+			if _, ok := e.renamed(l); !ok && (l.key == nil || !isKey[l.key.Inner()]) {
+				byOldKey[l.of.node], settled = true, false
+			}
+		}
+	}
+}
+
+func (e *keyedEdit) keyNodes() map[*config.Node]bool {
+	isKey := map[*config.Node]bool{}
+	for _, use := range e.keyUses {
+		isKey[use.node] = len(use.node.Ref().Rest) == 0
+	}
+	return isKey
+}
+
+// renameLookups returns the key uses that need no edit, because they pick from a carrier.
+func (e *keyedEdit) renameLookups() (stays map[*config.Node]bool) {
+	isKey, stays := e.keyNodes(), map[*config.Node]bool{}
+	for _, l := range e.lookups {
+		e.fix.Claim(l.of.node.Attr.Span())
+		if l.key != nil && isKey[l.key.Inner()] {
+			stays[l.key.Inner()] = true
+		} else if text, _ := e.renamed(l); text != l.span().Text() {
+			e.fix.Replace(l.span(), text)
+		}
+	}
+	return stays
+}
+
+// renamed is the new text for a lookup's span, if its new key can be written down.
+func (e *keyedEdit) renamed(l lookup) (string, bool) {
+	old, isLiteral := l.literal()
+	switch {
+	case isLiteral:
+	case l.isIndex() || e.pairing.allStrings:
+		return e.candidate.Key, e.recomputes(l)
+	default:
+		return "tostring(" + e.candidate.Key + ")", e.recomputes(l) // contains converts no types
+	}
+	switch key, ok := e.pairing.rename(old, l.of.node.Attr.TakesAddresses()); {
+	case !ok || key == old:
+		return l.span().Text(), ok
+	case l.key != nil:
+		return config.Quote(key.Value().AsString()), true
+	default:
+		return key.String(), true
+	}
+}
+
+// recomputes recognises a lookup by the origin's own key expression, in a loop with the origin's
+// own header.
+func (e *keyedEdit) recomputes(l lookup) bool {
+	o := e.origin
+	if whole, _ := o.whole(); l.key == nil || whole != o.Node || o.Cond != "" || l.of.mixed || e.candidate.KeyVar != "" ||
+		l.key.Text() != o.oldKey() && (l.key.Text() != o.Old || !l.key.BecomesString()) ||
+		l.key.Tolerated() || l.key.Span().HasComment() {
+		return false
+	}
+	for n := l.key.Parent; n != nil; n = n.Parent {
+		if loop, ok := n.Loop(); ok && !l.key.Within(loop.Coll) {
+			return loop.For.KeyVar == o.KeyVar && loop.For.ValVar == o.ValVar && loop.Coll.Text() == o.Coll &&
+				loop.Coll.IsClosed() && !e.seen[loop.Coll]
+		}
+	}
+	return false
+}
+
+// openTranslation turns R[old] into R[local.new_keys[old]], all but the bracket after an expression.
+func (e *keyedEdit) openTranslation(l lookup) error {
+	n := l.of.node
+	if n.Attr.TakesAddresses() {
+		return errNoOneKey(n)
+	}
+	if err := checkWholeRead(n); err != nil {
+		return err
+	}
+	if e.inverse == "" {
+		e.inverse = spell.LocalName(e.module, spell.Label(e.block)+"_new_keys")
+	}
+	e.fix.Claim(n.Attr.Span())
+	if l.key != nil {
+		e.fix.Before(l.span(), "local."+e.inverse+"[")
+		return nil
+	}
+	old, _ := l.literal()
+	e.fix.Replace(l.span(), "[local."+e.inverse+old.String()+"]")
+	return nil
+}
+
+func errNoOneKey(n *config.Node) error {
+	return refusef("%s names an instance by a key that has no one new key; write the key as a literal, or remove that line", place(n))
+}
