@@ -99,9 +99,11 @@ func byBinder(indexes []Index) [][]Index {
 	return groups
 }
 
-// inManagedBody reports whether n is evaluated only in a plan that has all its resources.
-func inManagedBody(n *config.Node) bool {
-	return n.Attr.Block.Top().Type == "resource" && !n.Attr.Repeats()
+// InManagedBody reports whether n is evaluated only in a plan that has all its resources.
+// A resource's conditions are not: -refresh-only checks them.
+func InManagedBody(n *config.Node) bool {
+	b := n.Attr.Block
+	return b.Top().Type == "resource" && !n.Attr.Repeats() && b.Type != "precondition" && b.Type != "postcondition"
 }
 
 // afterShortCircuit reports whether n lies to the right of && or ||, which may be its guard.

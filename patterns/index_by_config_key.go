@@ -3,6 +3,9 @@ package patterns
 import (
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
@@ -32,6 +35,8 @@ type Lookup struct {
 	KeyIsString bool
 	KeyIsTotal  bool // the key can be worked out even where the loop's filter is false
 	Conditional bool // the proof needs a condition within the loop
+
+	Surplus []*config.Node // the conditions round the index that test more than the collection's filters do
 }
 
 // Iteration is the evidence that a loop visits just the instances of a resource, in an order that
@@ -50,7 +55,7 @@ func FindConfigIndexes(view *config.View, solver *keys.Solver, indexes []Index) 
 		if !ok {
 			continue
 		}
-		m := ConfigIndex{Loop: loop, Lookups: lookups(solver, group), InBody: inManagedBody(loop.Node)}
+		m := ConfigIndex{Loop: loop, Lookups: lookups(solver, group), InBody: InManagedBody(loop.Node)}
 		if len(m.Lookups) == 0 {
 			continue
 		}
@@ -80,11 +85,12 @@ func lookups(solver *keys.Solver, group []Index) []Lookup {
 	var found []Lookup
 	for _, x := range group {
 		q := x.question()
-		if rel := solver.Compare(q); !rel.Subset || rel.FromState {
+		rel := solver.Compare(q)
+		if !rel.Subset || rel.FromState {
 			continue
 		}
 		q.Upto = x.Binder
-		l := Lookup{Index: x, Repeats: []*config.Node{x.Node}, Conditional: !solver.Compare(q).Subset}
+		l := Lookup{Index: x, Repeats: []*config.Node{x.Node}, Conditional: !solver.Compare(q).Subset, Surplus: rel.Surplus}
 		same := slices.IndexFunc(found, func(other Lookup) bool {
 			return other.Address == x.Address && !other.Conditional && solver.Same(other.Key, x.Key)
 		})
@@ -95,10 +101,24 @@ func lookups(solver *keys.Solver, group []Index) []Lookup {
 		q.Unfiltered = true
 		ref := x.Key.Inner().Ref()
 		l.KeyIsString = solver.Kind(x.Key) == keys.String
-		l.KeyIsTotal = ref.Kind == config.LoopKey || solver.IsKeyOf(x.Key, x.Binder) && len(ref.Rest) == 0 || solver.Compare(q).Subset
+		isOwnKey := ref.Kind == config.LoopKey || solver.IsKeyOf(x.Key, x.Binder) && len(ref.Rest) == 0
+		l.KeyIsTotal = isOwnKey && !mayBeNull(solver, x) || solver.Compare(q).Subset
 		found = append(found, l)
 	}
 	return found
+}
+
+// mayBeNull reports whether the loop compares its key with null, which a set can hold and contains rejects.
+func mayBeNull(solver *keys.Solver, x Index) bool {
+	for n := range x.Binder.Loop.All() {
+		if v, ok := n.Literal(); ok && v.IsNull() {
+			if _, compared := n.Parent.Expr.(*hclsyntax.BinaryOpExpr); compared &&
+				slices.ContainsFunc(n.Parent.Kids, func(side *config.Node) bool { return solver.Same(side, x.Key) }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (m ConfigIndex) site(l Lookup) Site {
@@ -164,9 +184,15 @@ func keepsOrder(l config.Loop) bool {
 func (m ConfigIndex) asInstanceKey(solver *keys.Solver, use, key *config.Node) *config.Node {
 	var found *config.Node
 	for n := use; n != m.Loop.Node; n = n.Parent {
-		if n == n.Inner() && solver.Same(n, key) && (solver.Kind(n) == keys.String || n.BecomesString()) {
+		if n == n.Inner() && !isDirectiveBody(n) && solver.Same(n, key) && (solver.Kind(n) == keys.String || n.BecomesString()) {
 			found = n
 		}
 	}
 	return found
+}
+
+// isDirectiveBody reports whether n is bare template text, where a name would be text too.
+func isDirectiveBody(n *config.Node) bool {
+	_, isTemplate := n.Expr.(*hclsyntax.TemplateExpr)
+	return isTemplate && strings.HasPrefix(n.Parent.Text(), "%{") && n != n.Parent.Kids[0]
 }

@@ -20,7 +20,7 @@ type InstanceArgument struct {
 }
 
 // endsInInstance spares the parser the arguments that end in an attribute, which are nearly all.
-var endsInInstance = regexp.MustCompile(`(?s)^[^#]*\][\s)]*(#.*|//.*|/\*.*)?$|^\(?\s*(data\.)?[\w-]+\.[\w-]+[\s)]*(#.*|//.*|/\*.*)?$`)
+var endsInInstance = regexp.MustCompile(`(?s)(\]|^[\s("${]*(data\.)?[\pL\w-]+\.[\pL\w-]+)[\s)]*(\}")?\s*(#.*|//.*|/\*.*)?$`)
 
 // FindInstanceArguments matches instance-as-string.
 func FindInstanceArguments(view *config.View, m *config.Module) []InstanceArgument {
@@ -28,7 +28,7 @@ func FindInstanceArguments(view *config.View, m *config.Module) []InstanceArgume
 	for _, call := range m.Blocks {
 		for _, a := range call.Attrs {
 			source := a.Source()
-			if !call.IsCall() || source[0] == '[' || bytes.HasPrefix(source, []byte("var.")) ||
+			if !call.IsCall() || source[0] == '[' || source[0] == '{' || bytes.HasPrefix(source, []byte("var.")) ||
 				bytes.HasPrefix(source, []byte("local.")) || !endsInInstance.Match(source) {
 				continue
 			}

@@ -19,6 +19,8 @@ type MissingKey struct {
 	Attribute string
 	NamesAKey bool   // the attribute is one of the resource's keys, so R["attr"] was probably meant
 	Key       string // each.key, if the enclosing block has the resource's keys
+	Unclear   bool   // a loop or an inner block hides Key's name, or has the resource's keys too
+	DependsOn bool   // the reference is in depends_on, which takes no attribute and no computed key
 }
 
 // FindMissingKeys matches missing-instance-key.
@@ -34,13 +36,15 @@ func FindMissingKeys(m *config.Module, solver *keys.Solver) []MissingKey {
 				continue
 			}
 			if attr, ok := ref.Rest[0].(hcl.TraverseAttr); ok {
+				key, unclear := enclosingKey(solver, n, b)
 				matches = append(matches, MissingKey{
 					Site: Site{
 						Rule: MissingInstanceKey, Severity: edit.Error, At: n.Span(), Address: n.Attr.Address(),
 						Message: fmt.Sprintf("%s has for_each, so .%s needs an instance key in front of it", ref.Address, attr.Name),
 						Notes:   []string{`every plan fails with "Missing resource instance key"`},
 					},
-					Ref: ref, Attribute: attr.Name, Key: enclosingKey(solver, n, b),
+					Ref: ref, Attribute: attr.Name, Key: key, Unclear: unclear,
+					DependsOn: n.Attr.Name == "depends_on" && n.Attr.TakesAddresses(),
 					NamesAKey: slices.Contains(solver.LiteralKeys(b), attr.Name) || defaultNames(b, attr.Name),
 				})
 			}
@@ -49,17 +53,28 @@ func FindMissingKeys(m *config.Module, solver *keys.Solver) []MissingKey {
 	return matches
 }
 
-func enclosingKey(solver *keys.Solver, n *config.Node, resource *config.Block) string {
+func enclosingKey(solver *keys.Solver, n *config.Node, resource *config.Block) (key string, unclear bool) {
+	hasKeys := func(binder keys.Binder) bool { return solver.Compare(keys.Question{Target: n, Upto: binder}).Subset }
+	bound := map[string]bool{}
+	for p := n.Parent; p != nil; p = p.Parent {
+		if loop, ok := p.Loop(); ok && !n.Within(loop.Coll) {
+			bound[loop.For.KeyVar], bound[loop.For.ValVar] = true, true
+			unclear = unclear || hasKeys(keys.Binder{Loop: p})
+		}
+	}
 	for b := n.Attr.Block; b != nil && b != resource; b = b.Parent {
-		if b.Attr("for_each") == nil || !solver.Compare(keys.Question{Target: n, Upto: keys.Binder{Block: b}}).Subset {
+		name := "each"
+		if slices.Contains(n.Attr.Dynamics(), b) {
+			name = b.Iterator()
+		} else if b.Parent != nil {
 			continue
 		}
-		if b.Parent != nil {
-			return b.Iterator() + ".key"
+		if b.Attr("for_each") != nil && hasKeys(keys.Binder{Block: b}) {
+			return name + ".key", unclear || bound[name]
 		}
-		return "each.key"
+		bound[name] = true
 	}
-	return ""
+	return "", false
 }
 
 // defaultNames reports whether a variable in b's for_each has the key in its default.

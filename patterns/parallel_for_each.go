@@ -17,6 +17,8 @@ type Parallel struct {
 	Site
 	Block   *config.Block // a resource, a data source, a dynamic block or a module call
 	Indexes []Index       // in a module call, all that can fail; else those of the sibling to chain to
+
+	LooksBack bool // chained, the block or a reader would look up the configuration by keys from state
 }
 
 // FindParallels matches parallel-for-each.
@@ -36,7 +38,9 @@ func FindParallels(solver *keys.Solver, indexes []Index) []Parallel {
 			m.Severity = edit.Warning
 			m.Notes = []string{"module arguments are evaluated by import, console and -refresh-only, which fail while a key is not yet in state"}
 		} else {
-			m.Indexes = furthestDownstream(slices.DeleteFunc(group, func(x Index) bool { return !isSibling(solver, x) }))
+			siblings := slices.DeleteFunc(group, func(x Index) bool { return !isSibling(solver, x) })
+			m.Indexes = furthestDownstream(slices.Clone(siblings))
+			m.LooksBack = len(m.Indexes) > 0 && looksBack(b, siblings, m.Indexes[0].Resource)
 			m.Notes = []string{"the two for_each arguments must be kept in step by hand"}
 		}
 		if len(m.Indexes) == 0 {
@@ -60,6 +64,19 @@ func isSibling(solver *keys.Solver, x Index) bool {
 	// SameOrder also says that a dynamic block's keys are strings already.
 	rel := solver.Compare(keys.Question{Target: x.Collection, Upto: x.Binder})
 	return rel.Equal && rel.SameOrder && !rel.Chained && !rel.FromState
+}
+
+// looksBack allows for the managed siblings, which keep a removed key in state as long as the chosen one does.
+func looksBack(b *config.Block, siblings []Index, chosen *config.Block) bool {
+	var sound []*config.Node
+	for _, x := range siblings {
+		if x.Resource == chosen || x.Resource.Type == "resource" {
+			sound = append(sound, x.Node)
+		}
+	}
+	w := readerWalk{seen: map[carried]bool{}}
+	w.instances(b, sound)
+	return w.LooksBack
 }
 
 // furthestDownstream keeps the indexes of the sibling that is created last.

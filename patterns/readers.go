@@ -13,7 +13,7 @@ import (
 
 // Readers is what would notice that a loop's result follows state rather than the configuration.
 type Readers struct {
-	LooksBack  bool         // something is looked up by the result's keys or values
+	LooksBack  bool         // something may look up by the result's keys or values, or fail on an extra element
 	ByPosition *config.Node // reads the result by position
 	Feeds      []string     // the blocks whose for_each or count it reaches
 }
@@ -32,7 +32,7 @@ const (
 
 type readerWalk struct {
 	Readers
-	view *config.View
+	view *config.View // nil keeps the walk within one module
 	seen map[carried]bool
 }
 
@@ -154,7 +154,7 @@ func (w *readerWalk) loop(c carried) {
 		if len(loop.Uses(config.LoopKey)) > 0 {
 			w.position(c)
 		}
-		w.LooksBack = w.LooksBack || !inManagedBody(loop.Node) && len(lookupsBy(loop)) > 0
+		w.LooksBack = w.LooksBack || !InManagedBody(loop.Node) && len(lookupsBy(loop)) > 0
 		w.follow(carried{node: loop.Node, ordered: loop.Key == nil})
 	}
 }
@@ -184,7 +184,13 @@ func (w *readerWalk) call(c carried) {
 		c.ordered = c.ordered || c.within == ""
 	case "toset", "length":
 		c.ordered = c.ordered && c.within != ""
-	case "join", "jsonencode", "yamlencode", "templatefile", "format", "contains", "can":
+	case "one":
+		w.LooksBack = w.LooksBack || c.within == "" && !InManagedBody(call)
+	case "templatefile", "templatestring":
+		// The template's own look-ups are out of sight.
+		w.LooksBack = w.LooksBack || !InManagedBody(call)
+		return
+	case "join", "jsonencode", "yamlencode", "format", "contains", "can":
 		return
 	}
 	w.follow(c.at(call))
@@ -197,6 +203,8 @@ func (w *readerWalk) attribute(c carried) {
 		w.references(c, m.References(a.Address()))
 	case a.Name == "for_each" || a.Repeats():
 		w.repetition(c)
+	case w.view == nil:
+		w.LooksBack = w.LooksBack || b.IsCall()
 	case b.Type == "output" && a.Name == "value":
 		calls, problem := w.view.Callers(m)
 		w.LooksBack = w.LooksBack || problem != nil
@@ -210,6 +218,8 @@ func (w *readerWalk) attribute(c carried) {
 	case b.IsCall():
 		if callee := w.view.Callee(b); callee != nil {
 			w.references(c, callee.References("var."+a.Name))
+		} else {
+			w.LooksBack = true // a remote module may be given the configuration too
 		}
 	}
 }
@@ -224,15 +234,19 @@ func (w *readerWalk) repetition(c carried) {
 	if b.Parent == nil {
 		w.Feeds = append(w.Feeds, b.Address())
 	}
-	if b.Top().Type == "resource" {
-		return
-	}
+	w.instances(b, nil)
+}
+
+// instances follows keys from state into a block that repeats by them. The sound look-ups cannot fail.
+func (w *readerWalk) instances(b *config.Block, sound []*config.Node) {
 	for _, use := range slices.Concat(b.Uses(config.EachKey), b.Uses(config.EachValue), b.Uses(config.CountIndex)) {
-		w.LooksBack = w.LooksBack || lookupOf(use) != nil
+		if lookup := lookupOf(use); lookup != nil && !InManagedBody(use) && !slices.Contains(sound, lookup) {
+			w.LooksBack = true
+		}
 	}
-	if b.IsCall() {
-		// The call has an instance for each element, so its own readers see the same keys.
-		w.references(carried{ordered: c.node.Attr.Name == "count"}, b.Module.References(b.Address()))
+	if b.IsCall() || b.Type == "data" {
+		// The block has an instance for each element, so its own readers see the same keys.
+		w.references(carried{ordered: b.Attr("count") != nil}, b.Module.References(b.Address()))
 	}
 }
 

@@ -21,6 +21,13 @@ func addInstanceKey(m patterns.MissingKey) edit.Fix {
 		fix.Replace(m.Ref.Span.Between(m.Ref.Span.End, m.Ref.Rest[0].SourceRange().End.Byte), key)
 		return fix
 	}
+	if m.DependsOn {
+		return edit.Refuse(fmt.Sprintf("depends_on takes no attribute and no computed key; write %s alone", m.Ref.Address))
+	}
+	if m.Unclear {
+		return edit.Refuse(fmt.Sprintf("a loop or an inner block hides %s, or has the keys of %s too; "+
+			"write %[2]s[KEY].%[3]s with the key that is meant", m.Key, m.Ref.Address, m.Attribute))
+	}
 	if m.Key == "" {
 		return edit.Refuse(fmt.Sprintf(`no enclosing block has the keys of %s; write %[1]s["KEY"].%[2]s for one instance, `+
 			"or [for r in %[1]s : r.%[2]s] for all", m.Ref.Address, m.Attribute))

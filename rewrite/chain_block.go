@@ -26,7 +26,7 @@ func chainBlock(solver *keys.Solver, m patterns.Parallel) edit.Fix {
 	if b.Parent != nil {
 		each, fix.Reason = b.Iterator(), fmt.Sprintf("chain it with for_each = %s; its blocks then follow that resource's instances", sibling)
 	}
-	if reason := chainObstacle(b, each); reason != "" {
+	if reason := chainObstacle(m, each); reason != "" {
 		return edit.Refuse(reason)
 	}
 	fix.Claim(b.Top().Span())
@@ -54,7 +54,15 @@ func chainBlock(solver *keys.Solver, m patterns.Parallel) edit.Fix {
 	return fix
 }
 
-func chainObstacle(b *config.Block, each string) string {
+func chainObstacle(m patterns.Parallel, each string) string {
+	b := m.Block
+	if m.LooksBack {
+		return "once chained, the block or a reader of it would look up the configuration by keys from state, which fails under " +
+			"-refresh-only after a key is removed; leave it as it is, or read those values from the sibling"
+	}
+	if slices.ContainsFunc(m.Indexes, func(x patterns.Index) bool { return x.Node.Span().HasComment() }) {
+		return "chaining would lose a comment in an index; move the comment out of the brackets"
+	}
 	if b.Top().Overridden {
 		return fmt.Sprintf("an override file changes %s, and %s.value would change its meaning in what that hides; merge the two first",
 			b.Top().Address(), each)
@@ -75,7 +83,7 @@ func chainObstacle(b *config.Block, each string) string {
 // lookUpSettings makes what read each.value read the old collection, moving that to a local if need be.
 func lookUpSettings(fix *edit.Fix, solver *keys.Solver, b *config.Block, each string, uses []*config.Node) (obstacle string) {
 	forEach := b.Attr("for_each").Root()
-	if b.Top().Type != "resource" {
+	if slices.ContainsFunc(uses, func(n *config.Node) bool { return !patterns.InManagedBody(n) }) {
 		return "once chained, the block would look up its settings by keys from state, which fails under -refresh-only " +
 			"after a key is removed; leave it as it is, or read those settings from the sibling"
 	}

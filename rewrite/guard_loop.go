@@ -20,7 +20,7 @@ import (
 // can hide no typo.
 func guardLoop(m patterns.ConfigIndex) edit.Fix {
 	if m.InBody {
-		return edit.Refuse("iterating the resource would lose a comment; move the comment out of the loop's header and filter")
+		return edit.Refuse("iterating the resource would lose a comment; move the comment out of the loop")
 	}
 	var guards, guarded []string
 	early, total := false, true
@@ -63,6 +63,8 @@ func guardLoop(m patterns.ConfigIndex) edit.Fix {
 }
 
 // lookupGuard repeats the condition that an index stands under, if there is just one.
+// It must test only what the collection's own filters do. Anything more may be sensitive or
+// apply-time, and in a filter that would spread from one value to the keys of the result.
 func lookupGuard(loop config.Loop, l patterns.Lookup) (string, bool) {
 	guard := spell.Guard(l.Address, l.Key.Text(), l.KeyIsString)
 	if !l.Conditional {
@@ -77,7 +79,7 @@ func lookupGuard(loop config.Loop, l patterns.Lookup) (string, bool) {
 			branches = append(branches, n)
 		}
 	}
-	if len(branches) != 1 {
+	if len(branches) != 1 || slices.Contains(l.Surplus, branches[0].Parent.Kids[0]) {
 		return "", false
 	}
 	test := branches[0].Parent.Kids[0].Text()

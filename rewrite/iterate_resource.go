@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
@@ -19,10 +20,11 @@ import (
 //	{ for k, queue in aws_sqs_queue.this : k => queue.arn }
 //
 // A loop is guarded instead if it or a reader still reads the configuration: looking a key up
-// there fails while state holds an instance that the configuration has dropped.
+// there fails while state holds an instance that the configuration has dropped. So does pairing
+// the two by position.
 func iterateResource(m patterns.ConfigIndex) edit.Fix {
 	it := m.Iteration
-	if it == nil || m.Readers.LooksBack || losesComment(m) {
+	if it == nil || m.Readers.LooksBack || m.Readers.ByPosition != nil || losesComment(m) {
 		return guardLoop(m)
 	}
 	others := slices.DeleteFunc(slices.Clone(m.Lookups), func(l patterns.Lookup) bool { return l.Node == it.Node })
@@ -45,14 +47,14 @@ func iterateResource(m patterns.ConfigIndex) edit.Fix {
 		variables = key + ", " + instance
 	}
 	fix.Replace(m.Loop.Variables(), variables)
-	fix.Replace(m.Loop.Coll.Span(), it.Address)
+	fix.Replace(m.Loop.Coll.Span(), afterKeyword(m.Loop.Coll.Span(), it.Address))
 	for _, index := range it.Repeats {
 		if keepsFilter || !index.Within(m.Loop.Cond) {
-			fix.Replace(index.Span(), instance)
+			fix.Replace(index.Span(), nameFor(index, instance))
 		}
 	}
 	for _, use := range it.KeyUses {
-		fix.Replace(use.Span(), key)
+		fix.Replace(use.Span(), nameFor(use, key))
 	}
 	if it.FilterIsRedundant {
 		fix.Replace(m.Loop.Filter(), "")
@@ -63,10 +65,26 @@ func iterateResource(m patterns.ConfigIndex) edit.Fix {
 	return fix
 }
 
+// nameFor writes a variable in the place of n. As an object's key, a bare name would be a literal.
+func nameFor(n *config.Node, name string) string {
+	if _, isKey := n.Parent.Expr.(*hclsyntax.ObjectConsKeyExpr); isKey {
+		return "(" + name + ")"
+	}
+	return afterKeyword(n.Span(), name)
+}
+
+// afterKeyword keeps a name apart from an "in" or "if" that touched the bracket it replaces.
+func afterKeyword(at config.Span, name string) string {
+	if before := at.File.Src[at.Start-1]; before == 'n' || before == 'f' {
+		return " " + name
+	}
+	return name
+}
+
 func losesComment(m patterns.ConfigIndex) bool {
 	return m.Loop.Variables().HasComment() || m.Loop.Coll.Span().HasComment() ||
 		m.Iteration.FilterIsRedundant && m.Loop.Filter().HasComment() ||
-		slices.ContainsFunc(m.Iteration.Repeats, func(n *config.Node) bool { return n.Span().HasComment() })
+		slices.ContainsFunc(slices.Concat(m.Iteration.Repeats, m.Iteration.KeyUses), func(n *config.Node) bool { return n.Span().HasComment() })
 }
 
 // iterationNames keeps the author's name for the key, and avoids every name in or round the loop.

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -119,7 +120,7 @@ func lookupPathOf(n *config.Node, proof *failProof) (lookupPath, bool) {
 	for sure >= 0 && !proof.reference(n, sure).sure {
 		sure--
 	}
-	if sure < 0 {
+	if sure < 0 || sure == 0 && isGivenNull(proof.view, n) {
 		return lookupPath{}, false
 	}
 	span := n.Span()
@@ -132,6 +133,23 @@ func lookupPathOf(n *config.Node, proof *failProof) (lookupPath, bool) {
 		path.keys = append(path.keys, config.Quote(key))
 	}
 	return path, true
+}
+
+// isGivenNull reports whether n starts at a variable that a caller in the tree leaves null, on
+// which lookup fails.
+func isGivenNull(view *config.View, n *config.Node) bool {
+	if n.Ref().Kind != config.Variable {
+		return false
+	}
+	calls, _ := view.Callers(n.Module())
+	return slices.ContainsFunc(calls, func(call *config.Block) bool {
+		given := cmp.Or(call.Attr(n.Ref().Name), n.Target().Attr("default"))
+		if given == nil {
+			return false
+		}
+		v, ok := given.Root().Inner().Literal()
+		return ok && v.IsNull()
+	})
 }
 
 func stepKey(step hcl.Traverser) (string, bool) {

@@ -30,6 +30,8 @@ type Relation struct {
 	Chained bool
 	// Dropped holds the target's filters, if they are all that keeps this from being a subset.
 	Dropped []*config.Node
+	// Surplus holds, for a subset, the conditions on the way that test more than the target's filters do.
+	Surplus []*config.Node
 }
 
 // Compare answers a question.
@@ -78,8 +80,8 @@ func (s *Solver) relate(q Question, path []step, target *term, splitPath, splitT
 		if q.Key != nil {
 			key = s.term(q.Key, p.env)
 		}
-		covered, dropped := s.covers(p.all, key, target, splitTarget)
-		rel.Subset, rel.Dropped = rel.Subset && covered, dropped
+		covered, dropped, surplus := s.covers(p.all, key, target, splitTarget)
+		rel.Subset, rel.Dropped, rel.Surplus = rel.Subset && covered, dropped, append(rel.Surplus, surplus...)
 		rel.FromState = rel.FromState && s.readsState(p.all, target)
 		rel.Chained = rel.Chained || len(p.own.state) > 0
 		order := p.own.sortedBy
@@ -97,7 +99,7 @@ func (s *Solver) relate(q Question, path []step, target *term, splitPath, splitT
 }
 
 // covers reports whether key is always a key of target, and otherwise which filters are to blame.
-func (s *Solver) covers(at row, key, target *term, split bool) (covered bool, dropped []*config.Node) {
+func (s *Solver) covers(at row, key, target *term, split bool) (covered bool, dropped, surplus []*config.Node) {
 	// Where nested loops share a source, the target may line up with any of them.
 	for skip := range len(at.elements) + 1 {
 		if skip > 0 && (skip == len(at.elements) || at.elements[skip].text == "0") {
@@ -106,18 +108,15 @@ func (s *Solver) covers(at row, key, target *term, split bool) (covered bool, dr
 		for _, r := range s.expand(target, reading{at.elements[:skip], split}) {
 			missing, same := s.lacks(at, key, r)
 			if same && len(missing) == 0 {
-				return true, nil
+				return true, nil, origins(r.unimplied(at.conds))
 			}
 			// A condition or an inner loop that we cannot relate to the filters may imply them.
 			if same && len(r.unimplied(at.conds)) == 0 && isSubset(at.elements, r.elements) {
-				dropped = nil
-				for _, c := range missing {
-					dropped = append(dropped, c.from)
-				}
+				dropped = origins(missing)
 			}
 		}
 	}
-	return false, slices.Compact(dropped)
+	return false, dropped, nil
 }
 
 // lacks reports whether at takes key from the same elements as r does, and if so which of r's

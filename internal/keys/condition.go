@@ -101,3 +101,12 @@ func (c condition) testsFilled() *term {
 func (r row) unimplied(conds []condition) []condition {
 	return slices.DeleteFunc(slices.Clone(conds), r.implies)
 }
+
+// origins lists the filters that the conditions are parts of.
+func origins(conds []condition) []*config.Node {
+	var filters []*config.Node
+	for _, c := range conds {
+		filters = append(filters, c.from)
+	}
+	return slices.Compact(filters)
+}

@@ -66,6 +66,9 @@ func repeatStep(b *config.Block) []step {
 		return nil
 	}
 	count := b.Attr("count").Root().Inner()
+	if definition := count.Definition(); definition != nil {
+		count = definition.Inner()
+	}
 	if _, ok := count.Expr.(*hclsyntax.ConditionalExpr); ok {
 		for i, branch := range count.Kids[1:] {
 			if v, ok := branch.Literal(); ok && v.RawEquals(cty.Zero) {
@@ -73,7 +76,11 @@ func repeatStep(b *config.Block) []step {
 			}
 		}
 	}
-	return nil
+	if _, fixed := count.Literal(); fixed {
+		return nil
+	}
+	// Any other count may be zero, so it stands as a condition that relates to no filter.
+	return []step{{test: count, want: true}}
 }
 
 // places follows a path. There is one place unless split is set; nil means too many.
