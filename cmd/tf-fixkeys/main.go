@@ -12,9 +12,9 @@ import (
 )
 
 func main() {
-	// A run is short and most of what it allocates is syntax, so collect rarely, but stay small.
+	// A run is short and keeps little, so collect only near the limit. That also keeps modules cached.
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(400)
+		debug.SetGCPercent(-1)
 		debug.SetMemoryLimit(240 << 20)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
