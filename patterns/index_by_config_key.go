@@ -1,6 +1,7 @@
 package patterns
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -124,7 +125,7 @@ func mayBeNull(solver *keys.Solver, x Index) bool {
 func (m ConfigIndex) site(l Lookup) Site {
 	site := Site{
 		Rule: IndexByConfigKey, Severity: edit.Warning, At: l.Node.Span(), Address: l.Node.Attr.Address(),
-		Message: fmt.Sprintf("%s is indexed by the keys of %s", l.Address, excerpt(m.Loop.Coll)),
+		Message: fmt.Sprintf("%s is indexed by the keys of %s", l.Address, excerpt(cmp.Or(m.Loop.Coll.Unwrap("keys"), m.Loop.Coll))),
 		Notes:   []string{"import, console and -refresh-only fail while a key is not yet in state"},
 	}
 	if l.isLocal() {

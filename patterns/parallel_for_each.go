@@ -22,7 +22,7 @@ type Parallel struct {
 }
 
 // FindParallels matches parallel-for-each.
-func FindParallels(solver *keys.Solver, indexes []Index) []Parallel {
+func FindParallels(view *config.View, solver *keys.Solver, indexes []Index) []Parallel {
 	var matches []Parallel
 	for _, group := range byBinder(indexes) {
 		b := group[0].Binder.Block
@@ -40,7 +40,7 @@ func FindParallels(solver *keys.Solver, indexes []Index) []Parallel {
 		} else {
 			siblings := slices.DeleteFunc(group, func(x Index) bool { return !isSibling(solver, x) })
 			m.Indexes = furthestDownstream(slices.Clone(siblings))
-			m.LooksBack = len(m.Indexes) > 0 && looksBack(b, siblings, m.Indexes[0].Resource)
+			m.LooksBack = len(m.Indexes) > 0 && looksBack(view, b, siblings, m.Indexes[0].Resource)
 			m.Notes = []string{"the two for_each arguments must be kept in step by hand"}
 		}
 		if len(m.Indexes) == 0 {
@@ -67,14 +67,14 @@ func isSibling(solver *keys.Solver, x Index) bool {
 }
 
 // looksBack allows for the managed siblings, which keep a removed key in state as long as the chosen one does.
-func looksBack(b *config.Block, siblings []Index, chosen *config.Block) bool {
+func looksBack(view *config.View, b *config.Block, siblings []Index, chosen *config.Block) bool {
 	var sound []*config.Node
 	for _, x := range siblings {
 		if x.Resource == chosen || x.Resource.Type == "resource" {
 			sound = append(sound, x.Node)
 		}
 	}
-	w := readerWalk{seen: map[carried]bool{}}
+	w := readerWalk{view: view, seen: map[carried]bool{}}
 	w.instances(b, sound)
 	return w.LooksBack
 }

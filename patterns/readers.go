@@ -32,7 +32,7 @@ const (
 
 type readerWalk struct {
 	Readers
-	view *config.View // nil keeps the walk within one module
+	view *config.View
 	seen map[carried]bool
 }
 
@@ -203,8 +203,6 @@ func (w *readerWalk) attribute(c carried) {
 		w.references(c, m.References(a.Address()))
 	case a.Name == "for_each" || a.Repeats():
 		w.repetition(c)
-	case w.view == nil:
-		w.LooksBack = w.LooksBack || b.IsCall()
 	case b.Type == "output" && a.Name == "value":
 		calls, problem := w.view.Callers(m)
 		w.LooksBack = w.LooksBack || problem != nil

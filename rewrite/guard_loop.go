@@ -40,12 +40,15 @@ func guardLoop(m patterns.ConfigIndex) edit.Fix {
 	}
 	fix := loopFix(m, "guard the loop with the keys of "+strings.Join(guarded, " and "))
 	test := strings.Join(guards, " && ")
+	if len(guards) == 1 && m.Loop.Cond == nil && strings.HasPrefix(test, "(") {
+		test = test[1 : len(test)-1]
+	}
 	// Older engines evaluate both sides of &&, but only one branch of a conditional.
 	switch cond := m.Loop.Cond; {
 	case m.Loop.IsDirective():
 		return guardDirective(fix, m.Loop, m.HasStringKeys, test)
 	case cond == nil:
-		addFilter(&fix, m.Loop, guards)
+		addFilter(&fix, m.Loop, test)
 	case early && total:
 		fix.Before(cond.Span(), test+" ? ")
 		parenthesise(&fix, cond, spell.IsConditional(cond))
@@ -97,12 +100,12 @@ func parenthesise(fix *edit.Fix, n *config.Node, needed bool) {
 }
 
 // addFilter gives the filter a line of its own where the loop's closing bracket has one.
-func addFilter(fix *edit.Fix, loop config.Loop, guards []string) {
+func addFilter(fix *edit.Fix, loop config.Loop, test string) {
 	filter := loop.Filter()
 	rest := filter.Between(filter.End, loop.Span().End)
 	lineEnd := strings.IndexAny(rest.Text(), "\r\n")
 	if lineEnd < 0 || strings.Contains(rest.Text()[:lineEnd], "/*") {
-		fix.After(filter, " if "+strings.Join(guards, " && "))
+		fix.After(filter, " if "+test)
 		return
 	}
 	indent := spell.Indent(loop.Variables())
@@ -110,7 +113,7 @@ func addFilter(fix *edit.Fix, loop config.Loop, guards []string) {
 		indent = spell.Indent(filter.Between(filter.Start, filter.Start))
 	}
 	at := rest.Between(rest.Start+lineEnd, rest.Start+lineEnd)
-	fix.Before(at, "\n"+indent+"if "+strings.Join(guards, " && "))
+	fix.Before(at, "\n"+indent+"if "+test)
 }
 
 // guardDirective filters the collection, since %{ for } has no filter and an %{ if } inside it

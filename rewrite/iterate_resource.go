@@ -33,15 +33,17 @@ func iterateResource(m patterns.ConfigIndex) edit.Fix {
 		return guardLoop(m)
 	}
 	key, instance := iterationNames(m)
+	what := "iterate " + it.Address
 	var guards []string
 	for _, other := range others {
 		if !slices.Contains(it.KeyUses, other.Key.Inner()) {
 			return guardLoop(m)
 		}
 		guards = append(guards, spell.Guard(other.Address, key, true))
+		what += ", and guard the loop with the keys of " + other.Address
 	}
 
-	fix := loopFix(m, "iterate "+it.Address)
+	fix := loopFix(m, what)
 	variables := instance
 	if len(it.KeyUses) > 0 {
 		variables = key + ", " + instance
@@ -60,7 +62,7 @@ func iterateResource(m patterns.ConfigIndex) edit.Fix {
 		fix.Replace(m.Loop.Filter(), "")
 	}
 	if len(guards) > 0 {
-		addFilter(&fix, m.Loop, guards)
+		addFilter(&fix, m.Loop, strings.Join(guards, " && "))
 	}
 	return fix
 }

@@ -58,7 +58,7 @@ func (r *run) indexRules() {
 		}
 	}
 	if r.Rules[patterns.ParallelForEach] {
-		for _, m := range patterns.FindParallels(r.solver, indexes) {
+		for _, m := range patterns.FindParallels(r.view, r.solver, indexes) {
 			if m.Block.IsCall() {
 				r.add(m.Site, guardArguments(r.solver, m))
 			} else {

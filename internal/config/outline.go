@@ -2,8 +2,12 @@ package config
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
 // item is an attribute or a block, located but not parsed. Parsing is most of the cost of a run,
@@ -23,15 +27,16 @@ func outline(src []byte) ([]item, bool) {
 	if bytes.HasPrefix(src, bom) {
 		s.pos = len(bom)
 	}
-	items := s.body()
+	items := s.body(false)
 	return items, !s.malformed && s.limit == nil && s.pos == len(src)
 }
 
-func (s *scanner) body() []item {
+// body checks what lies between the expressions, which the parser never gets to see.
+func (s *scanner) body(oneLine bool) []item {
 	var items []item
 	for s.skipSpace(true); s.pos < len(s.src) && s.src[s.pos] != '}' && !s.malformed; s.skipSpace(true) {
 		it := item{start: s.pos}
-		it.name = string(s.name())
+		it.name = s.identifier()
 		s.skipSpace(false)
 		switch {
 		case it.name == "":
@@ -46,6 +51,11 @@ func (s *scanner) body() []item {
 			s.block(&it)
 		}
 		it.end = s.pos
+		if s.skipSpace(false); oneLine {
+			s.malformed = s.malformed || it.isBlock || s.peek(0) != '}'
+		} else {
+			s.malformed = s.malformed || s.pos < len(s.src) && s.peek(0) != '\n'
+		}
 		items = append(items, it)
 	}
 	return items
@@ -66,7 +76,8 @@ func (s *scanner) block(it *item) {
 	if s.depth++; s.depth > maxNesting {
 		s.exceed(errNesting)
 	}
-	it.items = s.body()
+	s.skipSpace(false)
+	it.items = s.body(s.peek(0) != '\n')
 	s.depth--
 	if s.peek(0) != '}' {
 		s.malformed = true
@@ -77,14 +88,27 @@ func (s *scanner) block(it *item) {
 
 func (s *scanner) label() (string, bool) {
 	if s.peek(0) != '"' {
-		name := s.name()
-		return string(name), len(name) > 0
+		name := s.identifier()
+		return name, name != ""
 	}
 	start := s.pos
 	s.pos++
 	s.skipTemplate(quoted, nil)
 	label, err := strconv.Unquote(string(s.src[start:s.pos]))
 	return unescapeLabel.Replace(label), err == nil
+}
+
+// identifier returns "" if there is none.
+func (s *scanner) identifier() string {
+	name := s.name()
+	if len(name) == 0 || name[0] <= '9' || !isASCII(name) && (!utf8.Valid(name) || !hclsyntax.ValidIdentifier(string(name))) {
+		return ""
+	}
+	return string(name)
+}
+
+func isASCII(text []byte) bool {
+	return !slices.ContainsFunc(text, func(c byte) bool { return c >= utf8.RuneSelf })
 }
 
 var unescapeLabel = strings.NewReplacer("$${", "${", "%%{", "%{")
