@@ -171,17 +171,17 @@ func (e *countedEdit) body(b *config.Block) (parent *config.Block, err error) {
 		whole, list := PickedBy(use)
 		s, isSibling := e.sibling(whole, list)
 		isElement := slices.Contains(e.Elements, whole)
-		if (isElement || isSibling) && whole.Span().HasComment() {
+		switch {
+		case (isElement || isSibling) && whole.Span().HasComment():
 			return nil, refusef("each.key would lose the comment in the expression at %s; move it above", place(whole))
-		}
-		if isElement {
+		case isElement:
 			elements = append(elements, whole)
-		} else if isSibling {
+		case isSibling:
 			siblings = append(siblings, s)
-		} else if use.Attr.TakesAddresses() {
+		case use.Attr.TakesAddresses():
 			return nil, refusef("%s names an instance of a block that stays counted, where no expression may stand; "+
 				"give that block the same count, or remove that line", place(use))
-		} else {
+		default:
 			positions = append(positions, use)
 		}
 	}

@@ -81,7 +81,8 @@ func (j *job) environments(m *config.Module) ([]env.Environment, error) {
 	for _, unit := range j.Environments.Units(m.Dir) {
 		if unit.Err != nil {
 			return nil, refusef("the Terragrunt unit %s may deploy this module, and its inputs cannot be read (%v); "+
-				"describe it in an environment block of .tf-fixkeys.hcl", j.relative(unit.Path), unit.Err)
+				"describe it in an environment block of .tf-fixkeys.hcl", j.relative(unit.Path),
+				strings.ReplaceAll(unit.Err.Error(), j.view.Tree.TopOf(m.Dir)+string(filepath.Separator), ""))
 		}
 		if len(callers) > 0 {
 			return nil, refusef("%s is deployed by the Terragrunt unit %s and is also called by %s, so moves for one would apply to the other; "+
@@ -137,6 +138,14 @@ func (d *deployment) callNames() []string {
 	return names
 }
 
+// isUnusedWorkspace reports whether d is the default workspace of a root whose local state is all
+// in other workspaces.
+func (j *job) isUnusedWorkspace(d *deployment) bool {
+	return d.env.Optional && d.env.Inputs.State == nil && slices.ContainsFunc(j.deployments, func(other *deployment) bool {
+		return other.root == d.root && other.env.Inputs.Workspace != "" && other.env.Inputs.State != nil
+	})
+}
+
 var sampleDir = regexp.MustCompile(`(?i)(^|/)(examples?|samples?|fixtures?|testdata|e2e|tests?)(/|$)`)
 
 // isSample reports whether the root is an example or a test of the module. A directory that is
@@ -150,6 +159,11 @@ func (j *job) isSample(d *deployment) bool {
 	parent := filepath.Base(filepath.Dir(d.root.Dir))
 	isStage := filepath.Base(path) == "test" && slices.Contains([]string{"env", "envs", "environments", "live", "stages"}, parent)
 	return err == nil && sampleDir.MatchString(path) && !isStage
+}
+
+// isLibrary reports whether a module that nothing calls was still written to be called.
+func (j *job) isLibrary(m *config.Module) bool {
+	return slices.Contains(strings.Split(j.relative(m.Dir), "/"), "modules")
 }
 
 func (j *job) relative(path string) string {

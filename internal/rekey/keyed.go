@@ -174,7 +174,7 @@ func (e *keyedEdit) keepOldKey(use keyUse) error {
 	}
 	text := e.origin.oldKeyOfValue()
 	switch {
-	case use.of.direct && text != "" && !(text[0] == '"' && isInterpolated(n)):
+	case use.of.direct && text != "" && (text[0] != '"' || !isInterpolated(n)):
 	case ref.Block != nil && ref.Block.Type == "resource" && !use.of.mixed:
 		text = fmt.Sprintf("%s[%s]", e.oldKeys(), ref.Address)
 	default:

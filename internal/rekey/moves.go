@@ -103,7 +103,7 @@ func (mb *movedBlock) chain() ([]edit.Move, error) {
 	}
 	var chain []edit.Move
 	for _, renamed := range slices.SortedFunc(maps.Keys(oldOf), state.Key.Compare) {
-		stops := append(oldOf[renamed], renamed)
+		stops := slices.Concat(oldOf[renamed], []state.Key{renamed})
 		for i, from := range stops[:len(stops)-1] {
 			to, ok := mb.lineage.head(stops[i+1])
 			if !ok {

@@ -30,6 +30,9 @@ func (s site) String() string {
 	return strings.TrimSuffix(s.deployment.name+" at "+s.instance.Address, " at ")
 }
 
+// hasInputs reports whether more than variable defaults went into the keys.
+func (s site) hasInputs() bool { return s.root.Supplied() || s.applied != nil }
+
 // pair is the keys of one element.
 type pair struct {
 	old, new state.Key // old is NoKey if only state can tell
@@ -210,7 +213,9 @@ func (c Candidate) check(v cty.Value) (state.Key, error) {
 	if c.secret {
 		return state.NoKey, errSecretName
 	}
-	if why := eval.Why(v); why != nil {
+	if why := eval.Why(v); why != nil && needsState(why) {
+		return state.NoKey, unfit("it cannot be worked out without the state (--state): " + why.Error())
+	} else if why != nil {
 		return state.NoKey, unfit("it cannot be worked out: " + why.Error())
 	}
 	key, ok := stringKey(v)
@@ -238,6 +243,8 @@ func (j *job) attributes() (names []string, primitive bool) {
 	for _, s := range j.sites {
 		elements, _ := j.list(s.instance, Candidate{}, j.element())
 		for _, v := range elements {
+			// What only a data source tells is tried as it is, so that the refusal asks for the state.
+			primitive = primitive || !v.IsKnown() && needsState(eval.Why(v))
 			v, _ = v.Unmark()
 			total++
 			primitive = primitive || v.Type().IsPrimitiveType()
@@ -305,6 +312,10 @@ func (p *pairing) rename(old state.Key, isAddress bool) (state.Key, bool) {
 		}
 	}
 	return renamed, len(p.sites) > 0
+}
+
+func needsState(f *eval.Failure) bool {
+	return f != nil && f.Kind != eval.ApplyTime && strings.HasPrefix(f.Subject, "data.")
 }
 
 func asFailure(err error) *eval.Failure {

@@ -191,7 +191,7 @@ func (j *job) edit(fix *edit.Fix, p *pairing) ([]member, error) {
 
 func (j *job) reason(fix *edit.Fix, c Candidate, members []member, most int) (string, error) {
 	var parts []string
-	if j.perRoot && !j.NoState && !slices.ContainsFunc(j.sites, func(s oldSite) bool { return s.root.Supplied() || s.applied != nil }) {
+	if j.perRoot && !j.NoState && !slices.ContainsFunc(j.sites, func(s oldSite) bool { return s.hasInputs() }) {
 		parts = append(parts, "the old keys come from variable defaults alone, so check that no deployment sets other values")
 	}
 	var blocks []string

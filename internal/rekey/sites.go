@@ -41,6 +41,7 @@ func (j *job) findSites() error {
 		case err == nil:
 			j.sites = append(j.sites, sites...)
 		case j.NoState || failure != nil && failure.Kind == eval.Unset && d.env.Optional:
+		case failure != nil && j.isUnusedWorkspace(d):
 		case failure != nil && j.onlySamples():
 			return j.published("its only callers are examples or tests")
 		case failure != nil:
@@ -133,6 +134,9 @@ func (j *job) checkCoverage() error {
 	}
 	if !slices.ContainsFunc(j.sites, func(s oldSite) bool { return len(s.old) > 0 && !j.isSample(s.deployment) }) {
 		return j.published("its keys depend on an input and no environment in sight has an instance")
+	}
+	if !slices.ContainsFunc(j.sites, func(s oldSite) bool { return s.hasInputs() || !j.isLibrary(s.deployment.root) }) {
+		return j.published("it lies under modules/ with nothing in sight but variable defaults")
 	}
 	for _, d := range j.deployments {
 		if !j.Writable(d.root.Dir) {

@@ -72,8 +72,9 @@ func (j *job) trySite(all *moves, s *pairedSite, edited *eval.Instance, members 
 func (s *pairedSite) keysAfter(edited *eval.Instance, b *config.Block) ([]state.Key, error) {
 	after, err := edited.Keys(edited.Module.Block(b.Address()))
 	before, errBefore := s.instance.Keys(b)
+	knownBefore := errBefore == nil
 	switch failure := asFailure(err); {
-	case failure != nil && (failure.Kind == eval.Invalid || failure.Kind == eval.ApplyTime && errBefore == nil):
+	case failure != nil && (failure.Kind == eval.Invalid || failure.Kind == eval.ApplyTime && knownBefore):
 		return nil, unfit(fmt.Sprintf("%s could not be planned with it in %s: %v", b.Address(), s.site, err))
 	case err != nil:
 		after = nil
@@ -81,7 +82,7 @@ func (s *pairedSite) keysAfter(edited *eval.Instance, b *config.Block) ([]state.
 			after = append(after, each.new)
 		}
 		return after, nil
-	case errBefore != nil:
+	case !knownBefore:
 		return after, nil
 	}
 	want := make([]state.Key, len(before))
