@@ -18,6 +18,10 @@ func IsHash(n *config.Node) bool {
 	return slices.Contains(hashes, strings.TrimPrefix(n.Function(), "file"))
 }
 
+func mentionsHash(src []byte) bool {
+	return slices.ContainsFunc(hashes, func(name string) bool { return bytes.Contains(src, []byte(name+"(")) })
+}
+
 // FindHashKeys matches hash-key:
 //
 //	for_each = { for p in var.policies : "${p.name}-${md5(p.text)}" => p }
@@ -39,9 +43,7 @@ func FindHashKeys(view *config.View, m *config.Module, solver *keys.Solver, orig
 
 // passedDown finds the keys that are made here only for a for_each in a child module.
 func passedDown(view *config.View, m *config.Module, solver *keys.Solver, known []*KeyOrigin) []*KeyOrigin {
-	if !slices.ContainsFunc(m.Files, func(f *config.File) bool {
-		return slices.ContainsFunc(hashes, func(name string) bool { return bytes.Contains(f.Src, []byte(name+"(")) })
-	}) {
+	if !slices.ContainsFunc(m.Files, func(f *config.File) bool { return mentionsHash(f.Src) }) {
 		return nil
 	}
 	seen := map[*config.Node]bool{}

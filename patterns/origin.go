@@ -1,6 +1,8 @@
 package patterns
 
 import (
+	"bytes"
+	"regexp"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -100,6 +102,9 @@ func (t *originTrace) trace(nodes ...*config.Node) []*KeyOrigin {
 }
 
 func (t *originTrace) descend(n *config.Node) []*KeyOrigin {
+	if ref := n.Ref(); ref.Kind == config.Local && isPlainTable(n.Module().Local(ref.Name)) {
+		return nil
+	}
 	if definition := n.Definition(); definition != nil {
 		return t.trace(definition)
 	}
@@ -145,6 +150,13 @@ func (t *originTrace) descend(n *config.Node) []*KeyOrigin {
 		}
 	}
 	return nil
+}
+
+var startsTable = regexp.MustCompile(`^\{\s*("|[\w-]+\s*=)`)
+
+// isPlainTable spares the parser the largest locals: objects that are written out, with no hash in them.
+func isPlainTable(a *config.Attr) bool {
+	return a != nil && startsTable.Match(a.Source()) && bytes.HasSuffix(bytes.TrimSpace(a.Source()), []byte("}")) && !mentionsHash(a.Source())
 }
 
 // rounds finds the maps in the list that merge(list...) takes, as long as it is written in place.

@@ -7,11 +7,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
@@ -99,7 +101,12 @@ func (f *File) validate() *Problem {
 
 // ReadFile reads a regular file within the size limit. A named pipe would block for ever.
 func ReadFile(path string) ([]byte, error) {
-	info, err := os.Stat(path)
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
 	switch {
 	case err != nil:
 		return nil, err
@@ -108,7 +115,9 @@ func ReadFile(path string) ([]byte, error) {
 	case info.Size() > MaxFileSize:
 		return nil, errTooLarge
 	}
-	return os.ReadFile(path)
+	src := make([]byte, info.Size())
+	_, err = io.ReadFull(f, src)
+	return src, err
 }
 
 func unreadable(path string, err error) *Problem {

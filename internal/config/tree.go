@@ -1,16 +1,15 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -20,9 +19,11 @@ import (
 type Tree struct {
 	tops    []string
 	dirs    map[string]*Dir
+	sorted  []*Dir
 	callers map[string][]string // directory → those that may call it
 	linkers map[string][]string // file → the directories that hold a symlink to it
 	units   []string
+	kept    atomic.Int64 // bytes of source
 
 	mu       sync.Mutex
 	problems map[Problem]bool
@@ -36,7 +37,8 @@ type Dir struct {
 	Callees []string // the directories that it may call
 	Problem *Problem // a file that is unreadable or over a limit
 
-	links map[string]string // file name → target
+	links   map[string]string // file name → target
+	sources map[string][]byte // file name → content, while the tree has room
 }
 
 // Top is the git work tree that holds a directory, or else the directory itself.
@@ -75,7 +77,9 @@ func Index(dirs []string, jobs int) *Tree {
 	}
 	_ = workers.Wait()
 
-	for _, d := range t.Dirs() {
+	t.sorted = slices.SortedFunc(maps.Values(t.dirs), func(a, b *Dir) int { return cmp.Compare(a.Path, b.Path) })
+	for _, d := range t.sorted {
+		t.resolveCallees(d)
 		for _, callee := range d.Callees {
 			t.callers[callee] = append(t.callers[callee], d.Path)
 		}
@@ -95,7 +99,7 @@ func (t *Tree) walk(path string, walked map[string]bool, workers *errgroup.Group
 	entries, err := os.ReadDir(path)
 	if d := listDir(path, entries, err); len(d.Names) > 0 || err != nil {
 		t.dirs[path] = d
-		workers.Go(func() error { d.skim(); return nil })
+		workers.Go(func() error { t.skim(d); return nil })
 	}
 	for _, e := range entries {
 		switch name := e.Name(); {
@@ -108,7 +112,7 @@ func (t *Tree) walk(path string, walked map[string]bool, workers *errgroup.Group
 }
 
 func listDir(path string, entries []fs.DirEntry, err error) *Dir {
-	d := &Dir{Path: path, links: map[string]string{}}
+	d := &Dir{Path: path, links: map[string]string{}, sources: map[string][]byte{}}
 	if err != nil {
 		d.Problem = unreadable(path, err)
 	}
@@ -137,51 +141,8 @@ func (d *Dir) File(name string) string {
 	return cmp.Or(d.links[name], filepath.Join(d.Path, name))
 }
 
-// localSource matches more than module calls, and even in a file that does not parse. A missed
-// caller would get no moves.
-var localSource = regexp.MustCompile(`^source"?\s*(?:/\*.*?\*/\s*)?[=:][\s(]*(?:/\*.*?\*/\s*)?"(\.\.?(?:[/\\][^"\n]*)?)"`)
-
-func (d *Dir) skim() {
-	for _, name := range d.Names {
-		src, err := ReadFile(d.File(name))
-		if err != nil {
-			d.Problem = cmp.Or(d.Problem, unreadable(d.File(name), err))
-			continue
-		}
-		if err := CheckLimits(src); err != nil {
-			d.Problem = cmp.Or(d.Problem, newFile(d.File(name), name, src).checkLimits())
-		}
-		d.Repeats = d.Repeats || bytes.Contains(src, []byte("for_each")) || bytes.Contains(src, []byte("count"))
-		for at := 0; ; at++ {
-			next := bytes.Index(src[at:], []byte("source"))
-			if next < 0 {
-				break
-			}
-			if at += next; at > 0 && nameByte[src[at-1]] {
-				continue
-			}
-			if found := localSource.FindSubmatch(src[at:min(len(src), at+1024)]); found != nil {
-				d.Callees = append(d.Callees, string(found[1]))
-			}
-		}
-	}
-	slices.Sort(d.Callees)
-	d.Callees = slices.Compact(d.Callees)
-	for i, source := range d.Callees {
-		d.Callees[i] = sourceDir(d.Path, source)
-	}
-	slices.Sort(d.Callees)
-	d.Callees = slices.Compact(d.Callees)
-}
-
-func sourceDir(caller, source string) string {
-	return resolve(filepath.Join(caller, strings.ReplaceAll(source, `\`, "/")))
-}
-
 // Dirs lists the module directories in order.
-func (t *Tree) Dirs() []*Dir {
-	return slices.SortedFunc(maps.Values(t.dirs), func(a, b *Dir) int { return cmp.Compare(a.Path, b.Path) })
-}
+func (t *Tree) Dirs() []*Dir { return slices.Clone(t.sorted) }
 
 // dir also finds a directory that lies outside the index.
 func (t *Tree) dir(path string) *Dir {
@@ -190,7 +151,8 @@ func (t *Tree) dir(path string) *Dir {
 	}
 	entries, _ := os.ReadDir(path)
 	d := listDir(path, entries, nil)
-	d.skim()
+	t.skim(d)
+	t.resolveCallees(d)
 	return d
 }
 

@@ -48,11 +48,15 @@ func (s *Snapshot) With(files map[string][]byte) *Snapshot {
 	return next
 }
 
-func (s *Snapshot) read(path string) ([]byte, error) {
+func (s *Snapshot) read(d *Dir, name string) ([]byte, error) {
+	path := d.File(name)
 	for at := s; at != nil; at = at.parent {
 		if src, ok := at.overlay[path]; ok {
 			return src, nil
 		}
+	}
+	if src, ok := d.sources[name]; ok {
+		return src, nil
 	}
 	return ReadFile(path)
 }
@@ -88,7 +92,7 @@ func (s *Snapshot) load(key moduleKey) *Module {
 	names = slices.Compact(names)
 	mixed := slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, ".tofu") })
 	for _, name := range names {
-		src, err := s.read(d.File(name))
+		src, err := s.read(d, name)
 		if err != nil {
 			m.unread = cmp.Or(m.unread, unreadable(d.File(name), err))
 			continue
@@ -156,7 +160,7 @@ func (b *Block) CalleeDir() string {
 	if a := b.Attr("source"); a != nil && b.IsCall() {
 		source, _ := a.Root().StringLiteral()
 		if first, _, _ := strings.Cut(strings.ReplaceAll(source, `\`, "/"), "/"); first == "." || first == ".." {
-			return sourceDir(b.Module.Dir, source)
+			return b.Module.tree.sourceDir(b.Module.Dir, source)
 		}
 	}
 	return ""

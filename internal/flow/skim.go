@@ -66,7 +66,7 @@ func (f *frame) suspectData(b *config.Block) bool {
 	})
 }
 
-// calleeDir is memoised because it asks the file system.
+// calleeDir is memoised because it may ask the file system.
 func (a *Analysis) calleeDir(call *config.Block) string {
 	return remember(&a.dirs, call, call.CalleeDir)
 }

@@ -102,12 +102,21 @@ func (r *run) checkKeys(d *draft) bool {
 		if used || slices.ContainsFunc(d.records, func(rec *record) bool {
 			f := rec.finding
 			return slices.Contains(rekeyRules, patterns.Rule(f.Rule)) && r.names(key.Address, f.Module, f.Address)
-		}) {
+		}) || r.declared(key.Address) {
 			continue
 		}
 		ok = false
-		r.fail(config.Problem{Message: fmt.Sprintf("--key names %s, but no block of that address has a finding that a re-key fixes, "+
-			"so nothing was changed: use the address that the finding gives, or drop the flag if the block has its new keys", key.Address)})
+		r.fail(config.Problem{Message: fmt.Sprintf("--key names %s, but no block that can be re-keyed has that address, "+
+			"so nothing was changed: use the address that the finding gives", key.Address)})
 	}
 	return ok
+}
+
+// declared finds a block that has its new keys already, so that the same command can run twice.
+func (r *run) declared(given string) bool {
+	return slices.ContainsFunc(r.jobs, func(dir string) bool {
+		return slices.ContainsFunc(r.graph.snapshot.View(config.OpenTofu).Module(dir).Blocks, func(b *config.Block) bool {
+			return b.Attr("for_each") != nil && r.names(given, dir, b.Address())
+		})
+	})
 }

@@ -1,0 +1,83 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"iter"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// maxKept bounds the source that stays in memory to save reading it twice.
+const maxKept = 48 << 20
+
+// localSource matches more than module calls, and even in a file that does not parse. A missed
+// caller would get no moves.
+var localSource = regexp.MustCompile(`^source"?\s*(?:/\*.*?\*/\s*)?[=:][\s(]*(?:/\*.*?\*/\s*)?"(\.\.?(?:[/\\][^"\n]*)?)"`)
+
+// skim reads a directory's files without parsing them. It leaves Callees as they are written.
+func (t *Tree) skim(d *Dir) {
+	for _, name := range d.Names {
+		src, err := ReadFile(d.File(name))
+		if err != nil {
+			d.Problem = cmp.Or(d.Problem, unreadable(d.File(name), err))
+			continue
+		}
+		if t.kept.Add(int64(len(src))) <= maxKept {
+			d.sources[name] = src
+		}
+		if err := CheckLimits(src); err != nil {
+			d.Problem = cmp.Or(d.Problem, newFile(d.File(name), name, src).checkLimits())
+		}
+		d.Repeats = d.Repeats || hasWord(src, "for_each") || hasWord(src, "count")
+		for at := range words(src, "source") {
+			if found := localSource.FindSubmatch(src[at:min(len(src), at+1024)]); found != nil {
+				d.Callees = append(d.Callees, string(found[1]))
+			}
+		}
+	}
+}
+
+// words yields the offsets at which a name occurs whole.
+func words(src []byte, word string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := 0; ; at += len(word) {
+			next := bytes.Index(src[at:], []byte(word))
+			if next < 0 {
+				return
+			}
+			at += next
+			end := at + len(word)
+			if (at == 0 || !nameByte[src[at-1]]) && (end == len(src) || !nameByte[src[end]]) && !yield(at) {
+				return
+			}
+		}
+	}
+}
+
+func hasWord(src []byte, word string) bool {
+	for range words(src, word) {
+		return true
+	}
+	return false
+}
+
+func (t *Tree) resolveCallees(d *Dir) {
+	slices.Sort(d.Callees)
+	d.Callees = slices.Compact(d.Callees)
+	for i, source := range d.Callees {
+		d.Callees[i] = t.sourceDir(d.Path, source)
+	}
+	slices.Sort(d.Callees)
+	d.Callees = slices.Compact(d.Callees)
+}
+
+func (t *Tree) sourceDir(caller, source string) string {
+	dir := filepath.Join(caller, strings.ReplaceAll(source, `\`, "/"))
+	if t.dirs[dir] != nil {
+		return dir // the walk came by no symlink
+	}
+	return resolve(dir)
+}
