@@ -56,6 +56,9 @@ type Migration struct {
 	Triggers    int // instances that the plan will create
 }
 
+// AnyEnvironment is the Environment of moves that depend on no input.
+const AnyEnvironment = "all"
+
 // Move is an instance's address before and after.
 type Move struct{ From, To string }
 

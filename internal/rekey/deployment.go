@@ -151,7 +151,7 @@ var sampleDir = regexp.MustCompile(`(?i)(^|/)(examples?|samples?|fixtures?|testd
 // isSample reports whether the root is an example or a test of the module. A directory that is
 // merely the environment named "test" holds no such word above or below it.
 func (j *job) isSample(d *deployment) bool {
-	if len(d.calls) == 0 {
+	if len(d.calls) == 0 || d.env.Inputs.State != nil {
 		return false
 	}
 	path, err := filepath.Rel(j.module.Dir, d.root.Dir)

@@ -70,7 +70,7 @@ func (j *job) addMoves(all *moves, s *pairedSite, b *config.Block, keys []state.
 }
 
 func (all *moves) migration(home *config.Module, s *pairedSite) *edit.Migration {
-	name := "every environment"
+	name := edit.AnyEnvironment
 	if s.deployment != nil {
 		name = s.deployment.env.Name
 	}
@@ -131,7 +131,7 @@ func (j *job) writeMoves(fix *edit.Fix, all *moves) (most int, err error) {
 			continue
 		}
 		var text strings.Builder
-		fmt.Fprintf(&text, "# New instance keys for %s. Made for: %s.\n", j.Block.Address(), oneLine.Replace(all.environmentsOf(home)))
+		fmt.Fprintf(&text, "# New instance keys for %s. Environments: %s.\n", j.Block.Address(), oneLine.Replace(all.environmentsOf(home)))
 		for i, move := range byHome[home] {
 			if i > 0 {
 				text.WriteString("\n")

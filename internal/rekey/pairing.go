@@ -11,7 +11,6 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"tf-fixkeys/internal/eval"
-	"tf-fixkeys/internal/eval/funcs"
 	"tf-fixkeys/internal/state"
 )
 
@@ -200,79 +199,6 @@ func (j *job) pairSite(p *pairing, s oldSite) (*pairedSite, error) {
 		paired.pairs, paired.isNew[key] = append(paired.pairs, each), true
 	}
 	return paired, nil
-}
-
-// check turns a value into a new key, unless it is unfit to be one.
-func (c Candidate) check(v cty.Value) (state.Key, error) {
-	_, marks := v.UnmarkDeep()
-	_, sensitive := marks[funcs.Sensitive]
-	_, disclosed := marks[funcs.Disclosed]
-	if (sensitive || disclosed) && !c.Shown {
-		return state.NoKey, errSensitive
-	}
-	if c.secret {
-		return state.NoKey, errSecretName
-	}
-	if why := eval.Why(v); why != nil && needsState(why) {
-		return state.NoKey, unfit("it cannot be worked out without the state (--state): " + why.Error())
-	} else if why != nil {
-		return state.NoKey, unfit("it cannot be worked out: " + why.Error())
-	}
-	key, ok := stringKey(v)
-	if !ok {
-		return key, unfit("it is not a string or a number for every element")
-	}
-	text := key.Value().AsString()
-	if !c.chosen && !c.Shown && credentials.MatchString(text) {
-		return state.NoKey, unfit("it seems to hold a password, and a key shows in every plan")
-	}
-	if !c.chosen && !c.Shown && !c.Unique && (text == "" || len(text) > maxKeyLength || strings.ContainsAny(text, "\n\r")) {
-		return key, unfit("it is empty, long or on several lines, so it is content rather than a name")
-	}
-	return key, nil
-}
-
-const (
-	errSensitive  unfit = "it is sensitive, and a key shows in every plan"
-	errSecretName unfit = "it is named like a secret, and a key shows in every plan"
-)
-
-// attributes lists the names under which every element has a string, likeliest identity first.
-func (j *job) attributes() (names []string, primitive bool) {
-	seen, total := map[string]int{}, 0
-	for _, s := range j.sites {
-		elements, _ := j.list(s.instance, Candidate{}, j.element())
-		for _, v := range elements {
-			// What only a data source tells is tried as it is, so that the refusal asks for the state.
-			primitive = primitive || !v.IsKnown() && needsState(eval.Why(v))
-			v, _ = v.Unmark()
-			total++
-			primitive = primitive || v.Type().IsPrimitiveType()
-			if !v.IsKnown() || v.IsNull() || !v.Type().IsObjectType() && !v.Type().IsMapType() {
-				continue
-			}
-			for name, attr := range v.AsValueMap() {
-				if attr.Type() == cty.String || attr.Type() == cty.Number {
-					seen[name] += map[bool]int{true: 2, false: 1}[attr.Type() == cty.String]
-				}
-			}
-		}
-	}
-	if len(seen) == 0 && !primitive {
-		return []string{"name", "key"}, false // instances of a resource, whose attributes cannot be listed
-	}
-	for name := range seen {
-		if !NamesSecret(name) {
-			names = append(names, name)
-		}
-	}
-	slices.SortFunc(names, func(a, b string) int {
-		if aText, bText := seen[a] == 2*total || identityRank(a) < 3, seen[b] == 2*total || identityRank(b) < 3; aText != bText {
-			return map[bool]int{true: -1, false: 1}[aText]
-		}
-		return byIdentity(a, b)
-	})
-	return names, primitive
 }
 
 func (p *pairing) hasEmptySite() bool {

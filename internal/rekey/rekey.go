@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/eval"
@@ -41,9 +39,6 @@ func Fix(view *config.View, r Request, opts Options) edit.Fix {
 }
 
 func (j *job) run() (edit.Fix, error) {
-	if problem := j.module.Validate(); problem != nil {
-		return edit.Fix{}, refusef("%s cannot be read; mend it first", j.relative(problem.Path))
-	}
 	for _, o := range j.Origins {
 		if whole, mixed := o.whole(); mixed || !whole.IsClosed() {
 			return edit.Fix{}, refusef("the keys at %s are merged with others inside a loop; move this loop to a local of its own first", place(o.Node))
@@ -51,6 +46,9 @@ func (j *job) run() (edit.Fix, error) {
 	}
 	if err := j.findSites(); err != nil {
 		return edit.Fix{}, err
+	}
+	if problem := j.module.Validate(); problem != nil {
+		return edit.Fix{}, refusef("%s cannot be read; mend it first", j.relative(problem.Path))
 	}
 	var first error
 	for _, c := range j.candidates() {
@@ -62,76 +60,13 @@ func (j *job) run() (edit.Fix, error) {
 			return fix, err
 		}
 		if first == nil {
-			first = fmt.Errorf("%s cannot be the key: %w", c.Key, err)
+			first = fmt.Errorf("`%s` cannot be the key: %w", c.Key, err)
 		}
 	}
 	if first == nil {
 		first = errors.New("nothing in the elements tells them apart")
 	}
 	return edit.Fix{}, refusef("%v; choose an identity with --key '%s=EXPR', in terms of %s", first, j.Block.Address(), j.variables())
-}
-
-func (j *job) element() string {
-	if j.Counted != nil {
-		return j.Counted.Element
-	}
-	return j.Origins[0].ValVar
-}
-
-func (j *job) collection() string {
-	if j.Counted != nil {
-		return j.Counted.List.Text()
-	}
-	return j.Origins[0].Coll
-}
-
-func (j *job) variables() string {
-	if j.Counted == nil && j.Origins[0].KeyVar != "" {
-		return j.Origins[0].KeyVar + " and " + j.element()
-	}
-	return j.element()
-}
-
-func (j *job) candidates() []Candidate {
-	if key := j.chosenKey(); key != "" {
-		return []Candidate{{Key: key, chosen: true}}
-	}
-	all := slices.DeleteFunc(slices.Clone(j.Candidates), func(c Candidate) bool { return c.Last })
-	names, primitive := j.attributes()
-	if primitive || j.StringElements {
-		c := j.ByIdentity(j.element())
-		c.secret = NamesSecret(j.element()) || holdsSecrets(j.collection())
-		all = append(all, c)
-	}
-	for _, name := range names {
-		if hclsyntax.ValidIdentifier(name) {
-			all = append(all, j.ByIdentity(j.element()+"."+name))
-		}
-	}
-	return append(all, slices.DeleteFunc(slices.Clone(j.Candidates), func(c Candidate) bool { return !c.Last })...)
-}
-
-// chosenKey is the user's --key for any block of the family. With count there is no loop
-// variable, so the element may be written as in the block, or as each.value.
-func (j *job) chosenKey() string {
-	blocks := []*config.Block{j.Block}
-	if j.Counted != nil {
-		blocks = append(blocks, j.Counted.Blocks...)
-	} else {
-		for _, m := range followKeys(j.Origins, true, nil).members {
-			blocks = append(blocks, m.block)
-		}
-	}
-	for _, b := range blocks {
-		key := j.Key(b)
-		if key != "" && j.Counted != nil {
-			return strings.NewReplacer(j.Counted.List.Text()+"[count.index]", j.element(), "each.value", j.element()).Replace(key)
-		}
-		if key != "" {
-			return key
-		}
-	}
-	return ""
 }
 
 func (j *job) attempt(c Candidate) (edit.Fix, error) {
@@ -198,7 +133,7 @@ func (j *job) reason(fix *edit.Fix, c Candidate, members []member, most int) (st
 	for _, m := range members {
 		blocks = append(blocks, m.block.Address())
 	}
-	parts = append(parts, fmt.Sprintf("key %s by %s, %s", strings.Join(blocks, ", "), c.Key, j.coverage(fix)))
+	parts = append(parts, fmt.Sprintf("key %s by `%s`, %s", strings.Join(blocks, ", "), c.Key, j.coverage(fix)))
 	if j.perRoot && !j.NoState && slices.ContainsFunc(j.deployments, func(d *deployment) bool { return len(d.calls) > 0 }) {
 		parts = append(parts, "callers outside this tree are not covered")
 	}

@@ -34,6 +34,9 @@ func (j *job) findSites() error {
 	if obstacle != nil && !j.NoState {
 		return obstacle
 	}
+	if j.onlySamples() && !j.NoState {
+		return j.published("its only callers are examples or tests")
+	}
 	for _, d := range deployments {
 		sites, err := j.sitesOf(d, foreign)
 		failure := asFailure(err)
@@ -42,8 +45,6 @@ func (j *job) findSites() error {
 			j.sites = append(j.sites, sites...)
 		case j.NoState || failure != nil && failure.Kind == eval.Unset && d.env.Optional:
 		case failure != nil && j.isUnusedWorkspace(d):
-		case failure != nil && j.onlySamples():
-			return j.published("its only callers are examples or tests")
 		case failure != nil:
 			return j.missing(d, failure)
 		default:
@@ -92,6 +93,11 @@ func (j *job) sitesOf(d *deployment, foreign []*config.Node) ([]oldSite, error) 
 func (j *job) evaluate(at site, foreign []*config.Node) (s oldSite, why *eval.Failure, err error) {
 	s.site, s.foreign = at, map[state.Key]bool{}
 	if s.old, why, err = j.oldKeys(at.instance); err != nil {
+		if f := asFailure(err); f != nil && f.Kind == eval.ApplyTime {
+			// State would give the old keys, but no plan could have the new ones.
+			err = refusef("the elements cannot be listed before apply (%v), so no key taken from them can be planned; "+
+				"loop over names that the configuration sets", f)
+		}
 		return s, nil, err
 	}
 	for _, n := range foreign {
@@ -123,15 +129,12 @@ func (j *job) onlySamples() bool {
 
 func (j *job) published(evidence string) error {
 	return refusef("the module looks published: %s, and a re-key would destroy the objects of users that get no moves; "+
-		"run tf-fixkeys over a tree that holds the roots which deploy it, give its values with --var-file, "+
+		"run tf-fixkeys over a tree that holds the roots which deploy it, describe an environment that has instances (--var-file, --workspace), "+
 		"or pass --no-state if nothing is deployed", evidence)
 }
 
 // checkCoverage makes sure that everyone who has instances is in sight, and will get moves.
 func (j *job) checkCoverage() error {
-	if j.onlySamples() {
-		return j.published("its only callers are examples or tests")
-	}
 	if !slices.ContainsFunc(j.sites, func(s oldSite) bool { return len(s.old) > 0 && !j.isSample(s.deployment) }) {
 		return j.published("its keys depend on an input and no environment in sight has an instance")
 	}

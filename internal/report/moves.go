@@ -19,7 +19,9 @@ const (
 func (p *page) migrations(all []edit.Migration) {
 	for _, m := range all[:min(len(all), maxTables)] {
 		where := "root " + p.relative(m.Root)
-		if m.Environment != "" {
+		if m.Environment == edit.AnyEnvironment {
+			where = "module " + p.relative(m.Root) + ", in every environment"
+		} else if m.Environment != "" {
 			where += ", environment " + m.Environment
 		}
 		p.remark("moves:", where)
