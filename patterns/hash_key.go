@@ -43,7 +43,7 @@ func FindHashKeys(view *config.View, m *config.Module, solver *keys.Solver, orig
 
 // passedDown finds the keys that are made here only for a for_each in a child module.
 func passedDown(view *config.View, m *config.Module, solver *keys.Solver, known []*KeyOrigin) []*KeyOrigin {
-	if !slices.ContainsFunc(m.Files, func(f *config.File) bool { return mentionsHash(f.Src) }) {
+	if !slices.ContainsFunc(m.Files, func(f *config.File) bool { return mentionsHash(f.Src) }) || !hashesInLoop(m) {
 		return nil
 	}
 	seen := map[*config.Node]bool{}
@@ -71,6 +71,16 @@ func passedDown(view *config.View, m *config.Module, solver *keys.Solver, known 
 		}
 	}
 	return origins
+}
+
+// hashesInLoop spares the parser the modules whose only hashes are those of single files.
+func hashesInLoop(m *config.Module) bool {
+	for a := range m.AllAttrs() {
+		if mentionsHash(a.Source()) && bytes.Contains(a.Source(), []byte("for ")) {
+			return true
+		}
+	}
+	return false
 }
 
 // repeatedBy finds a block that has an instance for each key of a variable.

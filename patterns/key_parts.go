@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/keys"
 	"tf-fixkeys/internal/spell"
 )
 
@@ -37,6 +38,9 @@ func (o *KeyOrigin) match(test func(*config.Node) bool) (FragileKey, *config.Nod
 	m := FragileKey{KeyOrigin: o, Parts: parts}
 	if found == nil || o.Obstacle != "" {
 		return m, found
+	}
+	for i := range o.Origins {
+		o.Origins[i].OldIsString = o.Origins[i].OldIsString || o.solver.Kind(o.Key) == keys.String
 	}
 	element := o.Origins[0].ValVar
 	if ref := found.Ref(); ref.Kind == config.LoopValue && ref.Loop == o.Loop.Node {

@@ -24,6 +24,8 @@ type KeyOrigin struct {
 	// Obstacle, if set, says why the keys are made in no loop that can be changed. Only Blocks and
 	// Key are set then.
 	Obstacle string
+
+	solver *keys.Solver
 }
 
 // FindOrigins traces each for_each back through locals, merges, conditionals and filters.
@@ -102,7 +104,7 @@ func (t *originTrace) trace(nodes ...*config.Node) []*KeyOrigin {
 }
 
 func (t *originTrace) descend(n *config.Node) []*KeyOrigin {
-	if ref := n.Ref(); ref.Kind == config.Local && isPlainTable(n.Module().Local(ref.Name)) {
+	if isPlainTable(localOf(n)) {
 		return nil
 	}
 	if definition := n.Definition(); definition != nil {
@@ -122,7 +124,8 @@ func (t *originTrace) descend(n *config.Node) []*KeyOrigin {
 		return t.outsideLoop(writeAsLoop, names...)
 	}
 	if loop, ok := n.Loop(); ok && loop.Key != nil {
-		if ref := loop.Key.Inner().Ref(); ref.Kind == config.LoopKey && ref.Loop == n && !isList(t.solver, loop.Coll) {
+		if ref := loop.Key.Inner().Ref(); ref.Kind == config.LoopKey && ref.Loop == n &&
+			(isPlainTable(localOf(loop.Coll)) || !isList(t.solver, loop.Coll)) {
 			return t.trace(loop.Coll)
 		}
 		if loop.For.Group {
@@ -148,6 +151,13 @@ func (t *originTrace) descend(n *config.Node) []*KeyOrigin {
 		if len(n.Kids) == 2 {
 			return t.outsideLoop(writeAsLoop, elements(n.Kids[0], 0)...)
 		}
+	}
+	return nil
+}
+
+func localOf(n *config.Node) *config.Attr {
+	if ref := n.Ref(); ref.Kind == config.Local && len(ref.Rest) == 0 {
+		return n.Module().Local(ref.Name)
 	}
 	return nil
 }
@@ -218,7 +228,7 @@ func (t *originTrace) set(call *config.Node) []*KeyOrigin {
 
 func (t *originTrace) record(origin rekey.Origin, loop config.Loop, key *config.Node) []*KeyOrigin {
 	origin.KeyVar, origin.ValVar, origin.Coll, origin.Old = loop.For.KeyVar, loop.For.ValVar, loop.Coll.Text(), key.Text()
-	origin.OldIsString = loop.Key == nil || t.solver.Kind(key) == keys.String
+	origin.OldIsString = loop.Key == nil
 	if loop.Cond != nil {
 		origin.Cond = loop.Cond.Text()
 	}
@@ -229,7 +239,7 @@ func (t *originTrace) record(origin rekey.Origin, loop config.Loop, key *config.
 	}
 	o := t.twins[words]
 	if o == nil {
-		o = &KeyOrigin{Key: key, Loop: loop, Coll: loop.Coll}
+		o = &KeyOrigin{Key: key, Loop: loop, Coll: loop.Coll, solver: t.solver}
 		t.twins[words], t.all = o, append(t.all, o)
 	}
 	o.Origins = append(o.Origins, origin)

@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -128,7 +129,27 @@ func (s *Solver) at(n *config.Node) *term {
 }
 
 // Kind is what n provably is.
-func (s *Solver) Kind(n *config.Node) Kind { return s.shapeOf(s.at(n)).kind }
+func (s *Solver) Kind(n *config.Node) Kind {
+	// The outermost expression often tells, and a term needs every local in it parsed.
+	switch outer := cmp.Or(n.Definition(), n).Inner(); e := outer.Expr.(type) {
+	case *hclsyntax.ObjectConsExpr:
+		return Map
+	case *hclsyntax.TupleConsExpr:
+		return List
+	case *hclsyntax.TemplateExpr:
+		return String
+	case *hclsyntax.ForExpr:
+		if e.KeyExpr == nil {
+			return List
+		}
+		return Map
+	case *hclsyntax.FunctionCallExpr:
+		if e.Name == "merge" {
+			return Map
+		}
+	}
+	return s.shapeOf(s.at(n)).kind
+}
 
 // ElementKind is what each element of the collection n provably is.
 func (s *Solver) ElementKind(n *config.Node) Kind { return s.shapeOf(s.at(n)).element().kind }
