@@ -213,7 +213,8 @@ func (r *run) advance(ctx context.Context, before *draft, round []choice, change
 	d.snapshot = d.snapshot.With(contents)
 	var stale []int
 	for i, a := range d.analyses {
-		if slices.ContainsFunc(a.loaded, func(dir string) bool { return edited[dir] != nil }) {
+		// A fix keeps its module's outputs, so it can settle a finding in another module but not raise one.
+		if edited[r.jobs[i]] != nil || len(a.offers) > 0 && slices.ContainsFunc(a.loaded, func(dir string) bool { return edited[dir] != nil }) {
 			stale = append(stale, i)
 		}
 	}
