@@ -17,9 +17,10 @@ import (
 type KeyOrigin struct {
 	Blocks  []*config.Block // those that take the keys from it, other than through another block
 	Origins []rekey.Origin  // the loop, and any others in the same words
-	Key     *config.Node    // the key's expression; nil for a splat
-	Loop    config.Loop     // unset for a splat
+	Key     *config.Node    // the key's expression; nil where there is no loop
+	Loop    config.Loop     // unset likewise
 	Coll    *config.Node
+	Named   bool // Coll is a list, which the origin reads as a map by names of its own making
 
 	// Obstacle, if set, says why the keys are made in no loop that can be changed. Only Blocks and
 	// Key are set then.
@@ -68,23 +69,6 @@ func (t *originTrace) outsideLoop(obstacle string, keys ...*config.Node) []*KeyO
 }
 
 const writeAsLoop = "write the keys as one loop, { for x in LIST : KEY => x }, with the same keys as now, and run tf-fixkeys again"
-
-// elements lists the expressions that make the elements of a list.
-func elements(list *config.Node, depth int) []*config.Node {
-	list = inlined(list)
-	kids := list.Kids
-	_, isTuple := list.Expr.(*hclsyntax.TupleConsExpr)
-	if loop, ok := list.Loop(); ok && loop.Key == nil {
-		kids = []*config.Node{loop.Value}
-	} else if !isTuple && !slices.Contains([]string{"flatten", "concat", "distinct", "compact", "sort", "tolist"}, list.Function()) {
-		return []*config.Node{list}
-	}
-	var found []*config.Node
-	for i := 0; i < len(kids) && depth < 4; i++ {
-		found = append(found, elements(kids[i], depth+1)...)
-	}
-	return found
-}
 
 func (t *originTrace) trace(nodes ...*config.Node) []*KeyOrigin {
 	var origins []*KeyOrigin
@@ -182,48 +166,6 @@ func rounds(list *config.Node) []*config.Node {
 		return rounds(arg)
 	}
 	return nil
-}
-
-func (t *originTrace) set(call *config.Node) []*KeyOrigin {
-	list := call.Unwrap("toset")
-	if list == nil || !call.IsClosed() {
-		return nil
-	}
-	for list.Unwrap("distinct", "sort", "tolist") != nil {
-		list = list.Unwrap("distinct", "sort", "tolist") // a set has no order and no duplicates
-	}
-	if arg := list.Unwrap("keys"); arg != nil {
-		return t.trace(arg)
-	}
-	if ref := list.Ref(); ref.Kind == config.Variable {
-		return t.trace(list)
-	}
-	origin := rekey.Origin{Node: call}
-	if definition := list.Definition(); definition != nil {
-		if list == call.Kids[0] && len(call.Module().References(list.Ref().Address)) == 1 {
-			origin.List = definition
-		}
-		list = definition.Inner()
-	}
-	if loop, ok := list.Loop(); ok && loop.Key == nil && !isList(t.solver, loop.Value) {
-		return t.record(origin, loop, loop.Value)
-	}
-	if _, ok := list.Expr.(*hclsyntax.SplatExpr); !ok {
-		return nil
-	}
-	source, steps := list.Kids[0].Unwrap("values"), rekey.SplatSteps(list)
-	if source == nil || steps == "" {
-		return nil
-	}
-	origin.ValVar = "item"
-	if b := source.Target(); b != nil {
-		origin.ValVar = spell.Instance(b, list.Names())
-	}
-	origin.Coll, origin.Old = list.Kids[0].Text(), origin.ValVar+steps
-	origin.OldIsString = true // or it could not be a key in a set
-	o := &KeyOrigin{Origins: []rekey.Origin{origin}, Coll: list.Kids[0]}
-	t.all = append(t.all, o)
-	return []*KeyOrigin{o}
 }
 
 func (t *originTrace) record(origin rekey.Origin, loop config.Loop, key *config.Node) []*KeyOrigin {

@@ -64,7 +64,7 @@ func ownKey(solver *keys.Solver, m patterns.FragileKey) []rekey.Candidate {
 	if source := coll.Unwrap("values"); source != nil && o.KeyVar == "" {
 		coll, c.Coll = source, source.Text()
 	}
-	if solver.Kind(coll) != keys.Map {
+	if solver.Kind(coll) != keys.Map && !m.Named {
 		return nil
 	}
 	name := o.KeyVar

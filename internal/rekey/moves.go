@@ -53,7 +53,7 @@ func (j *job) addMoves(all *moves, s *pairedSite, b *config.Block, keys []state.
 		has[key], mb.declared[key] = true, cmp.Or(mb.declared[key], s)
 	}
 	migration := all.migration(home, s)
-	for _, each := range slices.SortedFunc(slices.Values(s.pairs), func(a, b pair) int { return a.new.Compare(b.new) }) {
+	for _, each := range slices.SortedFunc(slices.Values(s.pairs), func(a, b pair) int { return a.old.Compare(b.old) }) {
 		if each.old == state.NoKey || !has[each.new] {
 			continue
 		}
@@ -102,7 +102,7 @@ func (mb *movedBlock) chain() ([]edit.Move, error) {
 		oldOf[renamed] = append(oldOf[renamed], old)
 	}
 	var chain []edit.Move
-	for _, renamed := range slices.SortedFunc(maps.Keys(oldOf), state.Key.Compare) {
+	for _, renamed := range slices.SortedFunc(maps.Keys(oldOf), func(a, b state.Key) int { return oldOf[a][0].Compare(oldOf[b][0]) }) {
 		stops := slices.Concat(oldOf[renamed], []state.Key{renamed})
 		for i, from := range stops[:len(stops)-1] {
 			to, ok := mb.lineage.head(stops[i+1])

@@ -25,6 +25,9 @@ func (o Origin) isSet() bool { return o.Node.Function() == "toset" }
 
 // loop writes a loop with the origin's header and filter.
 func (o Origin) loop(c Candidate, open, body, end string) string {
+	if body == o.KeyVar+" => "+o.ValVar && o.Cond == "" && strings.HasPrefix(o.Coll, "{") && o.isSet() {
+		return o.Coll // a loop would only copy it
+	}
 	variables := o.ValVar
 	if key := cmp.Or(c.KeyVar, o.KeyVar); key != "" && usesName("["+strings.Replace(body, "=>", ",", 1)+", "+cmp.Or(o.Cond, "0")+"]", key) {
 		variables = key + ", " + variables
