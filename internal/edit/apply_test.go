@@ -105,10 +105,10 @@ func TestChangesAreSortedAndANewFileHasNoOld(t *testing.T) {
 	fix.Replace(s, "1")
 	changes, err := edit.Apply(fix.Edits)
 	if err != nil || len(changes) != 2 || !slices.Equal(fix.Paths(), []string{changes[0].Path, changes[1].Path}) {
-		t.Fatalf("got %q: %v", changes, err)
+		t.Fatalf("got %v: %v", changes, err)
 	}
 	if string(changes[0].Old) != "locals { a = var.x }" || string(changes[0].New) != "locals { a = 1 }\n\nb {}\n" || changes[1].Old != nil {
-		t.Errorf("got %q", changes)
+		t.Errorf("got %v", changes)
 	}
 }
 
@@ -137,7 +137,7 @@ func TestBadEditsChangeNothing(t *testing.T) {
 		fix.Replace(s, "1")
 		c.add(&fix)
 		if changes, err := edit.Apply(fix.Edits); changes != nil || err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("%s: got %q, with error %v", name, changes, err)
+			t.Errorf("%s: got %v, with error %v", name, changes, err)
 		}
 	}
 }

@@ -65,4 +65,7 @@ type Finding struct {
 type Change struct {
 	Path     string
 	Old, New []byte
+
+	// A preview holds only an excerpt, which comes after so many lines and bytes.
+	Lines, Bytes int
 }

@@ -141,7 +141,7 @@ func (r *run) finishInterrupted() (changed bool) {
 }
 
 func (r *run) result(d *draft, groups []group) report.Run {
-	result := report.Run{Wrote: r.Write && len(groups) > 0, Preview: d.preview}
+	result := report.Run{Wrote: r.Write && len(groups) > 0, Preview: d.previews()}
 	kept := map[string]bool{}
 	for _, c := range slices.Concat(groups...) {
 		kept[c.Path] = true

@@ -151,7 +151,7 @@ func expectOnlySecondFixed(t *testing.T, r *run, d *draft, message string) {
 	}
 	result := r.result(d, d.groups())
 	if len(result.Changes) != 1 || r.relative(result.Changes[0].Path) != "b/main.tf" {
-		t.Errorf("changes: %q", result.Changes)
+		t.Errorf("changes: %v", result.Changes)
 	}
 	if len(result.Errors) != 1 || !strings.Contains(result.Errors[0].Message, message) {
 		t.Errorf("errors: %v", result.Errors)

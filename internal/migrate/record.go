@@ -147,10 +147,13 @@ func (d *draft) findings(kept map[string]bool, written bool) []edit.Finding {
 	return findings
 }
 
-// preview is what a finding's fix alone does, and whether that is to the files as they were.
-func (d *draft) preview(f edit.Finding) (changes []edit.Change, original bool) {
-	changes, _ = edit.Apply(f.Fix.Edits) // a fix that cannot be made shows no change
-	return changes, !slices.ContainsFunc(changes, func(c edit.Change) bool {
-		return d.files[c.Path] != nil && !bytes.Equal(d.files[c.Path].old, c.Old)
-	})
+// previews gives what a finding's fix alone does, and whether that is to the files as they were.
+func (d *draft) previews() func(edit.Finding) (changes []edit.Change, original bool) {
+	var previewer edit.Previewer
+	return func(f edit.Finding) ([]edit.Change, bool) {
+		changes, _ := previewer.Preview(f.Fix.Edits) // a fix that cannot be made shows no change
+		return changes, !slices.ContainsFunc(f.Fix.Edits, func(e edit.Edit) bool {
+			return d.files[e.Path] != nil && !bytes.Equal(d.files[e.Path].old, e.Base)
+		})
+	}
 }

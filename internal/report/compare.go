@@ -36,13 +36,13 @@ func compareFile(c edit.Change) comparison {
 	head, tail := sharedEnds(c.Old, c.New)
 	lines := func(src []byte) []string { return slices.Collect(strings.Lines(string(src[head : len(src)-tail]))) }
 	before, after := lines(c.Old), lines(c.New)
-	return comparison{before, after, bytes.Count(c.Old[:head], []byte("\n")), head, differences(before, after)}
+	return comparison{before, after, c.Lines + bytes.Count(c.Old[:head], []byte("\n")), c.Bytes + head, differences(before, after)}
 }
 
 // sharedEnds measures the whole lines at each end that are too far from a change to be shown.
 func sharedEnds(a, b []byte) (head, tail int) {
 	shorter := min(len(a), len(b))
-	const chunk = 512 // a large file is compared once for each of its findings
+	const chunk = 512
 	for head+chunk <= shorter && bytes.Equal(a[head:head+chunk], b[head:head+chunk]) {
 		head += chunk
 	}

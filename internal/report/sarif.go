@@ -112,7 +112,7 @@ func sarifReplacements(change edit.Change) []*sarif.Replacement {
 	for i, line := range c.old {
 		offsets = append(offsets, offsets[i]+len(line))
 	}
-	lines := config.NewLines(change.Old[c.skippedAt:offsets[len(c.old)]])
+	lines := config.NewLines(change.Old[c.skippedAt-change.Bytes : offsets[len(c.old)]-change.Bytes])
 	position := func(offset int) (line, column int) {
 		line, column, _ = lines.Position(offset - c.skippedAt)
 		return c.skipped + line, column

@@ -1,0 +1,74 @@
+package edit
+
+import (
+	"bytes"
+	"slices"
+
+	"tf-fixkeys/internal/config"
+)
+
+// margin is the lines kept round the edited blocks: more than a diff shows as context.
+const margin = 8
+
+// Previewer shows fixes one at a time, at a cost that does not grow with the size of their files.
+type Previewer struct {
+	lines map[*byte]config.Lines // by the start of each content
+}
+
+// Preview is Apply on an excerpt of each file.
+func (p *Previewer) Preview(edits []Edit) ([]Change, error) {
+	edits = slices.Clone(edits)
+	excerpts := map[string]excerpt{}
+	for _, e := range edits {
+		x, known := excerpts[e.Path]
+		if !known {
+			x = excerpt{e.Base, e.blockStart, e.blockEnd}
+		}
+		if x.start, x.end = min(x.start, e.blockStart), max(x.end, e.blockEnd); e.Append {
+			x.start, x.end = 0, len(e.Base) // what goes before the new blocks depends on the whole file
+		}
+		excerpts[e.Path] = x
+	}
+	for path, x := range excerpts {
+		excerpts[path] = x.widened()
+	}
+	for i := range edits {
+		e, x := &edits[i], excerpts[edits[i].Path]
+		if bytes.Equal(e.Base, x.base) { // else Apply refuses
+			e.Base = x.base[x.start:x.end]
+		}
+		e.Start, e.End, e.blockStart, e.blockEnd = e.Start-x.start, e.End-x.start, e.blockStart-x.start, e.blockEnd-x.start
+	}
+	changes, err := Apply(edits)
+	for i, c := range changes {
+		if x := excerpts[c.Path]; x.start > 0 {
+			changes[i].Lines, changes[i].Bytes = p.linesBefore(x), x.start
+		}
+	}
+	return changes, err
+}
+
+type excerpt struct {
+	base       []byte
+	start, end int
+}
+
+func (x excerpt) widened() excerpt {
+	for range margin {
+		x.start = bytes.LastIndexByte(x.base[:max(0, x.start-1)], '\n') + 1
+		_, rest, _ := bytes.Cut(x.base[x.end:], []byte("\n"))
+		x.end = len(x.base) - len(rest)
+	}
+	return x
+}
+
+func (p *Previewer) linesBefore(x excerpt) int {
+	if p.lines == nil {
+		p.lines = map[*byte]config.Lines{}
+	}
+	if _, known := p.lines[&x.base[0]]; !known {
+		p.lines[&x.base[0]] = config.NewLines(x.base)
+	}
+	line, _, _ := p.lines[&x.base[0]].Position(x.start)
+	return line - 1
+}
