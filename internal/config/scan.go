@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -18,6 +19,7 @@ const (
 	maxNesting      = 256
 	maxChain        = 5000
 	maxDigits       = 5000
+	maxElements     = 250_000
 	maxBlocks       = 60_000 // after a syntax error, the parser can take each to be inside the last
 	maxTemplateCost = 2e9
 )
@@ -34,10 +36,13 @@ var (
 	errNesting  = limitError(fmt.Sprintf("brackets are nested deeper than the limit of %d", maxNesting))
 	errChain    = limitError(fmt.Sprintf("an expression chains more operators than the limit of %d", maxChain))
 	errDigits   = limitError(fmt.Sprintf("a number has more digits than the limit of %d", maxDigits))
+	errExponent = limitError("the exponent of a number is over the limit of 9999")
+	errElements = limitError(fmt.Sprintf("the file has more arguments and elements than the limit of %d", maxElements))
 	errBlocks   = limitError(fmt.Sprintf("the file has more blocks than the limit of %d", maxBlocks))
 	errTemplate = limitError("templates are longer than the limit of about 5,000 lines; move the text to a file")
 
 	errMalformed = errors.New("the file is not valid HCL")
+	hugeExponent = regexp.MustCompile(`^\d+[eE][+-]?0*[1-9]\d{4}`) // writing such a number out takes minutes
 	bom          = []byte("\xef\xbb\xbf")
 )
 
@@ -79,6 +84,7 @@ type scanner struct {
 	chain     int // operators on the path to pos, each a possible level of recursion
 	below     int // the longest chain inside the operands of the current item
 	blocks    int
+	elements  int
 	cost      float64
 	malformed bool
 	limit     error
@@ -102,6 +108,12 @@ func (s *scanner) link() {
 func (s *scanner) countBlock() {
 	if s.blocks++; s.blocks > maxBlocks {
 		s.exceed(errBlocks)
+	}
+}
+
+func (s *scanner) countElement() {
+	if s.elements++; s.elements > maxElements {
+		s.exceed(errElements)
 	}
 }
 
@@ -168,9 +180,12 @@ func (s *scanner) skipCode(oneLine bool) {
 			dangling = false
 		case c == ',':
 			s.pos++
+			s.countElement()
 			endItem()
 		default:
-			s.pos++
+			if s.pos++; c == '=' || c == ':' {
+				s.countElement()
+			}
 			s.link()
 			dangling = true
 		}
@@ -192,6 +207,8 @@ func (s *scanner) skipOperand(afterDot bool) {
 		}
 		if s.pos-start > maxDigits {
 			s.exceed(errDigits)
+		} else if bytes.ContainsAny(s.src[start:s.pos], "eE") && hugeExponent.Match(s.src[start:]) {
+			s.exceed(errExponent)
 		}
 	default:
 		if name := s.name(); afterDot && s.member != nil {

@@ -3,9 +3,9 @@ package config
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"iter"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -13,16 +13,15 @@ import (
 // maxKept bounds the source that stays in memory to save reading it twice.
 const maxKept = 48 << 20
 
-// localSource matches more than module calls, and even in a file that does not parse. A missed
-// caller would get no moves.
-var localSource = regexp.MustCompile(`^source"?\s*(?:/\*.*?\*/\s*)?[=:][\s(]*(?:/\*.*?\*/\s*)?"(\.\.?(?:[/\\][^"\n]*)?)"`)
-
 // skim reads a directory's files without parsing them. It leaves Callees as they are written.
 func (t *Tree) skim(d *Dir) {
 	for _, name := range d.Names {
 		src, err := ReadFile(d.File(name))
 		if err != nil {
 			d.Problem = cmp.Or(d.Problem, unreadable(d.File(name), err))
+			if errors.Is(err, errTooLarge) {
+				d.Callees = append(d.Callees, sourcesOfLarge(d.File(name))...)
+			}
 			continue
 		}
 		if t.kept.Add(int64(len(src))) <= maxKept {
@@ -30,13 +29,14 @@ func (t *Tree) skim(d *Dir) {
 		}
 		if err := CheckLimits(src); err != nil {
 			d.Problem = cmp.Or(d.Problem, newFile(d.File(name), name, src).checkLimits())
+			src = bytes.ReplaceAll(src, []byte{0}, nil) // which shows the calls in UTF-16
 		}
 		d.Repeats = d.Repeats || hasWord(src, "for_each") || hasWord(src, "count")
-		for at := range words(src, "source") {
-			if found := localSource.FindSubmatch(src[at:min(len(src), at+1024)]); found != nil {
-				d.Callees = append(d.Callees, string(found[1]))
-			}
-		}
+		d.Callees = append(d.Callees, localSources(src)...)
+		d.computed = cmp.Or(d.computed, t.computedSource(d, name, src))
+	}
+	if d.computed != nil {
+		d.reach = d.quotedPaths()
 	}
 }
 
@@ -76,6 +76,9 @@ func (t *Tree) resolveCallees(d *Dir) {
 
 func (t *Tree) sourceDir(caller, source string) string {
 	dir := filepath.Join(caller, strings.ReplaceAll(source, `\`, "/"))
+	if filepath.IsAbs(source) {
+		dir = filepath.Clean(source)
+	}
 	if t.dirs[dir] != nil {
 		return dir // the walk came by no symlink
 	}

@@ -17,13 +17,15 @@ import (
 // Tree is the index of every module directory in sight. It holds no syntax, so that a monorepo
 // fits in memory.
 type Tree struct {
-	tops    []string
-	dirs    map[string]*Dir
-	sorted  []*Dir
-	callers map[string][]string // directory → those that may call it
-	linkers map[string][]string // file → the directories that hold a symlink to it
-	units   []string
-	kept    atomic.Int64 // bytes of source
+	tops     []string
+	dirs     map[string]*Dir
+	sorted   []*Dir
+	callers  map[string][]string // directory → those that may call it
+	linkers  map[string][]string // file → the directories that hold a symlink to it
+	units    []string
+	settings []string
+	computed []*Dir       // those with a module source that is no literal
+	kept     atomic.Int64 // bytes of source
 
 	mu       sync.Mutex
 	problems map[Problem]bool
@@ -37,8 +39,10 @@ type Dir struct {
 	Callees []string // the directories that it may call
 	Problem *Problem // a file that is unreadable or over a limit
 
-	links   map[string]string // file name → target
-	sources map[string][]byte // file name → content, while the tree has room
+	computed *Problem          // a module call whose source is no literal
+	reach    []string          // the starts of the paths to which that may lead
+	links    map[string]string // file name → target
+	sources  map[string][]byte // file name → content, while the tree has room
 }
 
 // Top is the git work tree that holds a directory, or else the directory itself.
@@ -83,6 +87,9 @@ func Index(dirs []string, jobs int) *Tree {
 		for _, callee := range d.Callees {
 			t.callers[callee] = append(t.callers[callee], d.Path)
 		}
+		if d.computed != nil {
+			t.computed = append(t.computed, d)
+		}
 		for _, target := range d.links {
 			t.linkers[target] = append(t.linkers[target], d.Path)
 		}
@@ -105,8 +112,10 @@ func (t *Tree) walk(path string, walked map[string]bool, workers *errgroup.Group
 		switch name := e.Name(); {
 		case e.IsDir() && name[0] != '.' && name != "node_modules":
 			t.walk(filepath.Join(path, name), walked, workers)
-		case name == "terragrunt.hcl":
+		case name == "terragrunt.hcl" || name == "terragrunt.hcl.json":
 			t.units = append(t.units, filepath.Join(path, name))
+		case name == SettingsName:
+			t.settings = append(t.settings, filepath.Join(path, name))
 		}
 	}
 }
@@ -184,7 +193,13 @@ func (t *Tree) Holders(file string) []string {
 	return slices.Compact(holders)
 }
 
-// Units lists the terragrunt.hcl files.
+// SettingsName is the name of the tool's own settings file.
+const SettingsName = ".tf-fixkeys.hcl"
+
+// Settings lists the settings files.
+func (t *Tree) Settings() []string { return t.settings }
+
+// Units lists the terragrunt.hcl files, and their JSON forms.
 func (t *Tree) Units() []string { return t.units }
 
 // TopOf is the indexed directory that holds dir, or else dir itself.

@@ -159,7 +159,7 @@ func (v *View) Diverges() bool {
 func (b *Block) CalleeDir() string {
 	if a := b.Attr("source"); a != nil && b.IsCall() {
 		source, _ := a.Root().StringLiteral()
-		if first, _, _ := strings.Cut(strings.ReplaceAll(source, `\`, "/"), "/"); first == "." || first == ".." {
+		if first, _, _ := strings.Cut(strings.ReplaceAll(source, `\`, "/"), "/"); first == "." || first == ".." || filepath.IsAbs(source) {
 			return b.Module.tree.sourceDir(b.Module.Dir, source)
 		}
 	}
@@ -191,5 +191,5 @@ func (v *View) Callers(m *Module) (calls []*Block, problem *Problem) {
 			}
 		}
 	}
-	return calls, problem
+	return calls, cmp.Or(problem, v.Tree.computedCaller(m.Dir))
 }

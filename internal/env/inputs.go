@@ -1,6 +1,7 @@
 package env
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,12 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/eval/funcs"
+	"tf-fixkeys/internal/settings"
 )
 
 // environment layers a unit's values: inputs, the tfvars that load by themselves, extra_arguments.
@@ -49,6 +52,37 @@ func (u *unit) environment(module string) (Environment, error) {
 		return e, err
 	}
 	return e, extra.apply(&e)
+}
+
+// described lays an environment block over a unit's values, or in their place if they cannot be told.
+func (u *unit) described(module string, block settings.Environment) (Environment, error) {
+	e, err := u.environment(module)
+	if err != nil {
+		if e.Inputs.FilesHidden, err = u.addsFiles(module); err != nil {
+			return e, err
+		}
+		auto, err := autoFiles(module, u.dir)
+		if err == nil {
+			err = load(e.Inputs.Vars, auto...)
+		}
+		if err != nil {
+			return e, err
+		}
+	}
+	e.Name, e.Inputs.Workspace = block.Name+" ("+u.name()+")", cmp.Or(block.Workspace, defaultWorkspace)
+	for _, path := range block.VarFiles {
+		if err := e.addFile(from(u.dir, path)); err != nil {
+			return e, err
+		}
+	}
+	for name, v := range block.Variables {
+		e.Inputs.Vars[name] = eval.ValueVar(v)
+	}
+	if block.State != "" {
+		e.StatePath = from(u.dir, block.State)
+		e.Inputs.State, err = readState(u.dir, e.StatePath)
+	}
+	return e, err
 }
 
 func mergeInputs(files []*unitConfig) (map[string]cty.Value, error) {
@@ -101,6 +135,19 @@ func (u *unit) hidden(name, how string) eval.Var {
 
 var declaration = regexp.MustCompile(`\b(?:variable|resource|module|data)\s+\\?"|\blocals\s*\{`)
 
+// mayDeclare looks at what a generate block writes, which may come from a file or a local.
+func (c *unitConfig) mayDeclare(b *hclsyntax.Block) bool {
+	a := b.Body.Attributes["contents"]
+	if a == nil {
+		return false
+	}
+	if text, err := c.text(b, "contents", ""); err == nil {
+		return declaration.MatchString(text)
+	}
+	_, spelt := a.Expr.(*hclsyntax.TemplateExpr)
+	return !spelt || declaration.Match(a.Range().SliceBytes(c.src))
+}
+
 // addsFiles reports whether Terragrunt copies files into the module that file functions would see.
 // Configuration or variables that are added so are an error.
 func (u *unit) addsFiles(module string) (bool, error) {
@@ -112,7 +159,7 @@ func (u *unit) addsFiles(module string) (bool, error) {
 			}
 			_, err = os.Stat(filepath.Join(module, path))
 			replaces := err == nil || strings.Contains(path, "override")
-			if isTfvars(path) || replaces && declaration.Match(b.Body.Range().SliceBytes(c.src)) {
+			if isTfvars(path) || replaces && c.mayDeclare(b) {
 				return false, c.problem(b, "the unit generates a file that sets variables or overrides the module")
 			}
 		}

@@ -2,6 +2,7 @@ package env
 
 import (
 	"cmp"
+	"encoding/json"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -40,7 +41,7 @@ type unit struct {
 	included       []string
 	err            error
 	tail           string // of a source that cannot be evaluated
-	found          *Unit
+	found          []Unit
 }
 
 // Units lists the Terragrunt units that have a module as their source, or sit in it with none.
@@ -53,44 +54,69 @@ func (f *Finder) Units(module string) []Unit {
 	var found []Unit
 	for _, u := range f.units.byModule[module] {
 		if u.found == nil {
-			e, err := u.environment(module)
-			if u.found = (&Unit{u.path, e, nil}); err != nil {
-				u.found = u.failed(module, err)
-			}
+			u.found = f.deployments(u, module)
 		}
-		found = append(found, *u.found)
+		found = append(found, u.found...)
 	}
 	for _, u := range f.units.doubtful {
 		if mayEndIn(module, u.tail) {
-			found = append(found, *u.failed(module, u.err))
+			found = append(found, u.failed(module, u.err))
 		}
 	}
-	slices.SortFunc(found, func(a, b Unit) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortStableFunc(found, func(a, b Unit) int { return cmp.Compare(a.Path, b.Path) })
 	return found
+}
+
+// deployments is a unit as its files have it, or once for each environment block that names its directory.
+func (f *Finder) deployments(u *unit, module string) (found []Unit) {
+	for _, block := range f.file.Environments {
+		if block.Matches(u.dir) {
+			e, err := u.described(module, block)
+			if err != nil {
+				return []Unit{u.failed(module, err)}
+			}
+			found = append(found, Unit{u.path, e, nil})
+		}
+	}
+	if found != nil {
+		return found
+	}
+	e, err := u.environment(module)
+	if err != nil {
+		return []Unit{u.failed(module, err)}
+	}
+	return []Unit{{u.path, e, nil}}
 }
 
 func (u *unit) name() string { return relative(u.top, u.path) }
 
-func (u *unit) failed(module string, err error) *Unit {
-	return &Unit{u.path, Environment{Root: module, Name: u.name()}, err}
+func (u *unit) failed(module string, err error) Unit {
+	return Unit{u.path, Environment{Root: module, Name: u.name()}, err}
 }
 
 func indexUnits(tree *config.Tree) *units {
 	index := &units{parsed: map[string]*hcl.File{}, byModule: map[string][]*unit{}}
 	var all []*unit
-	included := map[string]bool{}
+	included, above := map[string]bool{}, map[string]bool{}
 	for _, path := range tree.Units() {
 		dir := filepath.Dir(path)
 		u := &unit{path: path, dir: dir, top: tree.TopOf(dir), parsed: index.parsed, read: map[string]cty.Value{}}
+		if filepath.Ext(path) == ".json" {
+			index.addJSON(u)
+			continue
+		}
 		u.files, u.err = u.load(path)
 		for _, parent := range u.included {
 			included[parent] = true
+			above[parent] = above[parent] || config.Under(dir, filepath.Dir(parent))
 		}
 		all = append(all, u)
 	}
 	for _, u := range all {
-		// A file that others include holds their common settings, and is no unit.
-		if !included[u.path] {
+		// A file that others include holds their common settings, and is no unit. Beside them and
+		// with a source and inputs, it may be both.
+		_, source := u.source()
+		if !included[u.path] || !above[u.path] && source != nil && u.setsInputs() {
 			index.add(u)
 		}
 	}
@@ -120,6 +146,29 @@ func (index *units) add(u *unit) {
 		u.err = cmp.Or(u.err, c.unclear("its source", source.Expr, v))
 		index.doubtful = append(index.doubtful, u)
 	}
+}
+
+// addJSON reads only the source of a unit in JSON syntax, to tell which modules it stands in the way of.
+func (index *units) addJSON(u *unit) {
+	var file struct{ Terraform struct{ Source string } }
+	src, err := config.ReadFile(u.path)
+	if err == nil {
+		err = json.Unmarshal(src, &file)
+	}
+	u.err = &config.Problem{Path: u.path, Line: 1, Message: "a unit in JSON syntax is not evaluated"}
+	switch source := file.Terraform.Source; {
+	case remote.MatchString(source):
+	case err != nil || source == "" || strings.Contains(source, "${"):
+		u.tail = source[strings.LastIndex(source, "}")+1:]
+		index.doubtful = append(index.doubtful, u)
+	default:
+		dir := sourceDir(u.dir, source)
+		index.byModule[dir] = append(index.byModule[dir], u)
+	}
+}
+
+func (u *unit) setsInputs() bool {
+	return slices.ContainsFunc(u.files, func(c *unitConfig) bool { return c.body.Attributes["inputs"] != nil })
 }
 
 func (u *unit) source() (*unitConfig, *hclsyntax.Attribute) {

@@ -22,9 +22,18 @@ type profile = rewrite.Options
 
 func (r *run) loadProfiles() error {
 	byFile := map[string]*profile{}
+	files, err := r.settingsFiles()
+	if err != nil {
+		return err
+	}
+	var described settings.File
+	for _, file := range files {
+		described.Environments = append(described.Environments, file.Environments...)
+	}
+	finder := env.NewFinder(r.tree, r.Environment, &described)
 	for _, t := range r.scope.targets {
 		if byFile[t.settings.Path] == nil {
-			byFile[t.settings.Path] = r.newProfile(t.settings)
+			byFile[t.settings.Path] = r.newProfile(t.settings, finder)
 		}
 		t.profile = byFile[t.settings.Path]
 	}
@@ -36,7 +45,7 @@ func (r *run) loadProfiles() error {
 	return nil
 }
 
-func (r *run) newProfile(file *settings.File) *profile {
+func (r *run) newProfile(file *settings.File, finder *env.Finder) *profile {
 	chosen, skipped := r.Rules, r.SkipRules
 	if len(chosen) == 0 {
 		chosen, skipped = file.Rules, slices.Concat(skipped, file.SkipRules)
@@ -46,7 +55,7 @@ func (r *run) newProfile(file *settings.File) *profile {
 		rules[patterns.Rule(name)] = (len(chosen) == 0 || slices.Contains(chosen, name)) && !slices.Contains(skipped, name)
 	}
 	return &profile{Rules: rules, Rekey: rekey.Options{
-		Environments: env.NewFinder(r.tree, r.Environment, file),
+		Environments: finder,
 		Update:       cmp.Or(r.OnChange, file.OnChange) == "update",
 		NoState:      r.NoState,
 		Key:          func(b *config.Block) string { return r.chosenKey(file, b) },

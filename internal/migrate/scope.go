@@ -24,10 +24,11 @@ import (
 // scope is the part of the tree that the user asked about.
 type scope struct {
 	Options
-	targets map[string]*target // by directory
-	first   *target
-	named   map[string]*target // the files given as PATH, with symlinks resolved
-	ignored map[string]bool    // by git
+	targets   map[string]*target // by directory
+	first     *target
+	named     map[string]*target // the files given as PATH, with symlinks resolved
+	ignored   map[string]bool    // by git
+	unsettled map[string]bool    // directories under PATH whose own settings have a mistake
 }
 
 // target is a directory that is a PATH, or that holds one.
@@ -39,7 +40,7 @@ type target struct {
 }
 
 func newScope(opts Options) (*scope, error) {
-	s := &scope{Options: opts, targets: map[string]*target{}, named: map[string]*target{}, ignored: map[string]bool{}}
+	s := &scope{Options: opts, targets: map[string]*target{}, named: map[string]*target{}, ignored: map[string]bool{}, unsettled: map[string]bool{}}
 	for _, arg := range opts.Paths {
 		if err := s.add(arg); err != nil {
 			return nil, err
@@ -180,6 +181,9 @@ func (s *scope) leftOut(path string) string {
 	for at := range upward(path) {
 		if s.named[at] != nil || s.targets[at] != nil {
 			break
+		}
+		if s.unsettled[at] {
+			return "is left alone for a mistake in " + s.relative(filepath.Join(at, settings.Name)) + "; mend that"
 		}
 		if s.ignored[at] {
 			return "is ignored by git; name it as a PATH too"

@@ -2,6 +2,7 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,10 +11,12 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/config"
 )
 
 // Name is the name of the settings file.
-const Name = ".tf-fixkeys.hcl"
+const Name = config.SettingsName
 
 // File is a settings file. Its zero value stands for there being none.
 type File struct {
@@ -100,13 +103,9 @@ func Find(start string, rules []string) (*File, error) {
 }
 
 func read(path string, rules []string) (*File, error) {
-	// Reading a named pipe would wait for ever.
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, &Error{Path: path, Message: "the settings are not in a regular file"}
-	}
-	src, err := os.ReadFile(path)
+	src, err := config.ReadFile(path)
 	if err != nil {
-		return nil, &Error{Path: path, Message: "cannot read the settings: " + errors.Unwrap(err).Error()}
+		return nil, &Error{Path: path, Message: "cannot read the settings: " + cmp.Or(errors.Unwrap(err), err).Error()}
 	}
 	return decode(path, src, rules)
 }
