@@ -128,6 +128,9 @@ func ask(t *testing.T, engine enginetest.Engine, dir string, cases []string) []c
 		return strings.TrimSpace(out)
 	}
 	quoted := run("base64encode(nonsensitive(sensitive(jsonencode(local.answers))))", "console")
+	if quoted == "(known after apply)" { // as Terraform 1.11 answers
+		enginetest.Missing(t, "a newer engine, whose console evaluates every case")
+	}
 	encoded, err := strconv.Unquote(quoted)
 	must(t, err)
 	values, err := base64.StdEncoding.DecodeString(encoded)
