@@ -41,8 +41,9 @@ type countFinder struct {
 func FindCountedLists(m *config.Module, solver *keys.Solver, analysis *flow.Analysis) []CountedList {
 	f := &countFinder{solver, map[*config.Block]length{}, map[*config.Block][]*config.Block{}}
 	var counted []*config.Block
+	excused := ignores{}
 	for _, b := range m.Blocks {
-		if l := f.lengthOf(b, 0); l.list != nil && m.Block(b.Address()) == b {
+		if l := f.lengthOf(b, 0); l.list != nil && m.Block(b.Address()) == b && !excused.cover(b.Attr("count").Span(), CountIndex) {
 			f.lengths[b], counted = l, append(counted, b)
 		}
 	}

@@ -43,16 +43,18 @@ func FindOrigins(m *config.Module, solver *keys.Solver) []*KeyOrigin {
 }
 
 type originTrace struct {
-	solver *keys.Solver
-	found  map[*config.Node][]*KeyOrigin
-	twins  map[rekey.Origin]*KeyOrigin
-	all    []*KeyOrigin
-	inputs map[string]bool // the variables that keys come from as they are
+	solver  *keys.Solver
+	found   map[*config.Node][]*KeyOrigin
+	twins   map[rekey.Origin]*KeyOrigin
+	all     []*KeyOrigin
+	ignores ignores
+	inputs  map[string]bool // the variables that keys come from as they are
 }
 
 func newOriginTrace(solver *keys.Solver) *originTrace {
 	return &originTrace{
 		solver: solver, found: map[*config.Node][]*KeyOrigin{}, twins: map[rekey.Origin]*KeyOrigin{}, inputs: map[string]bool{},
+		ignores: ignores{},
 	}
 }
 
@@ -176,7 +178,7 @@ func (t *originTrace) record(origin rekey.Origin, loop config.Loop, key *config.
 	}
 	// Loops in the same words give the same keys, so their blocks can index one another.
 	words := origin
-	if origin.Node.Outer().Parent == nil && loop.Key != nil {
+	if origin.Node.Outer().Parent == nil && loop.Key != nil && !t.ignores.cover(key.Span(), HashKey, PositionKey, UnknownKey) {
 		words.Node = nil
 	}
 	o := t.twins[words]

@@ -182,6 +182,9 @@ func (r *run) invoke(e *hclsyntax.FunctionCallExpr, name string, args []cty.Valu
 	f, _ := r.function(name)
 	ctx.Functions = map[string]function.Function{name: f}
 	v, diags := call.Value(ctx)
+	if diags.HasErrors() && name == "range" {
+		return problem("Error in the call to range(), which has a limit of 1,024 values", e)
+	}
 	if diags.HasErrors() {
 		return problem("Error in the call to "+name+"()", e)
 	}

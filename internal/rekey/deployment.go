@@ -81,8 +81,8 @@ func (j *job) environments(m *config.Module) ([]env.Environment, error) {
 	for _, unit := range j.Environments.Units(m.Dir) {
 		if unit.Err != nil {
 			return nil, refusef("the Terragrunt unit %s may deploy this module, and its inputs cannot be read (%v); "+
-				"describe it in an environment block of .tf-fixkeys.hcl", j.relative(unit.Path),
-				strings.ReplaceAll(unit.Err.Error(), j.view.Tree.TopOf(m.Dir)+string(filepath.Separator), ""))
+				"give it a literal source, and describe its inputs in an environment block of .tf-fixkeys.hcl whose root is %s",
+				j.relative(unit.Path), j.withRelativePaths(unit.Err), j.relative(filepath.Dir(unit.Path)))
 		}
 		if len(callers) > 0 {
 			return nil, refusef("%s is deployed by the Terragrunt unit %s and is also called by %s, so moves for one would apply to the other; "+
@@ -90,12 +90,17 @@ func (j *job) environments(m *config.Module) ([]env.Environment, error) {
 		}
 		environments = append(environments, unit.Environment)
 	}
-	if len(callers) > 0 {
-		return nil, nil
-	}
 	own, err := j.Environments.Of(m.Dir)
 	if err != nil {
-		return nil, refusef("the environments of %s cannot be read: %v", j.relative(m.Dir), err)
+		return nil, refusef("the environments of %s cannot be read: %s", j.relative(m.Dir), j.withRelativePaths(err))
+	}
+	if len(callers) > 0 {
+		if hasBackend(m) || slices.ContainsFunc(own, isDescribed) {
+			return nil, refusef("%s looks deployed by itself (it has a backend, state, tfvars or an environment block) and is also called by %s, "+
+				"so moves for one would apply to the other; split it into a module and a root, or re-key it by hand",
+				j.relative(m.Dir), j.relative(callers[0].Module.Dir))
+		}
+		return nil, nil
 	}
 	for _, e := range own {
 		// Under Terragrunt, the bare module is no deployment.
@@ -104,6 +109,21 @@ func (j *job) environments(m *config.Module) ([]env.Environment, error) {
 		}
 	}
 	return environments, nil
+}
+
+func hasBackend(m *config.Module) bool {
+	return slices.ContainsFunc(m.Blocks, func(b *config.Block) bool {
+		return b.Type == "terraform" && (b.Nested("backend") != nil || b.Nested("cloud") != nil || b.Attr("backend") != nil || b.Attr("cloud") != nil)
+	})
+}
+
+// isDescribed reports whether anything but the bare module speaks of an environment.
+func isDescribed(e env.Environment) bool {
+	return e.Inputs.State != nil || e.Inputs.Workspace != "" || len(e.Inputs.Vars) > 0
+}
+
+func (j *job) withRelativePaths(err error) string {
+	return strings.ReplaceAll(err.Error(), j.view.Tree.TopOf(j.module.Dir)+string(filepath.Separator), "")
 }
 
 // instances evaluates the calls in a view, which may be one with our edits.
