@@ -28,7 +28,8 @@ func FindInstanceArguments(view *config.View, m *config.Module) []InstanceArgume
 	for _, call := range m.Blocks {
 		for _, a := range call.Attrs {
 			source := a.Source()
-			if !call.IsCall() || source[0] == '[' || source[0] == '{' || bytes.HasPrefix(source, []byte("var.")) ||
+			if !call.IsCall() || !bytes.ContainsRune(source, '.') || source[0] == '"' && !bytes.HasPrefix(source, []byte(`"${`)) ||
+				source[0] == '[' || source[0] == '{' || bytes.HasPrefix(source, []byte("var.")) ||
 				bytes.HasPrefix(source, []byte("local.")) || !endsInInstance.Match(source) {
 				continue
 			}

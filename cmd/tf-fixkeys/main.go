@@ -12,10 +12,10 @@ import (
 )
 
 func main() {
-	// A run is short and keeps little, so collect only near the limit. That also keeps modules cached.
+	// A run is short and keeps little, so collect rarely, until a large tree nears the limit.
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(-1)
-		debug.SetMemoryLimit(240 << 20)
+		debug.SetGCPercent(280)
+		debug.SetMemoryLimit(540 << 20)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	code := cmd.Main(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)

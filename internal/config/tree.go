@@ -83,6 +83,9 @@ func Index(dirs []string, jobs int) *Tree {
 
 	t.sorted = slices.SortedFunc(maps.Values(t.dirs), func(a, b *Dir) int { return cmp.Compare(a.Path, b.Path) })
 	for _, d := range t.sorted {
+		if t.kept.Load() > maxKept {
+			d.sources = nil // the room is worth more than a few saved reads
+		}
 		t.resolveCallees(d)
 		for _, callee := range d.Callees {
 			t.callers[callee] = append(t.callers[callee], d.Path)
