@@ -21,6 +21,7 @@ type Module struct {
 	declared map[string]*Block // nil for an address that is declared twice
 	locals   map[string]*Attr
 	names    map[string]int
+	byType   map[string][]*Block
 	unread   *Problem // a file that could not be outlined
 	diverges bool     // the other engine reads other blocks here
 
@@ -30,7 +31,7 @@ type Module struct {
 }
 
 func newModule(t *Tree, dir string) *Module {
-	m := &Module{Dir: dir, tree: t, declared: map[string]*Block{}, locals: map[string]*Attr{}, names: map[string]int{}}
+	m := &Module{Dir: dir, tree: t, declared: map[string]*Block{}, locals: map[string]*Attr{}, names: map[string]int{}, byType: map[string][]*Block{}}
 	m.validate, m.members = sync.OnceValue(m.parseAll), sync.OnceValue(m.indexMembers)
 	return m
 }
@@ -55,7 +56,7 @@ func (m *Module) add(f *File) {
 }
 
 func (m *Module) declare(b *Block) {
-	m.Blocks = append(m.Blocks, b)
+	m.Blocks, m.byType[b.Type] = append(m.Blocks, b), append(m.byType[b.Type], b)
 	if b.IsResource() || b.IsCall() {
 		m.names[b.Name()]++
 	}
@@ -96,6 +97,9 @@ func (m *Module) Block(address string) *Block { return m.declared[address] }
 
 // Local returns the definition of a local value, or nil.
 func (m *Module) Local(name string) *Attr { return m.locals[name] }
+
+// OfType lists the top-level blocks of a type, such as moved.
+func (m *Module) OfType(blockType string) []*Block { return m.byType[blockType] }
 
 // Namesakes counts the resources, data sources and module calls of a name.
 func (m *Module) Namesakes(name string) int { return m.names[name] }

@@ -185,7 +185,7 @@ func (v *View) Callers(m *Module) (calls []*Block, problem *Problem) {
 	for _, dir := range v.Tree.MayCall(m.Dir) {
 		caller := v.Module(dir)
 		problem = cmp.Or(problem, caller.Unread())
-		for _, b := range caller.Blocks {
+		for _, b := range caller.OfType("module") {
 			if b.IsCall() && b.CalleeDir() == m.Dir {
 				calls = append(calls, b)
 			}

@@ -112,8 +112,8 @@ func (j *job) environments(m *config.Module) ([]env.Environment, error) {
 }
 
 func hasBackend(m *config.Module) bool {
-	return slices.ContainsFunc(m.Blocks, func(b *config.Block) bool {
-		return b.Type == "terraform" && (b.Nested("backend") != nil || b.Nested("cloud") != nil || b.Attr("backend") != nil || b.Attr("cloud") != nil)
+	return slices.ContainsFunc(m.OfType("terraform"), func(b *config.Block) bool {
+		return b.Nested("backend") != nil || b.Nested("cloud") != nil || b.Attr("backend") != nil || b.Attr("cloud") != nil
 	})
 }
 

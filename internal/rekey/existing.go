@@ -25,8 +25,8 @@ func (j *job) history(m *config.Module) *history {
 		return h
 	}
 	h := &history{map[string]string{}, map[string]string{}, map[string]state.Key{}, map[string]string{}, map[string][]state.Key{}}
-	for _, b := range m.Blocks {
-		if b.Type != "moved" || b.Attr("from") == nil || b.Attr("to") == nil {
+	for _, b := range m.OfType("moved") {
+		if b.Attr("from") == nil || b.Attr("to") == nil {
 			continue
 		}
 		from, to := h.read(b.Attr("from").Root()), h.read(b.Attr("to").Root())

@@ -13,8 +13,8 @@ import (
 func (j *job) renameImports(fix *edit.Fix, p *pairing, members []member) error {
 	done := map[*config.Block]bool{}
 	for _, d := range j.deployments {
-		for _, b := range d.root.Blocks {
-			if to := b.Attr("to"); b.Type == "import" && to != nil && len(d.calls) > 0 && !done[b] {
+		for _, b := range d.root.OfType("import") {
+			if to := b.Attr("to"); to != nil && len(d.calls) > 0 && !done[b] {
 				for _, m := range members {
 					matched, err := j.renameImport(fix, p, d, to.Root(), m.block)
 					if err != nil {

@@ -2,6 +2,7 @@ package rekey
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,9 +26,9 @@ func (j *job) preview(fix *edit.Fix, p *pairing, members []member) (*config.View
 	x.addEdited(fix.Edits)
 	x.addNamedIn(p.candidate.Key)
 	isCalled := slices.ContainsFunc(p.sites, func(s *pairedSite) bool { return s.deployment != nil && len(s.deployment.calls) > 0 })
-	for _, b := range j.module.Blocks {
-		if isCalled && b.Type == "output" { // it may feed another call of the module
-			x.addBlock(b)
+	if isCalled {
+		for _, b := range j.module.OfType("output") {
+			x.addBlock(b) // it may feed another call of the module
 		}
 	}
 	files := x.files(fix, j.view.Tree)
@@ -120,10 +121,8 @@ func (x *excerpt) addEdited(edits []edit.Edit) {
 // files renders the excerpt with the edits made.
 func (x *excerpt) files(fix *edit.Fix, tree *config.Tree) map[string][]byte {
 	parts := map[*config.File][]byte{}
-	for _, b := range x.module.Blocks {
-		if x.blocks[b] {
-			parts[b.File] = append(parts[b.File], x.render(fix, b)...)
-		}
+	for _, b := range slices.SortedFunc(maps.Keys(x.blocks), func(a, b *config.Block) int { return a.Span().Start - b.Span().Start }) {
+		parts[b.File] = append(parts[b.File], x.render(fix, b)...)
 	}
 	files := map[string][]byte{}
 	for _, f := range x.module.Files {

@@ -25,9 +25,9 @@ func (j *job) checkVersion(minor int, feature string) (caution string, err error
 	}
 	needed := version.Must(version.NewVersion(fmt.Sprintf("1.%d.0", minor)))
 	for _, m := range modules {
-		for _, b := range m.Blocks {
+		for _, b := range m.OfType("terraform") {
 			required := b.Attr("required_version")
-			if b.Type != "terraform" || required == nil {
+			if required == nil {
 				continue
 			}
 			text, _ := required.Root().StringLiteral()
