@@ -42,6 +42,9 @@ func (m *Module) add(f *File) {
 		m.unread = cmp.Or(m.unread, problem)
 		return
 	}
+	if slices.ContainsFunc(items, func(it item) bool { return !it.isBlock }) {
+		m.unread = cmp.Or(m.unread, f.validate()) // no rule would parse an argument outside a block
+	}
 	m.Files = append(m.Files, f)
 	for i := range items {
 		if !items[i].isBlock {

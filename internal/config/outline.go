@@ -3,10 +3,9 @@ package config
 import (
 	"bytes"
 	"slices"
-	"strconv"
-	"strings"
 	"unicode/utf8"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
@@ -94,8 +93,18 @@ func (s *scanner) label() (string, bool) {
 	start := s.pos
 	s.pos++
 	s.skipTemplate(quoted, nil)
-	label, err := strconv.Unquote(string(s.src[start:s.pos]))
-	return unescapeLabel.Replace(label), err == nil
+	text := s.src[start:s.pos]
+	if isPlain(text) {
+		return string(text[1 : len(text)-1]), true
+	}
+	if s.malformed || s.limit != nil {
+		return "", false
+	}
+	file, diags := hclsyntax.ParseConfig(slices.Concat([]byte("block "), text, []byte(" {}")), "", hcl.InitialPos)
+	if diags.HasErrors() {
+		return "", false
+	}
+	return file.Body.(*hclsyntax.Body).Blocks[0].Labels[0], true
 }
 
 // identifier returns "" if there is none.
@@ -110,8 +119,6 @@ func (s *scanner) identifier() string {
 func isASCII(text []byte) bool {
 	return !slices.ContainsFunc(text, func(c byte) bool { return c >= utf8.RuneSelf })
 }
-
-var unescapeLabel = strings.NewReplacer("$${", "${", "%%{", "%{")
 
 func (s *scanner) skipSpace(newlines bool) {
 	for s.pos < len(s.src) {
