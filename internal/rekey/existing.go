@@ -42,7 +42,7 @@ func (h *history) read(n *config.Node) string {
 	h.blocks[block+key.String()], h.keys[block+key.String()] = block, key
 	var names []string
 	for _, step := range t {
-		if name := stepName(step); name != "" {
+		if name := config.StepName(step); name != "" {
 			names = append(names, name)
 		}
 	}

@@ -35,7 +35,7 @@ func (j *job) renameImport(fix *edit.Fix, p *pairing, d *deployment, to *config.
 	}
 	steps := to.Steps()
 	for len(names) > 0 && len(steps) > 0 {
-		if name := stepName(steps[0]); name == names[0] {
+		if name := config.StepName(steps[0]); name == names[0] {
 			names = names[1:]
 		} else if name != "" {
 			return false, nil
@@ -78,14 +78,4 @@ func (p *pairing) within(root *config.Module, instance string) *pairing {
 		}
 	}
 	return narrow
-}
-
-func stepName(step hcl.Traverser) string {
-	switch step := step.(type) {
-	case hcl.TraverseRoot:
-		return step.Name
-	case hcl.TraverseAttr:
-		return step.Name
-	}
-	return ""
 }

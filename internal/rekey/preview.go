@@ -94,7 +94,7 @@ func (x *excerpt) addNamedIn(key string) {
 	for _, t := range expr.Variables() {
 		address := t.RootName()
 		for _, step := range t[1:] {
-			address += "." + stepName(step)
+			address += "." + config.StepName(step)
 			x.addBlock(x.module.Block(address))
 			x.addLocal(x.module.Local(strings.TrimPrefix(address, "local.")))
 		}

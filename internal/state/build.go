@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"tf-fixkeys/internal/config"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
@@ -92,10 +94,10 @@ func (b *builder) module(spelt string) (string, error) {
 	var address string
 	var calls []string
 	for len(steps) > 0 {
-		if len(steps) < 2 || stepName(steps[0]) != "module" || stepName(steps[1]) == "" {
+		if len(steps) < 2 || config.StepName(steps[0]) != "module" || config.StepName(steps[1]) == "" {
 			return "", errModuleAddress
 		}
-		name := stepName(steps[1])
+		name := config.StepName(steps[1])
 		key, rest := takeKey(steps[2:])
 		at := block{address, "module." + name}
 		b.keys[at] = append(b.keys[at], key)
@@ -105,16 +107,6 @@ func (b *builder) module(spelt string) (string, error) {
 	}
 	b.addresses[spelt] = address
 	return address, nil
-}
-
-func stepName(step hcl.Traverser) string {
-	switch step := step.(type) {
-	case hcl.TraverseRoot:
-		return step.Name
-	case hcl.TraverseAttr:
-		return step.Name
-	}
-	return ""
 }
 
 func takeKey(steps hcl.Traversal) (Key, hcl.Traversal) {
