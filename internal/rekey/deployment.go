@@ -102,9 +102,10 @@ func (j *job) environments(m *config.Module) ([]env.Environment, error) {
 		}
 		return nil, nil
 	}
+	underTerragrunt := len(environments) > 0
 	for _, e := range own {
 		// Under Terragrunt, the bare module is no deployment.
-		if len(environments) == 0 || len(e.VarFiles)+len(e.Vars) > 0 || e.Inputs.State != nil {
+		if !underTerragrunt || len(e.VarFiles)+len(e.Vars) > 0 || e.Inputs.State != nil || e.Inputs.Workspace != "" {
 			environments = append(environments, e)
 		}
 	}
