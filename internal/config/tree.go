@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"io/fs"
+	"iter"
 	"maps"
 	"os"
 	"path/filepath"
@@ -45,16 +46,23 @@ type Dir struct {
 	sources  map[string][]byte // file name → content, while the tree has room
 }
 
+// Upward yields a path and each directory above it.
+func Upward(path string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for yield(path) && filepath.Dir(path) != path {
+			path = filepath.Dir(path)
+		}
+	}
+}
+
 // Top is the git work tree that holds a directory, or else the directory itself.
 func Top(dir string) string {
-	for at := dir; ; at = filepath.Dir(at) {
+	for at := range Upward(dir) {
 		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
 			return at
 		}
-		if at == filepath.Dir(at) {
-			return dir
-		}
 	}
+	return dir
 }
 
 // Under reports whether path is dir or lies in it.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/env"
 	"tf-fixkeys/internal/state"
 )
 
@@ -63,16 +64,23 @@ func (r *run) describedRoot() (string, error) {
 		}
 	}
 	all := r.rootsAmong(r.graph.above(modules))
-	choices := [][]string{named, r.deployed(roots), r.holding(all)}
+	holders := r.holding()
+	choices := [][]string{named, slices.DeleteFunc(slices.Clone(all), func(root string) bool { return !slices.Contains(holders, root) }), r.deployed(roots)}
 	if len(r.deployed(roots)) == 0 {
 		choices = append(choices, r.deployed(all), all)
 	}
-	for _, choice := range choices {
-		if len(choice) == 1 {
-			return choice[0], nil
+	i := slices.IndexFunc(choices, func(choice []string) bool { return len(choice) == 1 })
+	if i < 0 {
+		return "", r.noSingleRoot(all)
+	}
+	root := choices[i][0]
+	// A file that lies in another root is that root's, unless the user has named this root alone.
+	for _, holder := range holders {
+		if !config.Under(root, holder) && (!slices.Contains(named, root) || slices.Contains(roots, holder)) {
+			return "", r.noSingleRoot([]string{root, holder})
 		}
 	}
-	return "", r.noSingleRoot(all)
+	return root, nil
 }
 
 func (r *run) rootsAmong(dirs []string) []string {
@@ -81,23 +89,18 @@ func (r *run) rootsAmong(dirs []string) []string {
 
 // deployed drops examples and tests.
 func (r *run) deployed(roots []string) []string {
-	return slices.DeleteFunc(slices.Clone(roots), func(root string) bool {
-		rel, _ := filepath.Rel(r.tree.TopOf(root), root)
-		return slices.ContainsFunc(strings.Split(filepath.ToSlash(rel), "/"), func(name string) bool {
-			return slices.Contains([]string{"example", "examples", "test", "tests"}, name)
-		})
-	})
+	return slices.DeleteFunc(slices.Clone(roots), func(root string) bool { return env.IsSample(root, r.tree.TopOf(root)) })
 }
 
 // holding lists the nearest root above each file that the flags name.
-func (r *run) holding(roots []string) (holders []string) {
+func (r *run) holding() (holders []string) {
 	for _, given := range append([]string{r.Environment.StatePath}, r.Environment.VarFiles...) {
 		dir, err := filepath.EvalSymlinks(filepath.Dir(absolute(r.Dir, given)))
 		if given == "" || err != nil {
 			continue
 		}
-		for at := range upward(dir) {
-			if slices.Contains(roots, at) {
+		for at := range config.Upward(dir) {
+			if r.graph.dirs[at] != nil && r.graph.isRoot(at) {
 				holders = append(holders, at)
 				break
 			}

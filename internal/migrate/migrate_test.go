@@ -86,6 +86,11 @@ module "n" { source = "../../modules/audit" }
 module "m" { source = "../.." }
 -- team/app/main.tf --
 -- team/examples/main.tf --
+-- team/examples/e.tfvars --
+-- stacks/prod/main.tf --
+-- stacks/test/main.tf --
+-- stacks/test/t.tfvars --
+-- live/prod/bootstrap/b.tfvars --
 `)
 	for _, c := range []struct{ paths, varFile, want string }{
 		{"live/prod", "", "live/prod"},
@@ -94,6 +99,13 @@ module "m" { source = "../.." }
 		{".", "live/prod/vars/eu.tfvars", "live/prod"},
 		{"modules/audit/main.tf", "", "live/prod"},
 		{"modules/audit", "", "live/prod"},
+		{"stacks", "stacks/test/t.tfvars", "stacks/test"},
+		{"stacks/prod", "stacks/test/t.tfvars", "stacks/prod"},
+		{"team", "team/examples/e.tfvars", "team/examples"},
+		{"stacks", "", ""},
+		{"modules/audit", "stacks/test/t.tfvars", ""},
+		{"live/prod", "bootstrap/b.tfvars", "live/prod"},
+		{"live/prod", "live/prod/bootstrap/b.tfvars", ""},
 		{"modules/shared", "", ""},
 		{".", "", ""},
 	} {

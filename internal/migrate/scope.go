@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"maps"
 	"os"
 	"os/exec"
@@ -112,18 +111,9 @@ func (s *scope) readGitIgnores(ctx context.Context, say func(string)) {
 	}
 }
 
-// upward yields a path and each directory above it.
-func upward(path string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for yield(path) && filepath.Dir(path) != path {
-			path = filepath.Dir(path)
-		}
-	}
-}
-
 // targetOf is the nearest target that takes in a directory, or nil.
 func (s *scope) targetOf(dir string) *target {
-	for at := range upward(dir) {
+	for at := range config.Upward(dir) {
 		if t := s.targets[at]; t != nil && (t.whole || at == dir) {
 			return t
 		}
@@ -147,7 +137,7 @@ func (s *scope) shows(module, file string) bool {
 	if s.leftOut(module) != "" || s.leftOut(file) != "" {
 		return false
 	}
-	for dir := range upward(module) {
+	for dir := range config.Upward(module) {
 		if t := s.targets[dir]; t != nil && t.whole {
 			return true
 		}
@@ -178,7 +168,7 @@ func (s *scope) leftOut(path string) string {
 	case matches(t.settings.Exclude, t.settings.Dir, path):
 		return "is left out by exclude in " + s.relative(t.settings.Path) + "; remove that pattern"
 	}
-	for at := range upward(path) {
+	for at := range config.Upward(path) {
 		if s.named[at] != nil || s.targets[at] != nil {
 			break
 		}
@@ -198,7 +188,7 @@ func matches(globs []string, base, file string) bool {
 	if len(globs) == 0 {
 		return false
 	}
-	for at := range upward(file) {
+	for at := range config.Upward(file) {
 		rel, err := filepath.Rel(base, at)
 		if err != nil || rel == "." || filepath.Base(rel) == ".." {
 			break

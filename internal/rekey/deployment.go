@@ -3,7 +3,6 @@ package rekey
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -167,19 +166,9 @@ func (j *job) isUnusedWorkspace(d *deployment) bool {
 	})
 }
 
-var sampleDir = regexp.MustCompile(`(?i)(^|/)(examples?|samples?|fixtures?|testdata|e2e|tests?)(/|$)`)
-
-// isSample reports whether the root is an example or a test of the module. A directory that is
-// merely the environment named "test" holds no such word above or below it.
+// isSample reports whether the root is an example or a test of the module.
 func (j *job) isSample(d *deployment) bool {
-	if len(d.calls) == 0 || d.env.Inputs.State != nil {
-		return false
-	}
-	path, err := filepath.Rel(j.module.Dir, d.root.Dir)
-	path = filepath.ToSlash(path)
-	parent := filepath.Base(filepath.Dir(d.root.Dir))
-	isStage := filepath.Base(path) == "test" && slices.Contains([]string{"env", "envs", "environments", "live", "stages"}, parent)
-	return err == nil && sampleDir.MatchString(path) && !isStage
+	return d.env.Inputs.State == nil && env.IsSample(d.root.Dir, j.module.Dir)
 }
 
 // isLibrary reports whether a module that nothing calls was still written to be called.
