@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
@@ -52,11 +51,11 @@ func iterateResource(m patterns.ConfigIndex) edit.Fix {
 	fix.Replace(m.Loop.Coll.Span(), afterKeyword(m.Loop.Coll.Span(), it.Address))
 	for _, index := range it.Repeats {
 		if keepsFilter || !index.Within(m.Loop.Cond) {
-			fix.Replace(index.Span(), nameFor(index, instance))
+			fix.Replace(index.Span(), afterKeyword(index.Span(), instance))
 		}
 	}
 	for _, use := range it.KeyUses {
-		fix.Replace(use.Span(), nameFor(use, key))
+		fix.Replace(use.Span(), afterKeyword(use.Span(), key))
 	}
 	if it.FilterIsRedundant {
 		fix.Replace(m.Loop.Filter(), "")
@@ -65,14 +64,6 @@ func iterateResource(m patterns.ConfigIndex) edit.Fix {
 		addFilter(&fix, m.Loop, strings.Join(guards, " && "))
 	}
 	return fix
-}
-
-// nameFor writes a variable in the place of n. As an object's key, a bare name would be a literal.
-func nameFor(n *config.Node, name string) string {
-	if _, isKey := n.Parent.Expr.(*hclsyntax.ObjectConsKeyExpr); isKey {
-		return "(" + name + ")"
-	}
-	return afterKeyword(n.Span(), name)
 }
 
 // afterKeyword keeps a name apart from an "in" or "if" that touched the bracket it replaces.

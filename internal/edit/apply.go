@@ -58,7 +58,7 @@ func applyToFile(edits []Edit) ([]byte, error) {
 	out = append(out, base[done:]...)
 	for _, e := range edits {
 		if e.Append {
-			if err := parses([]byte(e.Text)); err != nil {
+			if _, err := parse([]byte(e.Text)); err != nil {
 				return nil, err
 			}
 			out = append(separate(out, withLineEnds(base, "\n")), e.Text...)
@@ -70,13 +70,44 @@ func applyToFile(edits []Edit) ([]byte, error) {
 func editBlock(base []byte, edits []Edit) ([]byte, error) {
 	start, end := edits[0].blockStart, edits[0].blockEnd
 	block, err := splice(base, start, end, edits)
-	if err == nil {
-		err = parses(block)
+	if err != nil {
+		return nil, err
 	}
-	if old := base[start:end]; err == nil && len(old) > 0 && bytes.Equal(hclwrite.Format(old), old) {
+	body, err := parse(block)
+	if err != nil {
+		return nil, err
+	}
+	block = keepKeysComputed(block, body, edits)
+	if old := base[start:end]; len(old) > 0 && bytes.Equal(hclwrite.Format(old), old) {
 		block = hclwrite.Format(block)
 	}
-	return block, err
+	return block, nil
+}
+
+// keepKeysComputed puts parentheses around each object key that the edits have made a plain
+// reference. { R[k].id = 1 } is valid, but { r.id = 1 } is an error, and { r = 1 } has the key "r".
+func keepKeysComputed(block []byte, body *hclsyntax.Body, edits []Edit) []byte {
+	starts, shift := make([]int, len(edits)), -edits[0].blockStart
+	for i, e := range edits {
+		starts[i] = e.Start + shift
+		shift += len(e.Text) - (e.End - e.Start)
+	}
+	var parentheses []Edit
+	_ = hclsyntax.VisitAll(body, func(n hclsyntax.Node) hcl.Diagnostics {
+		key, isKey := n.(*hclsyntax.ObjectConsKeyExpr)
+		if !isKey {
+			return nil
+		}
+		_, isReference := key.Wrapped.(*hclsyntax.ScopeTraversalExpr)
+		start, end := key.Range().Start.Byte, key.Range().End.Byte
+		if isReference && slices.ContainsFunc(starts, func(at int) bool { return start <= at && at <= end }) {
+			parentheses = append(parentheses, Edit{Claim: Claim{Start: start, End: end}, Text: "(" + string(block[start:end]) + ")"})
+		}
+		return nil
+	})
+	sortEdits(parentheses)
+	block, _ = splice(block, 0, len(block), parentheses) // no plain reference holds another
+	return block
 }
 
 var errOverlap = errors.New("two edits overlap")
@@ -94,11 +125,12 @@ func splice(src []byte, start, end int, edits []Edit) ([]byte, error) {
 	return append(out, src[start:end]...), nil
 }
 
-func parses(src []byte) error {
-	if _, diags := hclsyntax.ParseConfig(src, "", hcl.InitialPos); diags.HasErrors() {
-		return fmt.Errorf("the result would not parse: %s", diags[0].Summary)
+func parse(src []byte) (*hclsyntax.Body, error) {
+	file, diags := hclsyntax.ParseConfig(src, "", hcl.InitialPos)
+	if diags.HasErrors() {
+		return nil, fmt.Errorf("the result would not parse: %s", diags[0].Summary)
 	}
-	return nil
+	return file.Body.(*hclsyntax.Body), nil
 }
 
 // separate ends a file that has content with a blank line.
