@@ -47,7 +47,9 @@ func (j *job) candidates() []Candidate {
 	}
 	for _, name := range names {
 		if hclsyntax.ValidIdentifier(name) {
-			all = append(all, j.ByIdentity(j.element()+"."+name))
+			c := j.ByIdentity(j.element() + "." + name)
+			c.isName = identityRank(name) < 6
+			all = append(all, c)
 		}
 	}
 	return append(all, slices.DeleteFunc(slices.Clone(j.Candidates), func(c Candidate) bool { return !c.Last })...)

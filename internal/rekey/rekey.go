@@ -1,6 +1,7 @@
 package rekey
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -50,9 +51,20 @@ func (j *job) run() (edit.Fix, error) {
 	if problem := j.module.Validate(); problem != nil {
 		return edit.Fix{}, refusef("%s cannot be read; mend it first", j.relative(problem.Path))
 	}
-	var first error
+	var first, undecided error
 	for _, c := range j.candidates() {
-		if c.Key == "" {
+		if c.Key == "" || undecided != nil && !c.isName {
+			continue
+		}
+		if j.needsInput(c) {
+			if !c.isName && !c.chosen && c.Key != j.element() {
+				continue
+			}
+			fix, err := j.attemptPerRoot(c)
+			if err == nil {
+				return fix, nil
+			}
+			undecided = cmp.Or(undecided, fmt.Errorf("`%s` cannot be the key: %w", c.Key, err))
 			continue
 		}
 		fix, err := j.attempt(c)
@@ -63,7 +75,7 @@ func (j *job) run() (edit.Fix, error) {
 			first = fmt.Errorf("`%s` cannot be the key: %w", c.Key, err)
 		}
 	}
-	if first == nil {
+	if first = cmp.Or(undecided, first); first == nil {
 		first = errors.New("nothing in the elements tells them apart")
 	}
 	return edit.Fix{}, refusef("%v; choose an identity with --key '%s=EXPR', in terms of %s", first, j.Block.Address(), j.variables())

@@ -46,6 +46,7 @@ type Candidate struct {
 
 	chosen bool // by the user
 	secret bool // by its name
+	isName bool // an attribute such as name or id
 }
 
 // refusal is a reason for the user, which names the way forward.

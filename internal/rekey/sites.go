@@ -6,6 +6,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/state"
 )
@@ -19,18 +20,48 @@ type oldSite struct {
 
 // findSites decides whether the keys depend on an input, and evaluates them wherever they do.
 func (j *job) findSites() error {
-	var foreign []*config.Node
-	if j.Counted == nil {
-		foreign = followKeys(j.Origins, true, nil).foreign
-	}
-	deployments, obstacle := j.findDeployments()
-	j.deployments = deployments
+	j.deployments, _ = j.findDeployments()
 	alone := eval.Standalone(j.view, j.module)
-	if s, why, err := j.evaluate(site{root: alone, instance: alone}, foreign); err == nil && why == nil {
+	if s, why, err := j.evaluate(site{root: alone, instance: alone}, j.foreign()); err == nil && why == nil {
 		j.sites = []oldSite{s}
 		return nil
 	}
-	j.perRoot = true
+	return j.findDeployedSites()
+}
+
+func (j *job) foreign() []*config.Node {
+	if j.Counted != nil {
+		return nil
+	}
+	return followKeys(j.Origins, true, nil).foreign
+}
+
+// needsInput reports whether a new key holds an input, though the old keys hold none.
+func (j *job) needsInput(c Candidate) bool {
+	if j.perRoot {
+		return false
+	}
+	values, _ := j.list(j.sites[0].instance, c, c.Key)
+	return slices.ContainsFunc(values, func(v cty.Value) bool { return eval.Why(v) != nil && eval.Why(v).Kind == eval.OutOfSight })
+}
+
+// attemptPerRoot tries a key that holds an input in each environment.
+func (j job) attemptPerRoot(c Candidate) (edit.Fix, error) {
+	if err := j.findDeployedSites(); err != nil {
+		return edit.Fix{}, err
+	}
+	j.sites = slices.DeleteFunc(j.sites, func(s oldSite) bool {
+		values, _ := j.list(s.instance, c, c.Key)
+		why := eval.Why(cty.TupleVal(values))
+		return why != nil && why.Kind == eval.Unset && s.deployment.env.Optional
+	})
+	return j.attempt(c)
+}
+
+func (j *job) findDeployedSites() error {
+	deployments, obstacle := j.findDeployments()
+	foreign := j.foreign()
+	j.deployments, j.sites, j.perRoot = deployments, nil, true
 	if obstacle != nil && !j.NoState {
 		return obstacle
 	}
