@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -24,6 +25,12 @@ import (
 var binDir string
 
 func TestMain(m *testing.M) {
+	flag.StringVar(&binDir, "bin", "", "test the command in this directory, rather than build it")
+	flag.Parse()
+	if binDir != "" {
+		m.Run()
+		return
+	}
 	var err error
 	if binDir, err = os.MkdirTemp("", "tf-fixkeys-bin-"); err != nil {
 		panic(err)
@@ -50,6 +57,9 @@ func runScripts(t *testing.T, dir string, vars ...string) {
 		Setup: func(e *testscript.Env) error {
 			e.Setenv("PATH", binDir+string(os.PathListSeparator)+e.Getenv("PATH"))
 			e.Vars = append(append(e.Vars, vars...), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+			for _, name := range []string{"TF_FIXKEYS_CHECK_OFF", "TF_FIXKEYS_CHECK_LOG"} { // for make checks
+				e.Setenv(name, os.Getenv(name))
+			}
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "put": put, "is": is, "findings": findings},
