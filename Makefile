@@ -4,11 +4,12 @@ TREE      ?= example
 SAMPLES   ?= 2000
 SEED      ?= 1
 BENCH     ?= .
+CHECKS    ?= .
 TESTFLAGS ?=
 
 BUILDFLAGS = -trimpath -ldflags '-s -w -X tf-fixkeys/cmd.Version=$(VERSION)'
 
-.PHONY: build test golden differential fuzz lint bench install dist
+.PHONY: build test golden differential checks fuzz lint bench install dist
 
 build:
 	CGO_ENABLED=0 go build $(BUILDFLAGS) -o tf-fixkeys ./cmd/tf-fixkeys
@@ -22,6 +23,10 @@ golden:
 
 differential:
 	go test ./golden -count=1 -timeout 0 -v -run '^TestDifferential$$' -samples $(SAMPLES) -seed $(SEED)
+
+# Switches off each safety check whose file or function matches CHECKS, and expects a test to fail.
+checks:
+	cd internal/checktest && go test $(TESTFLAGS) -timeout 0 -run '^TestChecks$$' -checks '$(CHECKS)'
 
 fuzz:
 	go test ./golden -run '^$$' -fuzz FuzzRewrite -fuzztime 1m -fuzzminimizetime 10x
