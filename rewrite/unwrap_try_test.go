@@ -25,6 +25,7 @@ locals {
   m     = { a = terraform_data.a.id }
   w     = { m = local.m }
   empty = {}
+  blank = { "" = local.m }
   cycle = local.cycle
 }
 output "o" {
@@ -37,6 +38,7 @@ resource "terraform_data" "first" {}
 module "m" {
   source = "../"
   passed = terraform_data.first.id
+  w      = null # has nothing to do with local.w
 }
 `
 
@@ -70,6 +72,8 @@ func TestUnwrapTry(t *testing.T) {
 		{`try(var.any.a["b c"], /* why */ {})`, edit.Unsafe, `lookup(lookup(var.any, "a", {}), "b c", /* why */ {})`, ""},
 		{`try(local.w[var.any], {})`, edit.Unsafe, `lookup(local.w, var.any, {})`, ""},
 		{`try(local.cycle.m, {})`, edit.Unsafe, `lookup(local.cycle, "m", {})`, ""},
+		{`try(local.w.missing, {})`, edit.Unsafe, `lookup(local.w, "missing", {})`, ""},
+		{`try(var.strict.missing, {})`, edit.Unsafe, `lookup(var.strict, "missing", {})`, ""},
 		{`can(local.m) ? local.m : {}`, edit.Unsafe, `local.m`, "converted"},
 		{`can(var.any.m) ? var.any.m : {}`, edit.Unsafe, `lookup(var.any, "m", {})`, ""},
 
@@ -79,8 +83,22 @@ func TestUnwrapTry(t *testing.T) {
 		{`try({ for k, r in terraform_data.each : r.id => k }, {})`, edit.None, "", ""},
 		{`try(var.any.a, var.any.b, {})`, edit.None, "", ""},
 		{`try(local.undeclared, {})`, edit.None, "", ""},
+		{`try(var.undeclared, {})`, edit.None, "", ""},
+		{`try(local.blank[0], {})`, edit.None, "", ""},
+		{`try({ (var.any) = local.m }, {})`, edit.None, "", ""},
+		{`try(var.any[var.passed], {})`, edit.None, "", ""},
+		{`try(var.any /* why */ .m, {})`, edit.None, "", ""},
+		{`try(terraform_data.n[*], [])`, edit.None, "", ""},
+		{`try(terraform_data.n[*].output.name, [])`, edit.None, "", ""},
+		{`try(terraform_data.each[*].id, [])`, edit.None, "", ""},
+		{`try(var.any[*].id, [])`, edit.None, "", ""},
 		{`can(var.any.m) ? local.m : {}`, edit.None, "", "contains(keys"},
+		{`can(var.any[var.passed]) ? var.any[var.passed] : {}`, edit.None, "", ""},
+		{"can(var.any.m) ? var.any.m : <<EOT\nnone\nEOT", edit.None, "", ""},
+		{`can(local.m)`, edit.None, "", ""},
 		{`!can(local.m)`, edit.None, "", ""},
+		{`[can(local.m), 1, 2]`, edit.None, "", ""},
+		{`var.any ? can(local.m) : false`, edit.None, "", ""},
 	} {
 		t.Run(c.expr, func(t *testing.T) {
 			view, m := configtest.Load(t, strings.Replace(unwrapModule, "EXPR", c.expr, 1))
