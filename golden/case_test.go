@@ -22,7 +22,9 @@ type testCase struct {
 	Windows       bool         `hcl:"windows,optional"`
 	OriginalFails string       `hcl:"original_fails,optional"`
 	AddsTriggers  bool         `hcl:"adds_triggers,optional"`
+	Incomplete    bool         `hcl:"incomplete,optional"`
 	Providers     []string     `hcl:"providers,optional"`
+	Links         links        `hcl:"links,optional"`
 	Deployments   []deployment `hcl:"deployment,block"`
 	Probes        []probe      `hcl:"probe,block"`
 
@@ -31,6 +33,9 @@ type testCase struct {
 	files   tree
 	want    tree
 }
+
+// links holds the target of each symlink, relative to the link's directory.
+type links map[string]string
 
 type deployment struct {
 	Root      string   `hcl:"root,optional"`
@@ -66,6 +71,9 @@ func parseCase(name string, archive *txtar.Archive) (*testCase, error) {
 			c.files[f.Name] = string(f.Data)
 		}
 	}
+	for name, target := range c.Links {
+		c.files[name] = linkTo + target
+	}
 	return c, nil
 }
 
@@ -98,10 +106,17 @@ func (c *testCase) readsState() bool { return slices.Contains(c.Args, "{state}")
 // tree holds the content of files by their slash-separated paths.
 type tree map[string]string
 
+// linkTo and a target stand for a symlink in a tree.
+const linkTo = "\x00link to "
+
 func readTree(dir string) tree {
 	files, top := tree{}, os.DirFS(dir)
 	check(fs.WalkDir(top, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		switch {
+		case err != nil || entry.IsDir():
+		case entry.Type() == fs.ModeSymlink:
+			files[name] = linkTo + filepath.ToSlash(must(fs.ReadLink(top, name)))
+		default:
 			files[name] = string(must(fs.ReadFile(top, name)))
 		}
 		return err
@@ -113,7 +128,12 @@ func (files tree) write(dir string) string {
 	for name, text := range files {
 		path := filepath.Join(dir, name)
 		check(os.MkdirAll(filepath.Dir(path), 0o755))
-		check(os.WriteFile(path, []byte(text), 0o644))
+		if target, isLink := strings.CutPrefix(text, linkTo); isLink {
+			check(os.RemoveAll(path)) // a tree may be written over an earlier one
+			check(os.Symlink(filepath.FromSlash(target), path))
+		} else {
+			check(os.WriteFile(path, []byte(text), 0o644))
+		}
 	}
 	return dir
 }

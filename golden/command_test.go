@@ -50,8 +50,12 @@ func (c checkout) run(more ...string) (stdout, stderr string, err error) {
 	var out, log strings.Builder
 	command := exec.Command("tf-fixkeys", args...)
 	command.Dir, command.Stdout, command.Stderr = c.dir, &out, &log
-	if err := command.Run(); err != nil {
-		return "", "", fmt.Errorf("tf-fixkeys %s: %w\n%s%s", strings.Join(args, " "), err, &out, &log)
+	wantCode := 0
+	if c.Incomplete {
+		wantCode = 2
+	}
+	if _ = command.Run(); command.ProcessState.ExitCode() != wantCode {
+		return "", "", fmt.Errorf("tf-fixkeys %s: %v, want %d\n%s%s", strings.Join(args, " "), command.ProcessState, wantCode, &out, &log)
 	}
 	return out.String(), log.String(), nil
 }

@@ -7,7 +7,9 @@
 //	windows        = true            # the files are saved with a byte order mark and CRLF
 //	original_fails = "Invalid index" # the error of a first plan before the rewrite
 //	adds_triggers  = true            # the plan may create resources that the rewrite declared
+//	incomplete     = true            # a file cannot be read, so the exit code is 2
 //	providers      = ["cloudinit"]   # taken from the plugin directory in TF_FIXKEYS_PLUGINS
+//	links          = { b = "../a" }  # symlinks to add to the files, each with its target
 //
 //	deployment {                     # applied before the rewrite, and planned after it
 //	  root      = "live/a"
