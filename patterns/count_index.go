@@ -11,9 +11,9 @@ import (
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/flow"
+	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/keys"
 	"tf-fixkeys/internal/rekey"
-	"tf-fixkeys/internal/spell"
 )
 
 // CountedList is a block with an instance for each position in a list, and its companions:
@@ -91,7 +91,7 @@ func (f *countFinder) lengthOf(b *config.Block, depth int) length {
 	}
 	var l length
 	n := inlined(count.Root())
-	if spell.IsConditional(n) {
+	if n.IsConditional() {
 		for i, branch := range n.Kids[1:] {
 			if v, ok := branch.Literal(); ok && v.RawEquals(cty.Zero) {
 				l.test, l.want = n.Kids[0], i == 1
@@ -133,12 +133,12 @@ func (l length) condition() string {
 	switch {
 	case l.test == nil:
 		return ""
-	case l.want && !spell.IsConditional(l.test):
+	case l.want && !l.test.IsConditional():
 		return l.test.Text()
 	case l.want:
-		return spell.Operand(l.test)
+		return hclgen.Operand(l.test)
 	}
-	return "!" + spell.Operand(l.test)
+	return "!" + hclgen.Operand(l.test)
 }
 
 func (f *countFinder) same(a, b length) bool {
@@ -177,7 +177,7 @@ func elementName(list *config.Node, taken map[string]bool) string {
 	}
 	name := ""
 	if steps := list.Steps(); len(steps) > 1 {
-		name = spell.Singular(strings.TrimSuffix(list.Text(), "_list"))
+		name = hclgen.Singular(strings.TrimSuffix(list.Text(), "_list"))
 	}
-	return spell.Fresh(taken, name, "item")
+	return hclgen.Fresh(taken, name, "item")
 }

@@ -10,7 +10,7 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/keys"
-	"tf-fixkeys/internal/spell"
+	"tf-fixkeys/internal/refs"
 )
 
 // Part is a piece of a key: literal text, or an expression.
@@ -222,7 +222,7 @@ func builtElement(n *config.Node, flattened bool, depth int) *config.Node {
 	if arg := n.Unwrap("flatten", "distinct", "toset", "tolist", "values"); arg != nil {
 		return builtElement(arg, flattened || n.Function() == "flatten", depth+1)
 	}
-	if spell.IsConditional(n) && n.Kids[2].IsEmpty() {
+	if n.IsConditional() && refs.IsEmpty(n.Kids[2]) {
 		return builtElement(n.Kids[1], flattened, depth+1)
 	}
 	loop, ok := n.Loop()
@@ -256,7 +256,7 @@ func search(n *config.Node, test func(*config.Node) bool, seen map[*config.Node]
 		kids = []*config.Node{n.Definition()}
 	case fieldOf(n) != nil:
 		kids = []*config.Node{fieldOf(n)}
-	case spell.IsConditional(n):
+	case n.IsConditional():
 		kids = kids[1:]
 	case n.Function() == "lookup" && len(kids) == 3:
 		kids = kids[2:]

@@ -9,8 +9,8 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/keys"
+	"tf-fixkeys/internal/refs"
 	"tf-fixkeys/internal/rekey"
-	"tf-fixkeys/internal/spell"
 )
 
 // KeyOrigin is where the instance keys of some blocks are made.
@@ -96,7 +96,7 @@ func (t *originTrace) descend(n *config.Node) []*KeyOrigin {
 	if definition := n.Definition(); definition != nil {
 		return t.trace(definition)
 	}
-	if spell.IsConditional(n) {
+	if n.IsConditional() {
 		return t.trace(n.Kids[1:]...)
 	}
 	if ref := n.Ref(); ref.Kind == config.Variable && len(ref.Rest) == 0 {
@@ -198,7 +198,7 @@ func isList(solver *keys.Solver, n *config.Node) bool {
 	}
 	if ref := n.Inner().Ref(); ref.Kind == config.Variable && len(ref.Rest) == 0 {
 		fallback := n.Inner().Target().Attr("default")
-		return fallback != nil && !fallback.Root().IsEmpty() && solver.Kind(fallback.Root()) == keys.List
+		return fallback != nil && !refs.IsEmpty(fallback.Root()) && solver.Kind(fallback.Root()) == keys.List
 	}
 	return false
 }

@@ -6,9 +6,9 @@ import (
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/flow"
+	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/keys"
 	"tf-fixkeys/internal/rekey"
-	"tf-fixkeys/internal/spell"
 )
 
 // FindPositionKeys matches position-key:
@@ -33,7 +33,7 @@ func FindPositionKeys(origins []*KeyOrigin, solver *keys.Solver, analysis *flow.
 			Message: fmt.Sprintf("the instance keys of %s hold positions in %s", address, excerpt(list)),
 		}
 		if ref := position.Ref(); ref.Kind == config.LoopValue && ref.Loop == o.Loop.Node {
-			m.Identities = withNames(spell.Operand(list) + "[" + ref.Name + "]")
+			m.Identities = withNames(hclgen.Operand(list) + "[" + ref.Name + "]")
 		}
 		matches = append(matches, m)
 	}

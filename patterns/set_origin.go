@@ -9,8 +9,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/rekey"
-	"tf-fixkeys/internal/spell"
 )
 
 // set finds the origin of the keys in toset(LIST), which are its elements.
@@ -55,7 +55,7 @@ func (t *originTrace) splat(origin rekey.Origin, list *config.Node) []*KeyOrigin
 	}
 	origin.ValVar = "item"
 	if b := source.Target(); b != nil {
-		origin.ValVar = spell.Instance(b, list.Names())
+		origin.ValVar = hclgen.Instance(b, list.Names())
 	}
 	origin.Coll, origin.Old = list.Kids[0].Text(), origin.ValVar+steps
 	origin.OldIsString = true // or it could not be a key in a set

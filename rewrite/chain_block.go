@@ -6,8 +6,8 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/keys"
-	"tf-fixkeys/internal/spell"
 	"tf-fixkeys/patterns"
 )
 
@@ -97,7 +97,7 @@ func lookUpSettings(fix *edit.Fix, solver *keys.Solver, b *config.Block, each st
 				return "for_each depends on the enclosing block, so it cannot move to a local; chain it by hand"
 			}
 		}
-		name := spell.LocalName(b.Module, spell.Label(b)+"_settings")
+		name := hclgen.LocalName(b.Module, hclgen.Label(b)+"_settings")
 		fix.Before(b.Top().Lead(), fmt.Sprintf("locals {\n  %s = %s\n}\n\n", name, forEach.Text()))
 		source = "local." + name
 	}

@@ -6,8 +6,8 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/keys"
-	"tf-fixkeys/internal/spell"
 	"tf-fixkeys/patterns"
 )
 
@@ -23,25 +23,25 @@ func guardArguments(solver *keys.Solver, m patterns.Parallel) edit.Fix {
 	var values []*config.Node
 	guards := map[*config.Node][]string{}
 	for _, x := range m.Indexes {
-		value := spell.NullableValue(x.Node)
+		value := hclgen.NullableValue(x.Node)
 		if value == nil {
 			return edit.Refuse("null cannot stand where " + x.Address + " is indexed; wrap the index in try() with a fallback that suits")
 		}
 		if guards[value] == nil {
 			values = append(values, value)
 		}
-		if guard := spell.Guard(x.Address, x.Key.Text(), solver.Kind(x.Key) == keys.String); !slices.Contains(guards[value], guard) {
+		if guard := hclgen.Guard(x.Address, x.Key.Text(), solver.Kind(x.Key) == keys.String); !slices.Contains(guards[value], guard) {
 			guards[value] = append(guards[value], guard)
 		}
 	}
 	// Outer values open first, and close last.
 	slices.SortStableFunc(values, func(a, b *config.Node) int { return b.Span().End - b.Span().Start - (a.Span().End - a.Span().Start) })
 	for _, value := range values {
-		open, _ := spell.NullUnless(value, strings.Join(guards[value], " && "))
+		open, _ := hclgen.NullUnless(value, strings.Join(guards[value], " && "))
 		fix.Before(value.Span(), open)
 	}
 	for _, value := range slices.Backward(values) {
-		_, end := spell.NullUnless(value, "")
+		_, end := hclgen.NullUnless(value, "")
 		fix.After(value.Span(), end)
 	}
 	return fix

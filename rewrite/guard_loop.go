@@ -7,7 +7,7 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/spell"
+	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/patterns"
 )
 
@@ -51,15 +51,15 @@ func guardLoop(m patterns.ConfigIndex) edit.Fix {
 		addFilter(&fix, m.Loop, test)
 	case early && total:
 		fix.Before(cond.Span(), test+" ? ")
-		parenthesise(&fix, cond, spell.IsConditional(cond))
+		parenthesise(&fix, cond, cond.IsConditional())
 		fix.After(cond.Span(), " : false")
 	case early:
 		return edit.Refuse("the loop's filter both decides the keys and indexes by them; split it into two loops")
 	case total:
-		parenthesise(&fix, cond, spell.BindsLooserThanAnd(cond))
+		parenthesise(&fix, cond, hclgen.BindsLooserThanAnd(cond))
 		fix.After(cond.Span(), " && "+test)
 	default:
-		parenthesise(&fix, cond, spell.IsConditional(cond))
+		parenthesise(&fix, cond, cond.IsConditional())
 		fix.After(cond.Span(), " ? "+test+" : false")
 	}
 	return fix
@@ -69,7 +69,7 @@ func guardLoop(m patterns.ConfigIndex) edit.Fix {
 // It must test only what the collection's own filters do. Anything more may be sensitive or
 // apply-time, and in a filter that would spread from one value to the keys of the result.
 func lookupGuard(loop config.Loop, l patterns.Lookup) (string, bool) {
-	guard := spell.Guard(l.Address, l.Key.Text(), l.KeyIsString)
+	guard := hclgen.Guard(l.Address, l.Key.Text(), l.KeyIsString)
 	if !l.Conditional {
 		return guard, true
 	}
@@ -78,7 +78,7 @@ func lookupGuard(loop config.Loop, l patterns.Lookup) (string, bool) {
 		if _, inner := n.Parent.Loop(); inner {
 			return "", false
 		}
-		if spell.IsConditional(n.Parent) && n != n.Parent.Kids[0] {
+		if n.Parent.IsConditional() && n != n.Parent.Kids[0] {
 			branches = append(branches, n)
 		}
 	}
@@ -108,9 +108,9 @@ func addFilter(fix *edit.Fix, loop config.Loop, test string) {
 		fix.After(filter, " if "+test)
 		return
 	}
-	indent := spell.Indent(loop.Variables())
+	indent := hclgen.Indent(loop.Variables())
 	if loop.Variables().LineStart() == loop.Span().LineStart() {
-		indent = spell.Indent(filter.Between(filter.Start, filter.Start))
+		indent = hclgen.Indent(filter.Between(filter.Start, filter.Start))
 	}
 	at := rest.Between(rest.Start+lineEnd, rest.Start+lineEnd)
 	fix.Before(at, "\n"+indent+"if "+test)

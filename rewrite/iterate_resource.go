@@ -9,7 +9,7 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/spell"
+	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/patterns"
 )
 
@@ -38,7 +38,7 @@ func iterateResource(m patterns.ConfigIndex) edit.Fix {
 		if !slices.Contains(it.KeyUses, other.Key.Inner()) {
 			return guardLoop(m)
 		}
-		guards = append(guards, spell.Guard(other.Address, key, true))
+		guards = append(guards, hclgen.Guard(other.Address, key, true))
 		what += ", and guard the loop with the keys of " + other.Address
 	}
 
@@ -96,9 +96,9 @@ func iterationNames(m patterns.ConfigIndex) (key, instance string) {
 		}
 	}
 	if len(m.Iteration.KeyUses) > 0 {
-		key = spell.Fresh(taken, append(names, "key", "k")...)
+		key = hclgen.Fresh(taken, append(names, "key", "k")...)
 	}
-	return key, spell.Instance(m.Iteration.Resource, taken)
+	return key, hclgen.Instance(m.Iteration.Resource, taken)
 }
 
 func bindsAgain(outer config.Loop, name string) bool {

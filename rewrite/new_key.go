@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/keys"
 	"tf-fixkeys/internal/rekey"
-	"tf-fixkeys/internal/spell"
 	"tf-fixkeys/patterns"
 )
 
@@ -74,7 +74,7 @@ func ownKey(solver *keys.Solver, m patterns.FragileKey) []rekey.Candidate {
 			taken = m.Loop.Names()
 		}
 		taken[o.ValVar] = true
-		name = spell.Fresh(taken, "key", "k")
+		name = hclgen.Fresh(taken, "key", "k")
 		c.KeyVar = name
 	}
 	if c.Key = name; !c.Unique {

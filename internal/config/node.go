@@ -213,18 +213,6 @@ func (n *Node) StringLiteral() (string, bool) {
 	return "", false
 }
 
-// IsEmpty reports whether n is {} or [], perhaps converted.
-func (n *Node) IsEmpty() bool {
-	if arg := n.Unwrap("toset", "tomap", "tolist"); arg != nil {
-		return arg.IsEmpty()
-	}
-	switch n = n.Inner(); n.Expr.(type) {
-	case *hclsyntax.ObjectConsExpr, *hclsyntax.TupleConsExpr:
-		return len(n.Kids) == 0
-	}
-	return false
-}
-
 // Tolerated reports whether try or can catches an error in n. The last argument of try counts too:
 // the author has chosen what happens on failure.
 func (n *Node) Tolerated() bool {
@@ -238,20 +226,16 @@ func (n *Node) Tolerated() bool {
 
 // IndexKey returns K if n is the collection in n[K] and K is no literal, and otherwise nil.
 func (n *Node) IndexKey() *Node {
-	if n = n.Outer(); n.Parent != nil && n == n.Parent.Kids[0] {
-		if _, ok := n.Parent.Expr.(*hclsyntax.IndexExpr); ok {
-			return n.Parent.Kids[1]
-		}
+	if index, ok := n.Outer().Parent.Subscript(); ok && index.Collection == n.Outer() {
+		return index.Key
 	}
 	return nil
 }
 
 // IndexOf is the reverse of IndexKey: it returns C if n is the key in C[n].
 func (n *Node) IndexOf() *Node {
-	if n = n.Outer(); n.Parent != nil && n != n.Parent.Kids[0] {
-		if _, ok := n.Parent.Expr.(*hclsyntax.IndexExpr); ok {
-			return n.Parent.Kids[0]
-		}
+	if index, ok := n.Outer().Parent.Subscript(); ok && index.Key == n.Outer() {
+		return index.Collection
 	}
 	return nil
 }

@@ -232,14 +232,3 @@ func (n *Node) Steps() hcl.Traversal {
 	}
 	return nil
 }
-
-// StepName is the name in a step of an address, or "" for an index.
-func StepName(step hcl.Traverser) string {
-	switch step := step.(type) {
-	case hcl.TraverseRoot:
-		return step.Name
-	case hcl.TraverseAttr:
-		return step.Name
-	}
-	return ""
-}

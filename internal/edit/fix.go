@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 )
 
@@ -52,15 +53,12 @@ type Claim struct {
 type Migration struct {
 	Root        string // absolute directory
 	Environment string
-	Moves       []Move
+	Moves       []addrs.Move
 	Triggers    int // instances that the plan will create
 }
 
 // AnyEnvironment is the Environment of moves that depend on no input.
 const AnyEnvironment = "all"
-
-// Move is an instance's address before and after.
-type Move struct{ From, To string }
 
 // NewFix starts a fix.
 func NewFix(class Class, reason string) Fix { return Fix{Class: class, Reason: reason} }

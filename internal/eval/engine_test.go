@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/zclconf/go-cty/cty"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config/configtest"
 	"tf-fixkeys/internal/enginetest"
 	"tf-fixkeys/internal/eval"
@@ -34,7 +35,7 @@ func addresses(in *eval.Instance) (all []string) {
 			}
 		} else if b.IsResource() {
 			for _, key := range must(in.Keys(b)) {
-				all = append(all, strings.TrimPrefix(in.Address+"."+b.Address()+key.String(), "."))
+				all = append(all, in.Address.Block(b.Address()).Instance(key).String())
 			}
 		}
 	}
@@ -156,7 +157,7 @@ output "out" { value = terraform_data.r.output }
 		must(state.ReadFile("file", filepath.Join(m.Dir, "terraform.tfstate"))),
 		must(state.Parse("shown", []byte(must(engine.Run(m.Dir, "", "show", "-json"))))),
 	} {
-		if diff := cmp.Diff([]string{`module.m["a\"$${b}"]`}, s.Modules([]string{"m"})); diff != "" {
+		if diff := cmp.Diff(`[module.m["a\"$${b}"]]`, fmt.Sprint(s.Modules(addrs.Root.Block("module.m").Instance(addrs.NoKey).Child()))); diff != "" {
 			t.Errorf("%s: %s", s.Name, diff)
 		}
 		applied, planned := eval.Root(view, m, eval.Inputs{State: s, Applied: true}), eval.Root(view, m, eval.Inputs{State: s})

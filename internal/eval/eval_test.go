@@ -14,7 +14,6 @@ import (
 	"tf-fixkeys/internal/config/configtest"
 	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/eval/funcs"
-	"tf-fixkeys/internal/state"
 )
 
 func parse(t *testing.T, text string) hclsyntax.Expression {
@@ -247,11 +246,8 @@ resource "a" "b" {
   name     = "${each.key}=${each.value}"
 }`)
 	in := eval.Root(view, m, eval.Inputs{Vars: eval.Vars{"plain": eval.TextVar(`["a"]`), "any": eval.TextVar(`["a"]`)}})
-	if got := describe(in.Argument(m.Block("a.b").Attr("name"), state.StringKey("k"))); got != `"k=v"` || in.Supplied() {
-		t.Errorf("got %s, supplied %v", got, in.Supplied())
-	}
-	if got := describe(in.Argument(m.Block("a.b").Attr("name"), state.IntKey(0))); got != "invalid: a.b" {
-		t.Errorf("an instance that is not there gives %s", got)
+	if check(t, in, `a.b["k"].name`, `"k=v"`); in.Supplied() {
+		t.Error("a default counts as supplied")
 	}
 	if check(t, in, `[var.plain, var.any]`, `["[\"a\"]",["a"]]`); !in.Supplied() {
 		t.Error("given values do not count as supplied")

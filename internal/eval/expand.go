@@ -6,8 +6,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/gocty"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
-	"tf-fixkeys/internal/state"
 )
 
 // expansion is the instances of a block, in the order of their keys, or why they are not known.
@@ -26,13 +26,13 @@ func (i *Instance) expand(b *config.Block) *expansion {
 	}
 	i.expansions[b] = &expansion{failure: fail(Invalid, b.Address(), "depends on itself, in a cycle")}
 	x := &expansion{source: cty.True}
-	add := func(key state.Key, each cty.Value) {
+	add := func(key addrs.Key, each cty.Value) {
 		x.members = append(x.members, &member{in: i, block: b, key: key, each: each, source: x.source})
 	}
 	forEach, count := b.Attr("for_each"), b.Attr("count")
 	switch {
 	case !b.IsResource() && !b.IsCall():
-		add(state.NoKey, cty.NilVal)
+		add(addrs.NoKey, cty.NilVal)
 	case i.Module.Unread() != nil:
 		x.failure = fail(OutOfSight, b.Address(), "may be overridden in a file that cannot be read")
 	case forEach != nil && count != nil:
@@ -46,7 +46,7 @@ func (i *Instance) expand(b *config.Block) *expansion {
 	case enabledBy(b) != nil:
 		x.failure = i.enabled(enabledBy(b), add)
 	default:
-		add(state.NoKey, cty.NilVal)
+		add(addrs.NoKey, cty.NilVal)
 	}
 	i.expansions[b] = x
 	return x
@@ -55,10 +55,10 @@ func (i *Instance) expand(b *config.Block) *expansion {
 func misuse(a *config.Attr, reason string) *Failure {
 	span := a.NameSpan()
 	line, _, _ := span.File.Position(span.Start)
-	return &Failure{Invalid, "the " + a.Name + " of " + a.Address(), reason, span.File.Path, line}
+	return &Failure{Kind: Invalid, Subject: "the " + a.Name + " of " + a.Address(), Reason: reason, Path: span.File.Path, Line: line}
 }
 
-func (i *Instance) forEach(a *config.Attr, v cty.Value, add func(state.Key, cty.Value)) *Failure {
+func (i *Instance) forEach(a *config.Attr, v cty.Value, add func(addrs.Key, cty.Value)) *Failure {
 	if v = opened(v); maybeSet(v) && i.run.survey(v).limit == nil {
 		// A list would be an error, so it is a set.
 		if set, ok := i.run.convert(v, cty.Set(cty.DynamicPseudoType), nil); ok {
@@ -84,12 +84,12 @@ func (i *Instance) forEach(a *config.Attr, v cty.Value, add func(state.Key, cty.
 		if !ok {
 			return misuse(a, "is a set that holds something other than strings")
 		}
-		add(state.StringKey(name), element)
+		add(addrs.StringKey(name), element)
 	}
 	return nil
 }
 
-func (i *Instance) count(a *config.Attr, v cty.Value, add func(state.Key, cty.Value)) *Failure {
+func (i *Instance) count(a *config.Attr, v cty.Value, add func(addrs.Key, cty.Value)) *Failure {
 	v, ok := i.run.toPrimitive(v, cty.Number)
 	var n int
 	switch {
@@ -103,7 +103,7 @@ func (i *Instance) count(a *config.Attr, v cty.Value, add func(state.Key, cty.Va
 		return errSteps
 	}
 	for index := range n {
-		add(state.IntKey(index), cty.NilVal)
+		add(addrs.IntKey(index), cty.NilVal)
 	}
 	return nil
 }
@@ -111,14 +111,14 @@ func (i *Instance) count(a *config.Attr, v cty.Value, add func(state.Key, cty.Va
 // enabledBy is OpenTofu's switch for a single instance, or nil.
 func enabledBy(b *config.Block) *config.Attr { return b.Nested("lifecycle").Attr("enabled") }
 
-func (i *Instance) enabled(a *config.Attr, add func(state.Key, cty.Value)) *Failure {
+func (i *Instance) enabled(a *config.Attr, add func(addrs.Key, cty.Value)) *Failure {
 	switch v, ok := i.run.toPrimitive((&scope{in: i}).define(a), cty.Bool); {
 	case !ok:
 		return misuse(a, "is not a bool")
 	case !v.IsKnown():
 		return cmp.Or(causeOf(v), errUntraced)
 	case bare(v).True():
-		add(state.NoKey, cty.NilVal)
+		add(addrs.NoKey, cty.NilVal)
 	}
 	return nil
 }

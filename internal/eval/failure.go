@@ -30,6 +30,9 @@ type Failure struct {
 	Reason  string // the rest of the sentence that Subject starts
 	Path    string // the file in which an Invalid expression stands, if it is known
 	Line    int
+
+	NeedsState     bool // it is a data source, which a state would supply
+	NeedsWorkspace bool // it is the name of the workspace
 }
 
 func (f *Failure) Error() string { return f.Subject + " " + f.Reason }

@@ -9,13 +9,13 @@ package eval
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/eval/funcs"
 	"tf-fixkeys/internal/state"
@@ -34,7 +34,7 @@ type Inputs struct {
 // Instance is one instance of a module. It and those under it are for one goroutine.
 type Instance struct {
 	Module  *config.Module
-	Address string // as in state: "" for the root
+	Address addrs.Module
 
 	run  *run
 	call *member // nil for the root
@@ -80,13 +80,13 @@ func Standalone(view *config.View, m *config.Module) *Instance {
 func (i *Instance) Supplied() bool { return i.run.supplied }
 
 // Keys lists in order the instance keys of a resource, data source or module call.
-func (i *Instance) Keys(b *config.Block) ([]state.Key, error) {
+func (i *Instance) Keys(b *config.Block) ([]addrs.Key, error) {
 	i.run.refill()
 	x := i.expand(b)
 	if x.failure != nil {
 		return nil, new(*x.failure)
 	}
-	keys := make([]state.Key, len(x.members))
+	keys := make([]addrs.Key, len(x.members))
 	for n, m := range x.members {
 		keys[n] = m.key
 	}
@@ -110,14 +110,6 @@ func (i *Instance) Children(call *config.Block) ([]*Instance, error) {
 	return children, nil
 }
 
-// Key is the key of this instance in its module call.
-func (i *Instance) Key() state.Key {
-	if i.call == nil {
-		return state.NoKey
-	}
-	return i.call.key
-}
-
 // Value evaluates an expression at module scope. The result may be partly unknown, and a whole
 // resource instance in it is unknown. A local or output that is invalid reads as an unknown value.
 func (i *Instance) Value(expr hclsyntax.Expression) (cty.Value, error) {
@@ -125,29 +117,6 @@ func (i *Instance) Value(expr hclsyntax.Expression) (cty.Value, error) {
 	v, diags := (&scope{in: i}).eval(expr)
 	if diags.HasErrors() {
 		return cty.DynamicVal, invalid("the expression", nil, diags)
-	}
-	return i.run.export(v), nil
-}
-
-// Argument evaluates a top-level argument of one instance of a block.
-func (i *Instance) Argument(a *config.Attr, key state.Key) (cty.Value, error) {
-	return i.ValueIn(a.Root().Expr, a.Block.Top(), key)
-}
-
-// ValueIn evaluates an expression with the each or count of one instance of a block.
-func (i *Instance) ValueIn(expr hclsyntax.Expression, b *config.Block, key state.Key) (cty.Value, error) {
-	i.run.refill()
-	x := i.expand(b)
-	if x.failure != nil {
-		return cty.DynamicVal, new(*x.failure)
-	}
-	n, ok := slices.BinarySearchFunc(x.members, key, func(m *member, key state.Key) int { return m.key.Compare(key) })
-	if !ok {
-		return cty.DynamicVal, fail(Invalid, b.Address(), "has no instance with that key")
-	}
-	v, diags := x.members[n].scope().eval(expr)
-	if diags.HasErrors() {
-		return cty.DynamicVal, invalid("an argument of "+b.Address(), nil, diags)
 	}
 	return i.run.export(v), nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/eval/funcs"
 	"tf-fixkeys/internal/state"
@@ -15,7 +16,7 @@ import (
 type member struct {
 	in     *Instance
 	block  *config.Block
-	key    state.Key
+	key    addrs.Key
 	each   cty.Value // each.value
 	source cty.Value // for_each or count, for its marks
 
@@ -27,6 +28,10 @@ var (
 	metaArguments = []string{"count", "for_each", "provider", "depends_on"}
 	stateMarks    = state.Marks{Sensitive: cty.NewValueMarks(funcs.Sensitive), Untyped: cty.NewValueMarks(untyped{})}
 )
+
+func (m *member) address() addrs.Instance {
+	return m.in.Address.Block(m.block.Address()).Instance(m.key)
+}
 
 func (m *member) scope() *scope {
 	s := &scope{in: m.in}
@@ -60,7 +65,7 @@ func (m *member) child() (*Instance, *Failure) {
 		return nil, new(*errSteps)
 	}
 	m.callee = &Instance{
-		Module: callee, Address: state.Child(m.in.Address, m.block.Name(), m.key),
+		Module: callee, Address: m.address().Child(),
 		run: m.in.run, call: m, path: m.in.childPath(m.block, callee),
 	}
 	return m.callee, nil
@@ -79,7 +84,7 @@ func (m *member) recorded() *state.Object {
 	if m.block.Type != "data" && !m.in.run.Applied {
 		return nil
 	}
-	return m.in.run.State.Object(m.in.Address, m.block.Address(), m.key)
+	return m.in.run.State.Object(m.address())
 }
 
 // missing is why an attribute of a resource, or with "" the whole of it, is not known.
@@ -91,11 +96,16 @@ func (m *member) missing(name string) *Failure {
 	case m.recorded() != nil:
 		return fail(OutOfSight, address+"."+name, "cannot be read from state")
 	case m.block.Type == "data":
-		return fail(OutOfSight, address, "is a data source that is in no state at hand")
+		return m.unread(address, "is a data source that is in no state at hand")
 	case name != "":
 		address += "." + name
 	}
 	return fail(ApplyTime, address, "is not known until apply")
+}
+
+// unread is the failure for a value that only the provider can give. A state has those of a data source.
+func (m *member) unread(subject, reason string) *Failure {
+	return &Failure{Kind: OutOfSight, Subject: subject, Reason: reason, NeedsState: m.block.Type == "data"}
 }
 
 // attribute is an attribute of a resource or data source. Without the schema, any name may be one.
@@ -108,7 +118,7 @@ func (m *member) attribute(name string) cty.Value {
 		a := m.block.Attr(name)
 		if a == nil || slices.Contains(metaArguments, name) {
 			if slices.ContainsFunc(m.block.Blocks, func(b *config.Block) bool { return b.Type == name || b.Name() == name }) {
-				return Hidden(subject(), "is a nested block, whose value takes the provider's schema")
+				return m.unread(subject(), "is a nested block, whose value takes the provider's schema").Value()
 			}
 			return m.missing(name).Value()
 		}
@@ -155,7 +165,7 @@ func (m *member) configured(a *config.Attr) cty.Value {
 			return withSecrecy(p.structure(), v).Mark(untyped{})
 		}
 	}
-	return withSecrecy(Hidden(m.block.Address()+"."+a.Name, "is converted by the provider's schema"), v)
+	return withSecrecy(m.unread(m.block.Address()+"."+a.Name, "is converted by the provider's schema").Value(), v)
 }
 
 func ignoresChanges(b *config.Block, name string) bool {

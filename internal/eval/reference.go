@@ -56,7 +56,9 @@ func (i *Instance) resolve(root, name, address string) cty.Value {
 		return *v
 	}
 	if problem := i.Module.Unread(); problem != nil {
-		return (&Failure{OutOfSight, address, "may be defined in a file that cannot be read", problem.Path, problem.Line}).Value()
+		f := fail(OutOfSight, address, "may be defined in a file that cannot be read")
+		f.Path, f.Line = problem.Path, problem.Line
+		return f.Value()
 	}
 	switch b := i.Module.Block(address); {
 	case root == "path":
@@ -64,7 +66,8 @@ func (i *Instance) resolve(root, name, address string) cty.Value {
 	case (root == "terraform" || root == "tofu") && name == "workspace" && i.run.Workspace != "":
 		return cty.StringVal(i.run.Workspace)
 	case (root == "terraform" || root == "tofu") && name == "workspace":
-		return typed(Hidden("terraform.workspace", "is not known here"), cty.String).RefineNotNull()
+		unnamed := Failure{Kind: OutOfSight, Subject: "terraform.workspace", Reason: "is not known here", NeedsWorkspace: true}
+		return typed(unnamed.Value(), cty.String).RefineNotNull()
 	case root == "terraform" || root == "tofu" || root == "ephemeral":
 		return Hidden(address, "is known only while the engine runs")
 	case root == "local" && i.Module.Local(name) != nil:

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/env"
 	"tf-fixkeys/internal/rekey"
@@ -86,19 +86,14 @@ func (r *run) chosenKey(file *settings.File, b *config.Block) (expr string) {
 	return expr
 }
 
-var callPrefix = regexp.MustCompile(`^(?:module\.([^.\[]+)(?:\[[^\]]*\])?\.)+`)
-
 // names reports whether an address, perhaps copied from a plan with its module calls, is a block's.
 func (r *run) names(given, dir, address string) bool {
-	prefix := callPrefix.FindStringSubmatch(given)
-	if prefix == nil {
-		return given == address
-	}
-	if given[len(prefix[0]):] != address {
+	parsed, ok := addrs.ParseBlock(given)
+	if !ok || parsed.Name != address {
 		return false
 	}
-	calls := r.graph.callsOf(dir)
-	return len(calls) == 0 || slices.ContainsFunc(calls, func(c call) bool { return c.name == prefix[1] })
+	path, calls := parsed.Module.Calls(), r.graph.callsOf(dir)
+	return len(path) == 0 || len(calls) == 0 || slices.ContainsFunc(calls, func(c call) bool { return "module."+c.name == path[len(path)-1].Name })
 }
 
 var rekeyRules = []patterns.Rule{patterns.HashKey, patterns.PositionKey, patterns.CountIndex, patterns.UnknownKey}

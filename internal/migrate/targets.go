@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/env"
 	"tf-fixkeys/internal/verify"
 )
@@ -41,13 +42,13 @@ func (r *run) targets(d *draft, groups []group) (targets []verify.Target, err er
 	return targets, nil
 }
 
-func (d *draft) movedByRoot() map[string][]string {
-	moved := map[string][]string{}
+func (d *draft) movedByRoot() map[string][]addrs.Block {
+	moved := map[string][]addrs.Block{}
 	for _, rec := range d.records {
 		for _, m := range rec.finding.Fix.Migrations {
 			for _, move := range m.Moves {
 				if rec.taken {
-					moved[m.Root] = append(moved[m.Root], move.From)
+					moved[m.Root] = append(moved[m.Root], move.From.Block)
 				}
 			}
 		}

@@ -7,10 +7,10 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/eval/funcs"
-	"tf-fixkeys/internal/state"
 )
 
 func (j *job) element() string {
@@ -79,20 +79,20 @@ func (j *job) chosenKey() string {
 }
 
 // check turns a value into a new key, unless it is unfit to be one.
-func (c Candidate) check(v cty.Value) (state.Key, error) {
+func (c Candidate) check(v cty.Value) (addrs.Key, error) {
 	_, marks := v.UnmarkDeep()
 	_, sensitive := marks[funcs.Sensitive]
 	_, disclosed := marks[funcs.Disclosed]
 	if (sensitive || disclosed) && !c.Shown {
-		return state.NoKey, errSensitive
+		return addrs.NoKey, errSensitive
 	}
 	if c.secret {
-		return state.NoKey, errSecretName
+		return addrs.NoKey, errSecretName
 	}
 	if why := eval.Why(v); why != nil && needsState(why) {
-		return state.NoKey, unfit("it cannot be worked out without the state (--state): " + why.Error())
+		return addrs.NoKey, unfit("it cannot be worked out without the state (--state): " + why.Error())
 	} else if why != nil {
-		return state.NoKey, unfit("it cannot be worked out: " + why.Error())
+		return addrs.NoKey, unfit("it cannot be worked out: " + why.Error())
 	}
 	key, ok := stringKey(v)
 	if !ok {
@@ -100,7 +100,7 @@ func (c Candidate) check(v cty.Value) (state.Key, error) {
 	}
 	text := key.Value().AsString()
 	if !c.chosen && !c.Shown && credentials.MatchString(text) {
-		return state.NoKey, unfit("it seems to hold a password, and a key shows in every plan")
+		return addrs.NoKey, unfit("it seems to hold a password, and a key shows in every plan")
 	}
 	if !c.chosen && !c.Shown && !c.Unique && (text == "" || len(text) > maxKeyLength || strings.ContainsAny(text, "\n\r")) {
 		return key, unfit("it is empty, long or on several lines, so it is content rather than a name")

@@ -10,7 +10,7 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/spell"
+	"tf-fixkeys/internal/hclgen"
 )
 
 // Counted is blocks that have an instance for each element of a list, and index one another.
@@ -113,7 +113,7 @@ func (j *job) editCounted(fix *edit.Fix, p *pairing) ([]member, error) {
 		fix.Replace(count.Root().Span(), e.forEach(parents[b]))
 	}
 	if e.local != "" {
-		fix.Before(e.Blocks[0].Lead(), spell.Block(fmt.Sprintf("locals {\n%s = %s\n}\n\n", e.local, e.byKey())))
+		fix.Before(e.Blocks[0].Lead(), hclgen.Block(fmt.Sprintf("locals {\n%s = %s\n}\n\n", e.local, e.byKey())))
 	}
 	for _, b := range e.Blocks {
 		for _, n := range b.Module.References(b.Address()) {
@@ -227,10 +227,10 @@ func (e *countedEdit) pickSibling(b, parent *config.Block, s sibling) {
 		return
 	}
 	// A module's arguments are evaluated while state may lack the instance.
-	value := spell.NullableValue(s.whole)
+	value := hclgen.NullableValue(s.whole)
 	guarded := b.IsCall() && target.IsResource() && value != nil && !s.whole.Tolerated()
 	if guarded {
-		open, end := spell.NullUnless(value, spell.Guard(target.Address(), "each.key", true))
+		open, end := hclgen.NullUnless(value, hclgen.Guard(target.Address(), "each.key", true))
 		if !e.done[value] {
 			e.fix.Before(value.Span(), open)
 			e.fix.After(value.Span(), end)
@@ -247,7 +247,7 @@ func (e *countedEdit) element(parent *config.Block) string {
 	case parent == nil:
 		return "each.value"
 	case e.local == "":
-		e.local = spell.LocalName(parent.Module, spell.Label(e.Blocks[0])+"_by_key")
+		e.local = hclgen.LocalName(parent.Module, hclgen.Label(e.Blocks[0])+"_by_key")
 	}
 	return "local." + e.local + "[each.key]"
 }
@@ -258,7 +258,7 @@ func (e *countedEdit) keyList() string {
 	case e.isSet:
 		return e.List.Text()
 	case isAttr && hclsyntax.ValidIdentifier(attr) && e.pairing.allStrings:
-		return spell.Operand(e.List) + "[*]." + attr
+		return hclgen.Operand(e.List) + "[*]." + attr
 	case e.pairing.allStrings:
 		return loopText("[", e.Element, e.List.Text(), e.key, "", "]")
 	}

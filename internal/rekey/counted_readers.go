@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"tf-fixkeys/internal/config"
-	"tf-fixkeys/internal/spell"
+	"tf-fixkeys/internal/hclgen"
 )
 
 // reader keeps the value of a reference to a block that is no longer a list.
@@ -50,7 +50,7 @@ func (e *countedEdit) literalReader(n *config.Node) error {
 	}
 	cycle := checkWholeRead(n)
 	if !n.Attr.TakesAddresses() && cycle == nil {
-		e.fix.Replace(l.span(), "["+substitute(e.key, e.Element, spell.Operand(e.List)+position.String())+"]")
+		e.fix.Replace(l.span(), "["+substitute(e.key, e.Element, hclgen.Operand(e.List)+position.String())+"]")
 		return nil
 	}
 	switch renamed, ok := e.pairing.rename(position, n.Attr.TakesAddresses()); {
@@ -73,7 +73,7 @@ func (e *countedEdit) indexReader(index *config.Node) bool {
 	if len(parts) != 2 || len(freeNames(e.key)) != 1 {
 		return false
 	}
-	e.fix.Before(index.Span(), parts[0]+spell.Operand(e.List)+"[")
+	e.fix.Before(index.Span(), parts[0]+hclgen.Operand(e.List)+"[")
 	e.fix.After(index.Span(), "]"+parts[1])
 	return true
 }
@@ -114,8 +114,8 @@ func (e *countedEdit) listReader(n *config.Node) error {
 
 func (e *countedEdit) orderedLocal(b *config.Block) string {
 	if e.ordered[b] == "" {
-		e.ordered[b] = spell.LocalName(b.Module, spell.Label(b)+"_in_order")
-		e.fix.Before(b.Lead(), spell.Block(fmt.Sprintf("locals {\n%s = %s\n}\n\n", e.ordered[b], e.inOrder(b, "", map[string]bool{b.Labels[0]: true}))))
+		e.ordered[b] = hclgen.LocalName(b.Module, hclgen.Label(b)+"_in_order")
+		e.fix.Before(b.Lead(), hclgen.Block(fmt.Sprintf("locals {\n%s = %s\n}\n\n", e.ordered[b], e.inOrder(b, "", map[string]bool{b.Labels[0]: true}))))
 	}
 	return "local." + e.ordered[b]
 }
@@ -125,13 +125,13 @@ func (e *countedEdit) inOrder(b *config.Block, steps string, taken map[string]bo
 	for name := range e.List.Names() {
 		taken[name] = true
 	}
-	element := spell.Fresh(taken, e.Element, "item")
+	element := hclgen.Fresh(taken, e.Element, "item")
 	key, list, guard := substitute(e.key, e.Element, element), e.List.Text(), ""
 	if e.lazy {
-		list = fmt.Sprintf("(%s ? %s : [])", e.Cond, spell.Operand(e.List))
+		list = fmt.Sprintf("(%s ? %s : [])", e.Cond, hclgen.Operand(e.List))
 	}
 	if b.IsResource() || e.Cond != "" && !e.lazy {
-		guard = " if " + spell.Guard(b.Address(), key, e.pairing.allStrings)
+		guard = " if " + hclgen.Guard(b.Address(), key, e.pairing.allStrings)
 	}
 	return fmt.Sprintf("[for %s in %s : %s[%s]%s%s]", element, list, b.Address(), key, steps, guard)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/env"
 	"tf-fixkeys/internal/eval"
@@ -150,12 +151,26 @@ func (d *deployment) instances(view *config.View, applied bool) (root *eval.Inst
 	return root, leaves, nil
 }
 
-func (d *deployment) callNames() []string {
-	var names []string
+func (d *deployment) instancesInState() (instances []string) {
+	path := addrs.Root
 	for _, call := range d.calls {
-		names = append(names, call.Name())
+		path = path.Block(call.Address()).Instance(addrs.NoKey).Child()
 	}
-	return names
+	for _, instance := range d.env.Inputs.State.Modules(path) {
+		instances = append(instances, instance.String())
+	}
+	return instances
+}
+
+func blockAt(address string) addrs.Block {
+	if instance, _ := addrs.Parse(address); instance.Key == addrs.NoKey {
+		return instance.Block
+	}
+	return addrs.Block{}
+}
+
+func move(block string, from, to addrs.Key) addrs.Move {
+	return addrs.Move{From: blockAt(block).Instance(from), To: blockAt(block).Instance(to)}
 }
 
 // isUnusedWorkspace reports whether d is the default workspace of a root whose local state is all

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/state"
 )
@@ -25,7 +26,7 @@ func (j *job) checkState(p *pairing, members []member) error {
 		if st == nil {
 			continue
 		}
-		for _, instance := range st.Modules(d.callNames()) {
+		for _, instance := range d.instancesInState() {
 			s := p.siteAt(d, instance)
 			if s == nil && j.unknown == nil && j.movesModule(d) {
 				continue // a pending move of the call itself
@@ -41,7 +42,7 @@ func (j *job) checkState(p *pairing, members []member) error {
 				}
 				for _, key := range keys {
 					h := held{st, qualified(instance, m.block.Address()+key.String())}
-					_, missing := slices.BinarySearchFunc(unpaired, key, state.Key.Compare)
+					_, missing := slices.BinarySearchFunc(unpaired, key, addrs.Key.Compare)
 					all, explained[h] = append(all, h), explained[h] || !missing
 				}
 			}
@@ -65,7 +66,7 @@ func (p *pairing) siteAt(d *deployment, instance string) *pairedSite {
 	if p.index == nil {
 		p.index = map[siteKey]*pairedSite{}
 		for _, s := range p.sites {
-			p.index[siteKey{s.deployment, s.instance.Address}] = s
+			p.index[siteKey{s.deployment, s.instance.Address.String()}] = s
 		}
 	}
 	if s := p.index[siteKey{}]; s != nil {
@@ -93,26 +94,26 @@ func (j *job) movesModule(d *deployment) bool {
 }
 
 // deployedKeys are a block's keys in state once the existing moves are made, sorted.
-func (j *job) deployedKeys(d *deployment, instance string, b *config.Block) []state.Key {
+func (j *job) deployedKeys(d *deployment, instance string, b *config.Block) []addrs.Key {
 	st, own := d.env.Inputs.State, j.history(j.module)
-	found := slices.Clone(st.Keys(instance, b.Address()))
+	found := slices.Clone(st.Keys(blockAt(qualified(instance, b.Address()))))
 	for former, i := own.previous[b.Address()], 0; former != "" && i < maxChain; former, i = own.previous[former], i+1 {
-		found = append(found, st.Keys(instance, former)...)
+		found = append(found, st.Keys(blockAt(qualified(instance, former)))...)
 	}
 	l := j.lineageOf(d.calls, instance, b.Address())
-	var keys []state.Key
+	var keys []addrs.Key
 	for _, key := range found {
 		if key, stays := l.settle(key); stays {
 			keys = append(keys, key)
 		}
 	}
-	slices.SortFunc(keys, state.Key.Compare)
+	slices.SortFunc(keys, addrs.Key.Compare)
 	return slices.Compact(keys)
 }
 
 // pairWithState returns the keys that it cannot pair.
-func (j *job) pairWithState(s *pairedSite, keys []state.Key, byPattern bool) (unpaired []state.Key) {
-	claimed := map[state.Key]bool{}
+func (j *job) pairWithState(s *pairedSite, keys []addrs.Key, byPattern bool) (unpaired []addrs.Key) {
+	claimed := map[addrs.Key]bool{}
 	for _, key := range keys {
 		if renamed, ok := s.newOf[key]; ok {
 			claimed[renamed] = true
@@ -126,12 +127,12 @@ func (j *job) pairWithState(s *pairedSite, keys []state.Key, byPattern bool) (un
 		return unpaired
 	}
 	patterns := indexPatterns(s.pairs)
-	return slices.DeleteFunc(unpaired, func(key state.Key) bool {
+	return slices.DeleteFunc(unpaired, func(key addrs.Key) bool {
 		found := patterns.matching(key)
 		if len(found) != 1 || claimed[found[0].new] {
 			return false
 		}
-		j.disagrees = j.disagrees || found[0].old != state.NoKey
+		j.disagrees = j.disagrees || found[0].old != addrs.NoKey
 		claimed[found[0].new], s.newOf[key] = true, found[0].new
 		s.pairs = append(s.pairs, pair{old: key, new: found[0].new})
 		return true
@@ -144,7 +145,7 @@ func (j *job) checkEvidence(p *pairing, members []member) error {
 		if s.applied == nil || j.NoState {
 			continue
 		}
-		if s.blind && j.movesModule(s.deployment) && !slices.Contains(s.deployment.env.Inputs.State.Modules(s.deployment.callNames()), s.instance.Address) {
+		if s.blind && j.movesModule(s.deployment) && !slices.Contains(s.deployment.instancesInState(), s.instance.Address.String()) {
 			return refusef("a moved block renames a call on the way to this module in %s; apply it first", s.site)
 		}
 	}
@@ -174,8 +175,8 @@ func (j *job) checkOrder(d *deployment, members []member) error {
 				if m.block.Type != "resource" || a.Repeats() || a.TakesAddresses() {
 					continue
 				}
-				configured, deployed := map[state.Key]state.Key{}, map[state.Key]state.Key{}
-				owners := map[state.Key][]state.Key{}
+				configured, deployed := map[addrs.Key]addrs.Key{}, map[addrs.Key]addrs.Key{}
+				owners := map[addrs.Key][]addrs.Key{}
 				for _, key := range keys {
 					expr, _ := parse(fmt.Sprintf("%s%s.%s", m.block.Address(), key, a.Name))
 					if want, err := planned[i].Value(expr); err == nil {
@@ -187,7 +188,7 @@ func (j *job) checkOrder(d *deployment, members []member) error {
 					}
 				}
 				for _, key := range keys {
-					if got := deployed[key]; got != state.NoKey && configured[key] != state.NoKey && got != configured[key] && len(owners[got]) == 1 {
+					if got := deployed[key]; got != addrs.NoKey && configured[key] != addrs.NoKey && got != configured[key] && len(owners[got]) == 1 {
 						return refusef("in the state (%s), %s%s has the %s that the values in sight give to %s, so the list is in another order there; "+
 							"give the values that it was applied with", d.env.Inputs.State.Name, m.block.Address(), key, a.Name, owners[got][0])
 					}

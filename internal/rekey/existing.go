@@ -8,23 +8,23 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
-	"tf-fixkeys/internal/state"
 )
 
 // history is the moved blocks that a module already has, by the text of their addresses.
 type history struct {
 	next, previous map[string]string
-	keys           map[string]state.Key   // the last key of each address
+	keys           map[string]addrs.Key   // the last key of each address
 	blocks         map[string]string      // each address without that key
-	named          map[string][]state.Key // the last keys, by the address without any key
+	named          map[string][]addrs.Key // the last keys, by the address without any key
 }
 
 func (j *job) history(m *config.Module) *history {
 	if h := j.histories[m]; h != nil {
 		return h
 	}
-	h := &history{map[string]string{}, map[string]string{}, map[string]state.Key{}, map[string]string{}, map[string][]state.Key{}}
+	h := &history{map[string]string{}, map[string]string{}, map[string]addrs.Key{}, map[string]string{}, map[string][]addrs.Key{}}
 	for _, b := range m.OfType("moved") {
 		if b.Attr("from") == nil || b.Attr("to") == nil {
 			continue
@@ -42,7 +42,7 @@ func (h *history) read(n *config.Node) string {
 	h.blocks[block+key.String()], h.keys[block+key.String()] = block, key
 	var names []string
 	for _, step := range t {
-		if name := config.StepName(step); name != "" {
+		if name := addrs.StepName(step); name != "" {
 			names = append(names, name)
 		}
 	}
@@ -74,10 +74,10 @@ func (j *job) checkCallerMoves(s *pairedSite, b *config.Block) error {
 }
 
 // addressOf spells an address as state does, and cuts off its last key.
-func addressOf(t hcl.Traversal) (block string, key state.Key) {
+func addressOf(t hcl.Traversal) (block string, key addrs.Key) {
 	for _, step := range t {
 		block += key.String()
-		key = state.NoKey
+		key = addrs.NoKey
 		switch step := step.(type) {
 		case hcl.TraverseRoot:
 			block = step.Name
@@ -124,7 +124,7 @@ func afterFirstCall(instance string) string {
 }
 
 // next is where an existing move sends a key. It is inside if that is a key of the same block.
-func (l lineage) next(key state.Key) (to state.Key, inside, moved bool) {
+func (l lineage) next(key addrs.Key) (to addrs.Key, inside, moved bool) {
 	for _, at := range l {
 		if address, ok := at.next[at.block+key.String()]; ok {
 			return at.keys[address], at.blocks[address] == at.block, true
@@ -134,7 +134,7 @@ func (l lineage) next(key state.Key) (to state.Key, inside, moved bool) {
 }
 
 // settle follows a key through the existing moves. It is false if they take it out of the block.
-func (l lineage) settle(key state.Key) (state.Key, bool) {
+func (l lineage) settle(key addrs.Key) (addrs.Key, bool) {
 	for range maxChain {
 		to, inside, moved := l.next(key)
 		if !moved || !inside {
@@ -149,12 +149,12 @@ const maxChain = 10000
 
 // head is the start of the existing chain of moves that ends in a key. No two moves may share a
 // destination, so a new one joins there. It is false if the chain starts in another block.
-func (l lineage) head(key state.Key) (state.Key, bool) {
+func (l lineage) head(key addrs.Key) (addrs.Key, bool) {
 chain:
 	for range maxChain {
 		for _, at := range l {
 			if address, ok := at.previous[at.block+key.String()]; ok {
-				if key = at.keys[address]; at.blocks[address] != at.block || key == state.NoKey {
+				if key = at.keys[address]; at.blocks[address] != at.block || key == addrs.NoKey {
 					return key, false
 				}
 				continue chain

@@ -6,7 +6,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tf-fixkeys/internal/config"
-	"tf-fixkeys/internal/spell"
+	"tf-fixkeys/internal/hclgen"
+	"tf-fixkeys/internal/refs"
 )
 
 // carrier is an expression whose keys change with the origin's.
@@ -229,7 +230,7 @@ func (f *family) conditional(c carrier) {
 
 // join follows a carrier into an expression that has other operands, if that leads to a block.
 func (f *family) join(c, next carrier, others []*config.Node) bool {
-	others = slices.DeleteFunc(slices.Clone(others), func(n *config.Node) bool { return n == c.node || n.IsEmpty() })
+	others = slices.DeleteFunc(slices.Clone(others), func(n *config.Node) bool { return n == c.node || refs.IsEmpty(n) })
 	if len(others) > 0 {
 		next.mixed, next.direct = true, false
 	}
@@ -274,7 +275,7 @@ func (f *family) call(c carrier) {
 // variable names one element of a carrier in generated code.
 func (c carrier) variable(taken map[string]bool) string {
 	if b := c.node.Target(); b != nil {
-		return spell.Instance(b, taken)
+		return hclgen.Instance(b, taken)
 	}
-	return spell.Fresh(taken, "value", "item")
+	return hclgen.Fresh(taken, "value", "item")
 }

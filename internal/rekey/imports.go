@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 )
@@ -35,7 +36,7 @@ func (j *job) renameImport(fix *edit.Fix, p *pairing, d *deployment, to *config.
 	}
 	steps := to.Steps()
 	for len(names) > 0 && len(steps) > 0 {
-		if name := config.StepName(steps[0]); name == names[0] {
+		if name := addrs.StepName(steps[0]); name == names[0] {
 			names = names[1:]
 		} else if name != "" {
 			return false, nil
@@ -73,7 +74,7 @@ func importKey(index *config.Node, list, element, key string) (string, bool) {
 func (p *pairing) within(root *config.Module, instance string) *pairing {
 	narrow := &pairing{}
 	for _, s := range p.sites {
-		if s.deployment == nil || s.deployment.root == root && s.instance.Address == instance {
+		if s.deployment == nil || s.deployment.root == root && s.instance.Address.String() == instance {
 			narrow.sites = append(narrow.sites, s)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/spell"
+	"tf-fixkeys/internal/hclgen"
 )
 
 // keyedEdit changes the keys that a loop makes, and keeps every other value as it was.
@@ -76,7 +76,7 @@ func (e *keyedEdit) declareLocals() {
 	if at.File.JSON() || strings.Contains(text, "<<") || strings.Contains(text, "\r") {
 		at = e.origin.Node.Span().Block.Top() // where the copied text keeps its line ends
 	}
-	e.fix.Before(at.Lead(), spell.Block("locals {\n"+text+"}\n\n"))
+	e.fix.Before(at.Lead(), hclgen.Block("locals {\n"+text+"}\n\n"))
 }
 
 func (e *keyedEdit) keepValues() error {
@@ -128,7 +128,7 @@ func carrierSpan(c carrier) config.Span {
 
 func (e *keyedEdit) oldKeys() string {
 	if e.local == "" {
-		e.local = spell.LocalName(e.module, spell.Label(e.block)+"_old_keys")
+		e.local = hclgen.LocalName(e.module, hclgen.Label(e.block)+"_old_keys")
 	}
 	return "local." + e.local
 }
@@ -154,7 +154,7 @@ func (e *keyedEdit) restore(c carrier) (open, end string, err error) {
 	}
 	e.fix.Claim(c.node.Attr.Span())
 	taken := c.node.Names()
-	key := spell.Fresh(taken, "key", "k")
+	key := hclgen.Fresh(taken, "key", "k")
 	value := c.variable(taken)
 	open, end = fmt.Sprintf("{ for %s, %s in ", key, value), fmt.Sprintf(" : %s => %s }", e.oldKeyOf(key), value)
 	if c.converted {

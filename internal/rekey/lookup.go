@@ -3,9 +3,9 @@ package rekey
 import (
 	"github.com/hashicorp/hcl/v2"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
-	"tf-fixkeys/internal/spell"
-	"tf-fixkeys/internal/state"
+	"tf-fixkeys/internal/hclgen"
 )
 
 // lookup picks one element of a carrier, by an expression or by a literal step.
@@ -26,14 +26,14 @@ func (l lookup) span() config.Span {
 	return l.of.node.Span().Between(l.step.SourceRange().Start.Byte, l.step.SourceRange().End.Byte)
 }
 
-func (l lookup) literal() (state.Key, bool) {
+func (l lookup) literal() (addrs.Key, bool) {
 	if l.key == nil {
 		return stepKey(l.step, false)
 	}
 	if value, ok := l.key.Literal(); ok {
 		return stringKey(value)
 	}
-	return state.NoKey, false
+	return addrs.NoKey, false
 }
 
 // trace finds the family. A lookup by an old key can make it cheaper to stop the new keys further
@@ -121,7 +121,7 @@ func (e *keyedEdit) openTranslation(l lookup) error {
 		return err
 	}
 	if e.inverse == "" {
-		e.inverse = spell.LocalName(e.module, spell.Label(e.block)+"_new_keys")
+		e.inverse = hclgen.LocalName(e.module, hclgen.Label(e.block)+"_new_keys")
 	}
 	e.fix.Claim(n.Attr.Span())
 	if l.key != nil {

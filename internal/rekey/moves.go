@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/state"
 )
 
 // movedBlock is one block in one module instance, with its old and new keys in every environment.
@@ -18,9 +18,9 @@ type movedBlock struct {
 	home     *config.Module // where its moves are written
 	address  string         // as home writes it
 	lineage  lineage
-	newOf    map[state.Key]state.Key
-	source   map[state.Key]*pairedSite // the first site that has an old key
-	declared map[state.Key]*pairedSite // the first site that has a key afterwards
+	newOf    map[addrs.Key]addrs.Key
+	source   map[addrs.Key]*pairedSite // the first site that has an old key
+	declared map[addrs.Key]*pairedSite // the first site that has a key afterwards
 }
 
 type movedKey struct{ dir, address string }
@@ -32,8 +32,8 @@ type moves struct {
 }
 
 // addMoves records a member's keys after the edit at one site.
-func (j *job) addMoves(all *moves, s *pairedSite, b *config.Block, keys []state.Key) error {
-	home, address := j.module, qualified(s.instance.Address, b.Address())
+func (j *job) addMoves(all *moves, s *pairedSite, b *config.Block, keys []addrs.Key) error {
+	home, address := j.module, qualified(s.instance.Address.String(), b.Address())
 	var calls []*config.Block
 	if s.deployment != nil {
 		home, calls = s.deployment.root, s.deployment.calls
@@ -43,18 +43,18 @@ func (j *job) addMoves(all *moves, s *pairedSite, b *config.Block, keys []state.
 	mb := all.blocks[movedKey{home.Dir, address}]
 	if mb == nil {
 		mb = &movedBlock{
-			home, address, j.lineageOf(calls, s.instance.Address, b.Address()),
-			map[state.Key]state.Key{}, map[state.Key]*pairedSite{}, map[state.Key]*pairedSite{},
+			home, address, j.lineageOf(calls, s.instance.Address.String(), b.Address()),
+			map[addrs.Key]addrs.Key{}, map[addrs.Key]*pairedSite{}, map[addrs.Key]*pairedSite{},
 		}
 		all.blocks[movedKey{home.Dir, address}] = mb
 	}
-	has := map[state.Key]bool{}
+	has := map[addrs.Key]bool{}
 	for _, key := range keys {
 		has[key], mb.declared[key] = true, cmp.Or(mb.declared[key], s)
 	}
 	migration := all.migration(home, s)
 	for _, each := range slices.SortedFunc(slices.Values(s.pairs), func(a, b pair) int { return a.old.Compare(b.old) }) {
-		if each.old == state.NoKey || !has[each.new] {
+		if each.old == addrs.NoKey || !has[each.new] {
 			continue
 		}
 		if other, ok := mb.newOf[each.old]; ok && other != each.new {
@@ -63,7 +63,7 @@ func (j *job) addMoves(all *moves, s *pairedSite, b *config.Block, keys []state.
 		}
 		mb.newOf[each.old], mb.source[each.old] = each.new, cmp.Or(mb.source[each.old], s)
 		if each.old != each.new {
-			migration.Moves = append(migration.Moves, edit.Move{From: address + each.old.String(), To: address + each.new.String()})
+			migration.Moves = append(migration.Moves, move(address, each.old, each.new))
 		}
 	}
 	return nil
@@ -83,9 +83,9 @@ func (all *moves) migration(home *config.Module, s *pairedSite) *edit.Migration 
 
 // chain lists the moved blocks that are still needed. Several old keys for one new key form a
 // chain, since two moves may not share a destination.
-func (mb *movedBlock) chain() ([]edit.Move, error) {
-	oldOf := map[state.Key][]state.Key{}
-	for _, old := range slices.SortedFunc(maps.Keys(mb.newOf), state.Key.Compare) {
+func (mb *movedBlock) chain() ([]addrs.Move, error) {
+	oldOf := map[addrs.Key][]addrs.Key{}
+	for _, old := range slices.SortedFunc(maps.Keys(mb.newOf), addrs.Key.Compare) {
 		renamed := mb.newOf[old]
 		if s := mb.declared[old]; s != nil && old != renamed {
 			return nil, unfit(fmt.Sprintf("%s is an old key in %s and also a new key in %s, and a move stays in force after it is applied",
@@ -101,15 +101,15 @@ func (mb *movedBlock) chain() ([]edit.Move, error) {
 		}
 		oldOf[renamed] = append(oldOf[renamed], old)
 	}
-	var chain []edit.Move
-	for _, renamed := range slices.SortedFunc(maps.Keys(oldOf), func(a, b state.Key) int { return oldOf[a][0].Compare(oldOf[b][0]) }) {
-		stops := slices.Concat(oldOf[renamed], []state.Key{renamed})
+	var chain []addrs.Move
+	for _, renamed := range slices.SortedFunc(maps.Keys(oldOf), func(a, b addrs.Key) int { return oldOf[a][0].Compare(oldOf[b][0]) }) {
+		stops := slices.Concat(oldOf[renamed], []addrs.Key{renamed})
 		for i, from := range stops[:len(stops)-1] {
 			to, ok := mb.lineage.head(stops[i+1])
 			if !ok {
 				return nil, refusef("an existing moved block also leads to %s%s; remove it once it is applied everywhere", mb.address, stops[i+1])
 			}
-			chain = append(chain, edit.Move{From: mb.address + from.String(), To: mb.address + to.String()})
+			chain = append(chain, move(mb.address, from, to))
 		}
 	}
 	return chain, nil
@@ -117,7 +117,7 @@ func (mb *movedBlock) chain() ([]edit.Move, error) {
 
 // writeMoves appends the moves to each moved.tf, and returns the most that any one module got.
 func (j *job) writeMoves(fix *edit.Fix, all *moves) (most int, err error) {
-	byHome := map[*config.Module][]edit.Move{}
+	byHome := map[*config.Module][]addrs.Move{}
 	for _, key := range slices.SortedFunc(maps.Keys(all.blocks), func(a, b movedKey) int { return cmp.Compare(a.address, b.address) }) {
 		mb := all.blocks[key]
 		chain, err := mb.chain()

@@ -7,7 +7,7 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/spell"
+	"tf-fixkeys/internal/refs"
 )
 
 // Origin is the loop that makes the keys. It is held as text, so that a splat can pose as one.
@@ -71,7 +71,7 @@ func (o Origin) table(c Candidate, entry string) string {
 		switch p := n.Parent; {
 		case isLoopValue(n):
 			text, depth = around(p, text), depth+1
-		case spell.IsConditional(p):
+		case p.IsConditional():
 			if text = branch(n, text, empty); p.Parent == nil {
 				text = text[1 : len(text)-1]
 			}
@@ -95,7 +95,7 @@ func (o Origin) each(c Candidate, body string) string {
 		switch p := n.Parent; {
 		case isLoopValue(n):
 			text = "flatten(" + around(p, text) + ")"
-		case spell.IsConditional(p):
+		case p.IsConditional():
 			text = ifTaken(branch(n, "[0]", "[]"), text)
 		case p.Function() == "try":
 			text = "try(" + text + ", [])"
@@ -140,7 +140,7 @@ func (o Origin) whole() (n *config.Node, mixed bool) {
 			depth++
 		case p.Function() == "merge" && depth > 0:
 			n, depth, mixed = p, 0, others || len(p.Kids) > 1
-		case p.Function() == "concat" || spell.IsConditional(p) && !otherBranch(at).IsEmpty():
+		case p.Function() == "concat" || p.IsConditional() && !refs.IsEmpty(otherBranch(at)):
 			others = true
 		}
 	}
@@ -215,7 +215,7 @@ func (o Origin) oldKeyOfValue() string {
 		}
 	}
 	text := substitute(o.oldKey(), o.ValVar, "each.value")
-	if spell.IsConditional(loop.Key) && o.OldIsString {
+	if loop.Key.IsConditional() && o.OldIsString {
 		return "(" + text + ")"
 	}
 	return text

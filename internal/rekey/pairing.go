@@ -10,8 +10,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/eval"
-	"tf-fixkeys/internal/state"
 )
 
 // site is one instance of the module in one environment, or the module by itself.
@@ -26,7 +26,7 @@ func (s site) String() string {
 	if s.deployment == nil {
 		return "every environment"
 	}
-	return strings.TrimSuffix(s.deployment.name+" at "+s.instance.Address, " at ")
+	return strings.TrimSuffix(s.deployment.name+" at "+s.instance.Address.String(), " at ")
 }
 
 // hasInputs reports whether more than variable defaults went into the keys.
@@ -34,16 +34,16 @@ func (s site) hasInputs() bool { return s.root.Supplied() || s.applied != nil }
 
 // pair is the keys of one element.
 type pair struct {
-	old, new state.Key // old is NoKey if only state can tell
+	old, new addrs.Key // old is NoKey if only state can tell
 	pattern  string
 }
 
 type pairedSite struct {
 	site
 	pairs   []pair
-	newOf   map[state.Key]state.Key
-	isNew   map[state.Key]bool
-	foreign map[state.Key]bool
+	newOf   map[addrs.Key]addrs.Key
+	isNew   map[addrs.Key]bool
+	foreign map[addrs.Key]bool
 	blind   bool // some old key is unknown
 }
 
@@ -86,7 +86,7 @@ func (j *job) list(in *eval.Instance, c Candidate, body string) ([]cty.Value, er
 }
 
 // oldKeys are NoKey where unknown, and then why names the first cause.
-func (j *job) oldKeys(in *eval.Instance) (keys []state.Key, why *eval.Failure, err error) {
+func (j *job) oldKeys(in *eval.Instance) (keys []addrs.Key, why *eval.Failure, err error) {
 	body := "__position"
 	if j.Counted == nil {
 		body = j.Origins[0].Old
@@ -107,37 +107,37 @@ func (j *job) oldKeys(in *eval.Instance) (keys []state.Key, why *eval.Failure, e
 	return keys, why, err
 }
 
-func stringKey(v cty.Value) (state.Key, bool) {
+func stringKey(v cty.Value) (addrs.Key, bool) {
 	v, _ = v.UnmarkDeep()
 	text, err := convert.Convert(v, cty.String)
 	if err != nil || !text.IsKnown() || text.IsNull() {
-		return state.NoKey, false
+		return addrs.NoKey, false
 	}
-	return state.StringKey(text.AsString()), true
+	return addrs.StringKey(text.AsString()), true
 }
 
-func intKey(v cty.Value) (state.Key, bool) {
+func intKey(v cty.Value) (addrs.Key, bool) {
 	v, _ = v.UnmarkDeep()
 	number, err := convert.Convert(v, cty.Number)
 	if err != nil || !number.IsKnown() || number.IsNull() || !number.AsBigFloat().IsInt() {
-		return state.NoKey, false
+		return addrs.NoKey, false
 	}
 	i, _ := number.AsBigFloat().Int64()
-	return state.IntKey(int(i)), true
+	return addrs.IntKey(int(i)), true
 }
 
 // stepKey reads ["a"], .a or [0] as a key of a block with for_each or count.
-func stepKey(step hcl.Traverser, counted bool) (state.Key, bool) {
+func stepKey(step hcl.Traverser, counted bool) (addrs.Key, bool) {
 	switch step := step.(type) {
 	case hcl.TraverseAttr:
-		return state.StringKey(step.Name), !counted
+		return addrs.StringKey(step.Name), !counted
 	case hcl.TraverseIndex:
 		if counted {
 			return intKey(step.Key)
 		}
 		return stringKey(step.Key)
 	}
-	return state.NoKey, false
+	return addrs.NoKey, false
 }
 
 func (j *job) pair(c Candidate) (*pairing, error) {
@@ -171,7 +171,7 @@ func (j *job) pairSite(p *pairing, s oldSite) (*pairedSite, error) {
 	if c.Pattern != "" && len(j.deployments) > 0 {
 		patterns, _ = j.list(s.instance, c, c.Pattern)
 	}
-	paired := &pairedSite{site: s.site, foreign: s.foreign, newOf: map[state.Key]state.Key{}, isNew: map[state.Key]bool{}}
+	paired := &pairedSite{site: s.site, foreign: s.foreign, newOf: map[addrs.Key]addrs.Key{}, isNew: map[addrs.Key]bool{}}
 	for i, v := range values {
 		key, err := c.check(v)
 		if err != nil {
@@ -193,7 +193,7 @@ func (j *job) pairSite(p *pairing, s oldSite) (*pairedSite, error) {
 				each.pattern = pattern.Value().AsString()
 			}
 		}
-		if paired.blind = paired.blind || old == state.NoKey; old != state.NoKey {
+		if paired.blind = paired.blind || old == addrs.NoKey; old != addrs.NoKey {
 			paired.newOf[old] = key
 		}
 		paired.pairs, paired.isNew[key] = append(paired.pairs, each), true
@@ -208,7 +208,7 @@ func (p *pairing) hasEmptySite() bool {
 // keepsOrder reports whether the new keys sort as the old ones do, wherever those are known.
 func (p *pairing) keepsOrder() bool {
 	for _, s := range p.sites {
-		pairs := slices.DeleteFunc(slices.Clone(s.pairs), func(each pair) bool { return each.old == state.NoKey })
+		pairs := slices.DeleteFunc(slices.Clone(s.pairs), func(each pair) bool { return each.old == addrs.NoKey })
 		if s.blind && len(s.pairs) > 1 && s.applied != nil {
 			return false
 		}
@@ -222,7 +222,7 @@ func (p *pairing) keepsOrder() bool {
 
 // rename finds the literal that picks what an old literal picked, in every environment. An address
 // need only be right where it names an instance.
-func (p *pairing) rename(old state.Key, isAddress bool) (state.Key, bool) {
+func (p *pairing) rename(old addrs.Key, isAddress bool) (addrs.Key, bool) {
 	renamed, found := old, false
 	for _, s := range p.sites {
 		if key, ok := s.newOf[old]; ok {

@@ -4,9 +4,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/zclconf/go-cty/cty"
+	"tf-fixkeys/internal/addrs"
 
-	"tf-fixkeys/internal/state"
+	"github.com/zclconf/go-cty/cty"
 )
 
 // patternIndex finds the elements that a key in state may belong to. It files each pattern under
@@ -28,8 +28,8 @@ func indexPatterns(pairs []pair) patternIndex {
 	return index
 }
 
-func (index patternIndex) matching(key state.Key) (found []pair) {
-	if key == state.NoKey || key.Value().Type() != cty.String {
+func (index patternIndex) matching(key addrs.Key) (found []pair) {
+	if key == addrs.NoKey || key.Value().Type() != cty.String {
 		return nil
 	}
 	text := key.Value().AsString()
@@ -51,7 +51,7 @@ func (index patternIndex) matching(key state.Key) (found []pair) {
 const digest = `(?:[0-9A-Za-z+/=]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})`
 
 func (p pair) matches(key string) bool {
-	if p.old != state.NoKey && len(key) != len(p.old.Value().AsString()) {
+	if p.old != addrs.NoKey && len(key) != len(p.old.Value().AsString()) {
 		return false
 	}
 	fixed := strings.Split(p.pattern, "\x00")

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 )
@@ -94,7 +95,7 @@ func (x *excerpt) addNamedIn(key string) {
 	for _, t := range expr.Variables() {
 		address := t.RootName()
 		for _, step := range t[1:] {
-			address += "." + config.StepName(step)
+			address += "." + addrs.StepName(step)
 			x.addBlock(x.module.Block(address))
 			x.addLocal(x.module.Local(strings.TrimPrefix(address, "local.")))
 		}

@@ -5,17 +5,17 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/eval"
-	"tf-fixkeys/internal/state"
 )
 
 // oldSite is a site with what holds there whatever the new key will be.
 type oldSite struct {
 	site
-	old     []state.Key        // of each element
-	foreign map[state.Key]bool // that other maps add on the way to the blocks
+	old     []addrs.Key        // of each element
+	foreign map[addrs.Key]bool // that other maps add on the way to the blocks
 }
 
 // findSites decides whether the keys depend on an input, and evaluates them wherever they do.
@@ -122,7 +122,7 @@ func (j *job) sitesOf(d *deployment, foreign []*config.Node) ([]oldSite, error) 
 }
 
 func (j *job) evaluate(at site, foreign []*config.Node) (s oldSite, why *eval.Failure, err error) {
-	s.site, s.foreign = at, map[state.Key]bool{}
+	s.site, s.foreign = at, map[addrs.Key]bool{}
 	if s.old, why, err = j.oldKeys(at.instance); err != nil {
 		if f := asFailure(err); f != nil && f.Kind == eval.ApplyTime {
 			// State would give the old keys, but no plan could have the new ones.
@@ -147,7 +147,7 @@ func (j *job) evaluate(at site, foreign []*config.Node) (s oldSite, why *eval.Fa
 		}
 		for key := range v.Elements() {
 			if key.Type() == cty.String {
-				s.foreign[state.StringKey(key.AsString())] = true
+				s.foreign[addrs.StringKey(key.AsString())] = true
 			}
 		}
 	}

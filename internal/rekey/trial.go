@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/eval"
-	"tf-fixkeys/internal/state"
 )
 
 // trial evaluates the edited code, and takes the moves from the keys that it really gives.
@@ -19,11 +19,11 @@ func (j *job) trial(fix *edit.Fix, p *pairing, members []member) (*moves, error)
 	all := &moves{blocks: map[movedKey]*movedBlock{}}
 	edited := map[siteKey]*eval.Instance{{}: eval.Standalone(view, view.Module(j.module.Dir))}
 	for _, s := range p.sites {
-		at := siteKey{s.deployment, s.instance.Address}
+		at := siteKey{s.deployment, s.instance.Address.String()}
 		if edited[at] == nil {
 			_, instances, _ := s.deployment.instances(view, false)
 			for _, instance := range instances {
-				edited[siteKey{s.deployment, instance.Address}] = instance
+				edited[siteKey{s.deployment, instance.Address.String()}] = instance
 			}
 		}
 		if edited[at] == nil {
@@ -69,7 +69,7 @@ func (j *job) trySite(all *moves, s *pairedSite, edited *eval.Instance, members 
 
 // keysAfter also checks that they are the old keys, renamed. Where a filter on the way is out of
 // sight it returns every key that the block may have: a move that matches nothing does nothing.
-func (s *pairedSite) keysAfter(edited *eval.Instance, b *config.Block) ([]state.Key, error) {
+func (s *pairedSite) keysAfter(edited *eval.Instance, b *config.Block) ([]addrs.Key, error) {
 	after, err := edited.Keys(edited.Module.Block(b.Address()))
 	before, errBefore := s.instance.Keys(b)
 	knownBefore := errBefore == nil
@@ -85,7 +85,7 @@ func (s *pairedSite) keysAfter(edited *eval.Instance, b *config.Block) ([]state.
 	case !knownBefore:
 		return after, nil
 	}
-	want := make([]state.Key, len(before))
+	want := make([]addrs.Key, len(before))
 	for i, key := range before {
 		renamed, ok := s.newOf[key]
 		if !ok && !s.foreign[key] {
@@ -95,7 +95,7 @@ func (s *pairedSite) keysAfter(edited *eval.Instance, b *config.Block) ([]state.
 			want[i] = renamed
 		}
 	}
-	slices.SortFunc(want, state.Key.Compare)
+	slices.SortFunc(want, addrs.Key.Compare)
 	if !slices.Equal(want, after) {
 		return nil, unfit(fmt.Sprintf("%s would not keep one instance for each that it has in %s", b.Address(), s.site))
 	}

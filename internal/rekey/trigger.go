@@ -10,7 +10,7 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/spell"
+	"tf-fixkeys/internal/hclgen"
 )
 
 const triggerLimits = "a change of the old key's value still replaces the object, through a trigger. A trigger fires once: " +
@@ -89,8 +89,8 @@ func isOldKey(n *config.Node) bool {
 
 // addTrigger uses triggers_replace: in input, marking a value sensitive would replace everything.
 func (e *keyedEdit) addTrigger(b *config.Block, forEach, value string) string {
-	name := spell.ResourceName(e.module, "terraform_data", spell.Label(b)+"_trigger")
-	e.fix.Before(b.Lead(), spell.Block(fmt.Sprintf(
+	name := hclgen.ResourceName(e.module, "terraform_data", hclgen.Label(b)+"_trigger")
+	e.fix.Before(b.Lead(), hclgen.Block(fmt.Sprintf(
 		"# Replaces an instance of %s when the value that was its key changes.\n"+
 			"resource \"terraform_data\" %q {\nfor_each = %s\ntriggers_replace = %s\n}\n\n", b.Address(), name, forEach, value)))
 	e.fix.Triggers = append(e.fix.Triggers, "terraform_data."+name)
@@ -118,7 +118,7 @@ func replaceOn(fix *edit.Fix, b *config.Block, reference string) error {
 	}
 	first, separator := list.Kids[0].Span(), ", "
 	if first.LineStart() > list.Span().Start {
-		separator = ",\n" + spell.Indent(first)
+		separator = ",\n" + hclgen.Indent(first)
 	}
 	fix.Before(first, reference+separator)
 	return nil
@@ -126,11 +126,11 @@ func replaceOn(fix *edit.Fix, b *config.Block, reference string) error {
 
 // addLines writes at the end of a block, indented as its content is. A tab stands for one level.
 func addLines(fix *edit.Fix, b *config.Block, lines ...string) {
-	span, outer := b.Span(), spell.Indent(b.Span())
+	span, outer := b.Span(), hclgen.Indent(b.Span())
 	closing := span.Between(span.End-1, span.End-1)
 	unit := "  "
 	if len(b.Attrs) > 0 && b.Attrs[0].Span().LineStart() > span.Start {
-		if inner := strings.TrimPrefix(spell.Indent(b.Attrs[0].Span()), outer); inner != "" {
+		if inner := strings.TrimPrefix(hclgen.Indent(b.Attrs[0].Span()), outer); inner != "" {
 			unit = inner
 		}
 	}

@@ -82,7 +82,7 @@ func (p Printer) jsonFinding(f edit.Finding) jsonFinding {
 	for _, m := range f.Fix.Migrations {
 		root := p.relative(m.Root)
 		for _, move := range m.Moves {
-			out.Moves = append(out.Moves, jsonMove{root, m.Environment, move.From, move.To})
+			out.Moves = append(out.Moves, jsonMove{root, m.Environment, move.From.String(), move.To.String()})
 		}
 	}
 	return out

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rivo/uniseg"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/edit"
 )
 
@@ -49,11 +50,13 @@ func expectedPlan(m edit.Migration) string {
 
 type row struct{ block, from, to string }
 
-func (p *page) table(moves []edit.Move) {
+func (p *page) table(moves []addrs.Move) {
 	rows, widest := make([]row, len(moves)), map[string]int{}
 	for i, m := range moves {
-		n := sharedAddress(m)
-		r := row{Escape(m.From[:n]), Escape(m.From[n:]), Escape(m.To[n:])}
+		r := row{"", Escape(m.From.String()), Escape(m.To.String())}
+		if m.From.Block == m.To.Block {
+			r = row{Escape(m.From.Block.String()), Escape(m.From.Key.String()), Escape(m.To.Key.String())}
+		}
 		rows[i], widest[r.block] = r, max(widest[r.block], uniseg.StringWidth(r.from))
 	}
 	for i, r := range rows {
@@ -71,20 +74,4 @@ func (p *page) table(moves []edit.Move) {
 		}
 		p.line(line)
 	}
-}
-
-// sharedAddress is the length of what both addresses have before the first key that differs.
-func sharedAddress(m edit.Move) int {
-	shared, quoted := 0, false
-	for i := 0; i < min(len(m.From), len(m.To)) && m.From[:i+1] == m.To[:i+1]; i++ {
-		switch c := m.From[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case c == '[' && !quoted:
-			shared = i
-		}
-	}
-	return shared
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/rivo/uniseg"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 )
@@ -44,7 +45,7 @@ func sampleRun() Run {
 			Rule: "hash-key", Severity: edit.Warning, Location: locate("iam/main.tf", 12, "\tk = md5(p)", "md5(p)"), Message: "a hash",
 			Fix: edit.Fix{Class: edit.Rekey, Reason: "key by name", Migrations: []edit.Migration{{
 				Root: abs("iam"), Environment: "prod", Triggers: 2,
-				Moves: []edit.Move{{From: `p.this["a[-1"]`, To: `p.this["a["]`}, {From: `p.this["b-2"]`, To: `p.this["b"]`}},
+				Moves: []addrs.Move{move("p.this", "a[-1", "a["), move("p.this", "b-2", "b")},
 			}}},
 		}, {
 			Rule: "unknown-key", Severity: edit.Error, Location: locate("a b,c.tf", 1, "x = y", "y"), Message: "100% unknown",
@@ -118,7 +119,7 @@ func TestOnlyThePromptWraps(t *testing.T) {
 	f := sampleRun().Findings[1]
 	long := strings.TrimSpace(strings.Repeat("some words ", 30))
 	f.Message, f.Fix.Reason, f.Text, f.EndLine = long, long, long, f.Line+1
-	f.Fix.Migrations[0].Moves = slices.Repeat([]edit.Move{{From: `p.this["` + strings.Repeat("f", 64) + `"]`, To: `p.this["admin"]`}}, 60)
+	f.Fix.Migrations[0].Moves = slices.Repeat([]addrs.Move{move("p.this", strings.Repeat("f", 64), "admin")}, 60)
 	var prompt strings.Builder
 	if err := printer.Finding(&prompt, f); err != nil {
 		t.Fatal(err)
@@ -141,7 +142,7 @@ func TestNoFormatPrintsControlCharacters(t *testing.T) {
 		Rule: "hash-key", Severity: edit.Note, Location: at, Address: bad, Message: bad, Notes: []string{bad},
 		Trace: []edit.Step{{Location: at, Note: bad}}, Changes: []edit.Change{change(at.Path, bad, bad+bad)},
 		Fix: edit.Fix{Class: edit.Rekey, Reason: bad, Migrations: []edit.Migration{{
-			Root: at.Path, Environment: bad, Moves: []edit.Move{{From: bad + "[0]", To: bad + "[" + bad}},
+			Root: at.Path, Environment: bad, Moves: []addrs.Move{move(bad, "0", bad)},
 		}}},
 	}}}
 	all := diffOf(t, Printer{Terminal: true}, r.Findings[0].Changes...)
@@ -203,4 +204,9 @@ func TestProgress(t *testing.T) {
 	if got := out.String(); !strings.HasPrefix(got, eraseLine+"Checked 1 of 9 modules") || !strings.HasSuffix(got, eraseLine) {
 		t.Errorf("got %q", got)
 	}
+}
+
+func move(block, from, to string) addrs.Move {
+	b := addrs.Root.Block(block)
+	return addrs.Move{From: b.Instance(addrs.StringKey(from)), To: b.Instance(addrs.StringKey(to))}
 }

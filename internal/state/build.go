@@ -3,28 +3,22 @@ package state
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
 
-	"tf-fixkeys/internal/config"
-
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/gocty"
+	"tf-fixkeys/internal/addrs"
 )
-
-const maxAddress = 1 << 14
 
 var errModuleAddress = fmt.Errorf("%w: a module address does not parse", errCorrupt)
 
 type builder struct {
 	*State
-	addresses map[string]string // module instances, from the engine's spelling to ours
+	parsed map[string]addrs.Module // by the engine's spelling
 }
 
 func newBuilder(name string) *builder {
-	s := &State{Name: name, keys: map[block][]Key{}, modules: map[string][]string{}, objects: map[instance]*Object{}}
-	return &builder{s, map[string]string{"": ""}}
+	s := &State{
+		Name: name, keys: map[addrs.Block][]addrs.Key{}, modules: map[addrs.Module][]addrs.Module{}, objects: map[addrs.Instance]*Object{},
+	}
+	return &builder{s, map[string]addrs.Module{"": addrs.Root}}
 }
 
 func (b *builder) addFile(resources []fileResource) error {
@@ -66,59 +60,34 @@ func (b *builder) add(module string, r resource, rawKey json.RawMessage, o *Obje
 	if err != nil {
 		return err
 	}
-	if module, err = b.module(module); err != nil {
+	in, err := b.module(module)
+	if err != nil {
 		return err
 	}
-	at := block{module, r.Type + "." + r.Name}
+	at := in.Block(r.Type + "." + r.Name)
 	if r.Mode != "managed" {
-		at.address = r.Mode + "." + at.address
+		at.Name = r.Mode + "." + at.Name
 	}
 	o.builtin = r.Type == "terraform_data" || r.Type == "terraform_remote_state"
 	b.keys[at] = append(b.keys[at], key)
-	b.objects[instance{at, key}] = o
+	b.objects[at.Instance(key)] = o
 	return nil
 }
 
-// module indexes a module instance and those above it, and returns its address.
-func (b *builder) module(spelt string) (string, error) {
-	if address, ok := b.addresses[spelt]; ok {
-		return address, nil
+// module indexes a module instance and those above it.
+func (b *builder) module(address string) (addrs.Module, error) {
+	if module, ok := b.parsed[address]; ok {
+		return module, nil
 	}
-	if len(spelt) > maxAddress {
-		return "", errModuleAddress
+	last, ok := addrs.Parse(address)
+	if !ok || !last.IsCall() {
+		return addrs.Root, errModuleAddress
 	}
-	steps, diags := hclsyntax.ParseTraversalAbs([]byte(spelt), "", hcl.InitialPos)
-	if diags.HasErrors() {
-		return "", errModuleAddress
+	for _, call := range last.Child().Calls() {
+		path := call.Child().WithoutKeys()
+		b.keys[call.Block] = append(b.keys[call.Block], call.Key)
+		b.modules[path] = append(b.modules[path], call.Child())
 	}
-	var address string
-	var calls []string
-	for len(steps) > 0 {
-		if len(steps) < 2 || config.StepName(steps[0]) != "module" || config.StepName(steps[1]) == "" {
-			return "", errModuleAddress
-		}
-		name := config.StepName(steps[1])
-		key, rest := takeKey(steps[2:])
-		at := block{address, "module." + name}
-		b.keys[at] = append(b.keys[at], key)
-		address, calls, steps = Child(address, name, key), append(calls, name), rest
-		path := strings.Join(calls, ".")
-		b.modules[path] = append(b.modules[path], address)
-	}
-	b.addresses[spelt] = address
-	return address, nil
-}
-
-func takeKey(steps hcl.Traversal) (Key, hcl.Traversal) {
-	if len(steps) == 0 {
-		return NoKey, nil
-	}
-	var i int
-	switch index, ok := steps[0].(hcl.TraverseIndex); {
-	case ok && index.Key.Type() == cty.String:
-		return StringKey(index.Key.AsString()), steps[1:]
-	case ok && index.Key.LessThan(cty.NumberIntVal(1<<31)).True() && gocty.FromCtyValue(index.Key, &i) == nil:
-		return IntKey(i), steps[1:]
-	}
-	return NoKey, steps
+	b.parsed[address] = last.Child()
+	return last.Child(), nil
 }

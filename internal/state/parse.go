@@ -10,6 +10,8 @@ import (
 	"os"
 	"strconv"
 	"strings"
+
+	"tf-fixkeys/internal/addrs"
 )
 
 // MaxSize is the size of the largest state that is read.
@@ -186,16 +188,16 @@ func onlyVersions(src []byte) bool {
 	return err == nil && len(fields) == 1
 }
 
-func parseKey(src json.RawMessage) (Key, error) {
+func parseKey(src json.RawMessage) (addrs.Key, error) {
 	if len(src) == 0 || string(src) == "null" {
-		return NoKey, nil
+		return addrs.NoKey, nil
 	}
 	if i, err := strconv.Atoi(string(src)); err == nil {
-		return IntKey(i), nil
+		return addrs.IntKey(i), nil
 	}
 	var text string
 	if json.Unmarshal(src, &text) != nil {
-		return NoKey, fmt.Errorf("%w: an instance key is neither a string nor a whole number", errCorrupt)
+		return addrs.NoKey, fmt.Errorf("%w: an instance key is neither a string nor a whole number", errCorrupt)
 	}
-	return StringKey(text), nil
+	return addrs.StringKey(text), nil
 }

@@ -3,64 +3,58 @@
 package state
 
 import (
+	"cmp"
 	"slices"
-	"strings"
+
+	"tf-fixkeys/internal/addrs"
 )
 
 // State is an index of one state. It is safe for concurrent use, and a nil State holds nothing.
 type State struct {
 	Name string
 
-	keys    map[block][]Key
-	modules map[string][]string // call names joined by dots → module instance addresses
-	objects map[instance]*Object
+	keys    map[addrs.Block][]addrs.Key
+	modules map[addrs.Module][]addrs.Module // the instances of each module, by its address without keys
+	objects map[addrs.Instance]*Object
 }
 
-type block struct{ module, address string }
-
-type instance struct {
-	block
-	key Key
-}
-
-// Keys lists in order the instances of "t.n", "data.t.n" or "module.n" in a module instance.
-// A module instance counts if it holds anything, at any depth.
-func (s *State) Keys(module, address string) []Key {
+// Keys lists the instances of a block in order. A module instance counts if it holds anything, at any depth.
+func (s *State) Keys(b addrs.Block) []addrs.Key {
 	if s == nil {
 		return nil
 	}
-	return slices.Clone(s.keys[block{module, address}])
+	return slices.Clone(s.keys[b])
 }
 
-// Modules lists the addresses of the module instances that these call names lead to.
-func (s *State) Modules(calls []string) []string {
+// Modules lists the instances of a module, given its address without keys.
+func (s *State) Modules(path addrs.Module) []addrs.Module {
 	switch {
-	case len(calls) == 0:
-		return []string{""}
+	case path == addrs.Root:
+		return []addrs.Module{addrs.Root}
 	case s == nil:
 		return nil
 	}
-	return slices.Clone(s.modules[strings.Join(calls, ".")])
+	return slices.Clone(s.modules[path])
 }
 
 // Object returns an instance of a resource or data source, or nil.
-func (s *State) Object(module, address string, key Key) *Object {
+func (s *State) Object(instance addrs.Instance) *Object {
 	if s == nil {
 		return nil
 	}
-	return s.objects[instance{block{module, address}, key}]
+	return s.objects[instance]
 }
 
 // Empty reports whether the state holds no instance.
 func (s *State) Empty() bool { return s == nil || len(s.objects) == 0 }
 
 func (s *State) sort() {
-	for at, keys := range s.keys {
-		slices.SortFunc(keys, Key.Compare)
-		s.keys[at] = slices.Compact(keys)
+	for block, keys := range s.keys {
+		slices.SortFunc(keys, addrs.Key.Compare)
+		s.keys[block] = slices.Compact(keys)
 	}
-	for calls, addresses := range s.modules {
-		slices.Sort(addresses)
-		s.modules[calls] = slices.Compact(addresses)
+	for path, instances := range s.modules {
+		slices.SortFunc(instances, func(a, b addrs.Module) int { return cmp.Compare(a.String(), b.String()) })
+		s.modules[path] = slices.Compact(instances)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"tf-fixkeys/internal/addrs"
+
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -22,8 +24,14 @@ func TestIndex(t *testing.T) {
 		t.Fatal(err)
 	}
 	const inner = `module.a["x.y"].module.b[1]`
-	got := fmt.Sprint(s.Keys("", "t.n"), s.Keys("", "module.a"), s.Keys(`module.a["x.y"]`, "module.b"), len(s.Keys(inner, "data.t.n")),
-		s.Modules([]string{"a", "b"}), s.Modules([]string{"hollow"}), len(s.Modules(nil)))
+	block := func(address string) addrs.Block {
+		instance, _ := addrs.Parse(address)
+		return instance.Block
+	}
+	modules := func(address string) []addrs.Module { return s.Modules(block(address).Instance(addrs.NoKey).Child()) }
+	data := block(inner + ".data.t.n")
+	got := fmt.Sprint(s.Keys(block("t.n")), s.Keys(block("module.a")), s.Keys(block(`module.a["x.y"].module.b`)), len(s.Keys(data)),
+		modules("module.a.module.b"), modules("module.hollow"), len(s.Modules(addrs.Root)))
 	if want := `[[2] [10] ["2"] ["b"]] [["x.y"]] [[1]] 1 [` + inner + `] [] 1`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -33,15 +41,9 @@ func TestIndex(t *testing.T) {
 		"pair": cty.DynamicVal,
 		"list": cty.TupleVal([]cty.Value{cty.StringVal("x"), cty.StringVal("y").Mark("secret")}).Mark("untyped"),
 	} {
-		if got, ok := s.Object(inner, "data.t.n", NoKey).Attribute(name, marks); !ok || !got.RawEquals(want) {
+		if got, ok := s.Object(data.Instance(addrs.NoKey)).Attribute(name, marks); !ok || !got.RawEquals(want) {
 			t.Errorf("%s is %#v", name, got)
 		}
-	}
-}
-
-func TestKeyIsEscaped(t *testing.T) {
-	if got, want := StringKey("e\u0301\"${x}%{y}\n").String(), `["é\"$${x}%%{y}\n"]`; got != want {
-		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

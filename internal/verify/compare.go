@@ -4,17 +4,19 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"tf-fixkeys/internal/addrs"
 )
 
 // comparison collects how two plans differ.
 type comparison struct {
 	differences []string
-	notes       []string       // pending changes that are no longer needed, which harms nothing
-	spared      map[string]int // by block: objects that were to be deleted and now stay as they are
+	notes       []string            // pending changes that are no longer needed, which harms nothing
+	spared      map[addrs.Block]int // by block: objects that were to be deleted and now stay as they are
 }
 
 func compare(before, after *plan, triggers []string) (Status, []string) {
-	c := comparison{spared: map[string]int{}}
+	c := comparison{spared: map[addrs.Block]int{}}
 	c.objects(before.changes, after.changes)
 	c.newcomers(newcomers(before, triggers), newcomers(after, triggers))
 	for _, name := range names(before.outputs, after.outputs) {

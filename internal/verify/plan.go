@@ -5,9 +5,10 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"tf-fixkeys/internal/addrs"
 
 	tfjson "github.com/hashicorp/terraform-json"
 )
@@ -28,9 +29,9 @@ type sum [sha256.Size]byte
 // change is the plan for one instance of a managed resource.
 type change struct {
 	address  string
-	resource string // TYPE.NAME
-	block    string // the address without instance keys
-	object   string // where the object is in state, which no move alters; "" if it is not there yet
+	resource string      // TYPE.NAME
+	block    addrs.Block // without instance keys
+	object   string      // where the object is in state, which no move alters; "" if it is not there yet
 	action   string
 	values   map[string]sum // planned, by attribute
 	edited   []string       // the attributes that an update or a replacement changes
@@ -40,8 +41,6 @@ type output struct {
 	action string
 	value  sum
 }
-
-var instanceKey = regexp.MustCompile(`\[(?:\d+|"(?:[^"\\]|\\.)*")\]`)
 
 // digest leaves out data sources: reading changes nothing, and what it returns shows in its readers.
 func digest(shown *tfjson.Plan) *plan {
@@ -58,10 +57,11 @@ func digest(shown *tfjson.Plan) *plan {
 }
 
 func digestChange(rc *tfjson.ResourceChange) change {
+	instance, _ := addrs.Parse(rc.Address) // the engine wrote it
 	c := change{
 		address:  rc.Address,
 		resource: rc.Type + "." + rc.Name,
-		block:    instanceKey.ReplaceAllString(rc.Address, ""),
+		block:    instance.WithoutKeys(),
 		object:   cmp.Or(rc.PreviousAddress, rc.Address),
 		action:   actionName(rc.Change.Actions),
 		values:   map[string]sum{},
@@ -120,22 +120,18 @@ func (c change) String() string {
 	return c.address + ": " + c.action + " (" + strings.Join(c.edited, ", ") + ")"
 }
 
-// strands lists the deletions in the blocks that hold some addresses.
-func (p *plan) strands(addresses []string) (lines []string) {
-	blocks := map[string]bool{}
-	for _, address := range addresses {
-		blocks[instanceKey.ReplaceAllString(address, "")] = true
+// deletionsIn lists the objects that the plan deletes in some blocks, or in the modules that those call.
+func (p *plan) deletionsIn(blocks []addrs.Block) (lines []string) {
+	listed := map[addrs.Block]bool{}
+	for _, b := range blocks {
+		listed[b.WithoutKeys()] = true
 	}
 	for _, c := range p.changes {
 		// An object that was moved, or is deposed, is not lost for want of a move.
-		if c.action != "delete" || c.object != c.address {
-			continue
-		}
-		for block := c.block; block != ""; block = block[:max(0, strings.LastIndex(block, "."))] {
-			if blocks[block] {
-				lines = append(lines, c.String())
-				break
-			}
+		isLost := c.action == "delete" && c.object == c.address
+		inCall := slices.ContainsFunc(c.block.Module.Calls(), func(call addrs.Instance) bool { return listed[call.Block] })
+		if isLost && (listed[c.block] || inCall) {
+			lines = append(lines, c.String())
 		}
 	}
 	return lines

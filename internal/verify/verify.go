@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"tf-fixkeys/internal/addrs"
+
 	"golang.org/x/sync/errgroup"
 )
 
@@ -26,9 +28,9 @@ type Target struct {
 	Optional bool
 	// A Witness counts only if it planned no change before, which shows that its values are deployed.
 	Witness bool
-	// Moved is old addresses that the change moves. Their blocks must lose no object, even if that
+	// Moved is the blocks whose instances the change moves. They must lose no object, even if that
 	// was pending: values that leave an object out are the wrong ones to make its move with.
-	Moved []string
+	Moved []addrs.Block
 }
 
 // Status is the verdict on one target.
@@ -135,7 +137,7 @@ func (b *Baseline) judge(ctx context.Context, i int, triggers []string) (Status,
 		return Cured, after.plan.pending()
 	}
 	status, details := compare(before.plan, after.plan, triggers)
-	if lost := after.plan.strands(target.Moved); status == Same && len(lost) > 0 {
+	if lost := after.plan.deletionsIn(target.Moved); status == Same && len(lost) > 0 {
 		return Differs, append(lost, "these objects have no move: use the values that they were deployed with, or apply their deletion first")
 	}
 	return status, details

@@ -1,5 +1,5 @@
-// Package spell writes small pieces of HCL as a person would: names, guards and parentheses.
-package spell
+// Package hclgen writes small pieces of HCL as a person would: names, guards and parentheses.
+package hclgen
 
 import (
 	"fmt"
@@ -92,13 +92,7 @@ func BindsLooserThanAnd(n *config.Node) bool {
 	if e, ok := n.Expr.(*hclsyntax.BinaryOpExpr); ok {
 		return e.Op == hclsyntax.OpLogicalOr
 	}
-	return IsConditional(n)
-}
-
-// IsConditional reports whether n is a ? b : c, without parentheses.
-func IsConditional(n *config.Node) bool {
-	_, ok := n.Expr.(*hclsyntax.ConditionalExpr)
-	return ok
+	return n.IsConditional()
 }
 
 // Block formats generated blocks.

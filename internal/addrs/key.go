@@ -1,12 +1,14 @@
-package state
+package addrs
 
 import (
 	"cmp"
+	"math/big"
 	"strconv"
 
 	"github.com/zclconf/go-cty/cty"
 
-	"tf-fixkeys/internal/config"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty/convert"
 )
 
 type keyKind int8
@@ -15,6 +17,7 @@ const (
 	noKey keyKind = iota
 	intKey
 	stringKey
+	computedKey
 )
 
 // Key is an instance key: none, an int or a string. Keys compare with ==.
@@ -26,6 +29,9 @@ type Key struct {
 
 // NoKey is the key of a block that has neither count nor for_each.
 var NoKey Key
+
+// ComputedKey stands for an expression, as in the import block to = aws_vpc.this[each.key].
+var ComputedKey = Key{kind: computedKey}
 
 // StringKey is a for_each key, normalised as the engine does it.
 func StringKey(s string) Key { return Key{kind: stringKey, text: cty.NormalizeString(s)} }
@@ -39,7 +45,7 @@ func (k Key) String() string {
 	case intKey:
 		return "[" + strconv.Itoa(k.index) + "]"
 	case stringKey:
-		return "[" + config.Quote(k.text) + "]"
+		return "[" + string(hclwrite.TokensForValue(k.Value()).Bytes()) + "]"
 	}
 	return ""
 }
@@ -60,10 +66,29 @@ func (k Key) Compare(other Key) int {
 	return cmp.Or(cmp.Compare(k.kind, other.kind), cmp.Compare(k.index, other.index), cmp.Compare(k.text, other.text))
 }
 
-// Child is the address of an instance of a call that the module instance parent makes.
-func Child(parent, call string, key Key) string {
-	if parent != "" {
-		parent += "."
+// Text is each.key, and "" for any other key.
+func (k Key) Text() string { return k.text }
+
+// ToStringKey converts a value as an index into a block with for_each does.
+func ToStringKey(v cty.Value) (Key, bool) {
+	v, _ = v.UnmarkDeep()
+	text, err := convert.Convert(v, cty.String)
+	if err != nil || !text.IsKnown() || text.IsNull() {
+		return NoKey, false
 	}
-	return parent + "module." + call + key.String()
+	return StringKey(text.AsString()), true
+}
+
+// ToIntKey converts a value as an index into a block with count does.
+func ToIntKey(v cty.Value) (Key, bool) {
+	v, _ = v.UnmarkDeep()
+	number, err := convert.Convert(v, cty.Number)
+	if err != nil || !number.IsKnown() || number.IsNull() {
+		return NoKey, false
+	}
+	index, accuracy := number.AsBigFloat().Int64()
+	if accuracy != big.Exact {
+		return NoKey, false
+	}
+	return IntKey(int(index)), true
 }

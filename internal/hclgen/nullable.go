@@ -1,4 +1,4 @@
-package spell
+package hclgen
 
 import (
 	"slices"
@@ -11,7 +11,7 @@ import (
 
 // NullUnless is the text to put round a value so that it is null unless a test holds.
 func NullUnless(value *config.Node, test string) (open, end string) {
-	if value.Parent != nil && IsConditional(value.Parent) {
+	if value.Parent != nil && value.Parent.IsConditional() {
 		return "(" + test + " ? ", " : null)"
 	}
 	return test + " ? ", " : null"
