@@ -15,7 +15,7 @@ import (
 
 	"tf-fixkeys/docs"
 	"tf-fixkeys/internal/config"
-	"tf-fixkeys/internal/env"
+	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/settings"
 	"tf-fixkeys/patterns"
 )
@@ -26,7 +26,7 @@ type flags struct {
 	onChange, format, color                   string
 	engine, explain                           string
 	keys, rules, skipRules, exclude           []string
-	environment                               env.Flags
+	environment                               deploy.Flags
 	jobs                                      int
 }
 
@@ -95,7 +95,7 @@ func (w word) Set(value string) error {
 }
 
 // assignments is --var, which keeps its place among the --var-file flags, since the later one wins.
-type assignments struct{ *env.Flags }
+type assignments struct{ *deploy.Flags }
 
 func (assignments) String() string { return "" }
 func (assignments) Type() string   { return "stringArray" }

@@ -1,7 +1,6 @@
 package patterns
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,11 +9,16 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/flow"
 	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/keys"
+	"tf-fixkeys/internal/refs"
 	"tf-fixkeys/internal/rekey"
 )
+
+// CountIndex finds a count over a list.
+const CountIndex Rule = "count-index"
+
+var countIndex = Definition{Name: CountIndex, Needs: config.Count, Rekeys: true, Find: matcher(findCountedLists)}
 
 // CountedList is a block with an instance for each position in a list, and its companions:
 //
@@ -28,7 +32,7 @@ type CountedList struct {
 // length is count = length(list), perhaps under a condition.
 type length struct {
 	list, test *config.Node
-	want       bool
+	want       bool // the value of test for which there are instances
 }
 
 type countFinder struct {
@@ -37,13 +41,12 @@ type countFinder struct {
 	links   map[*config.Block][]*config.Block // blocks of one length that pick each other's instances
 }
 
-// FindCountedLists matches count-index.
-func FindCountedLists(m *config.Module, solver *keys.Solver, analysis *flow.Analysis) []CountedList {
-	f := &countFinder{solver, map[*config.Block]length{}, map[*config.Block][]*config.Block{}}
+func findCountedLists(a *Analysis) []CountedList {
+	m := a.Module
+	f := &countFinder{a.Solver, map[*config.Block]length{}, map[*config.Block][]*config.Block{}}
 	var counted []*config.Block
-	excused := ignores{}
 	for _, b := range m.Blocks {
-		if l := f.lengthOf(b, 0); l.list != nil && m.Block(b.Address()) == b && !excused.cover(b.Attr("count").Span(), CountIndex) {
+		if l := f.lengthOf(b, 0); l.list != nil && m.Block(b.Address()) == b && !a.IsIgnored(b.Attr("count").Span(), CountIndex) {
 			f.lengths[b], counted = l, append(counted, b)
 		}
 	}
@@ -54,7 +57,7 @@ func FindCountedLists(m *config.Module, solver *keys.Solver, analysis *flow.Anal
 	taken := map[*config.Block]bool{}
 	for _, b := range counted {
 		l := f.lengths[b]
-		if taken[b] || len(f.elements(b)) == 0 || isSequence(l.list) || analysis.ElementsApplyTime(l.list) {
+		if taken[b] || len(f.elements(b)) == 0 || isSequence(l.list) || a.Flow.ElementsApplyTime(l.list) {
 			continue
 		}
 		match := CountedList{Counted: rekey.Counted{List: l.list, Cond: l.condition(), Blocks: []*config.Block{b}}}
@@ -85,35 +88,31 @@ func FindCountedLists(m *config.Module, solver *keys.Solver, analysis *flow.Anal
 
 func (f *countFinder) lengthOf(b *config.Block, depth int) length {
 	count := b.Attr("count")
-	if count == nil || !count.Repeats() || depth > maxKeyDepth ||
-		!bytes.Contains(count.Source(), []byte("length")) && !bytes.Contains(count.Source(), []byte("local.")) {
+	if count == nil || !count.Repeats() || depth > maxKeyDepth {
 		return length{}
 	}
 	var l length
-	n := inlined(count.Root())
-	if n.IsConditional() {
-		for i, branch := range n.Kids[1:] {
-			if v, ok := branch.Literal(); ok && v.RawEquals(cty.Zero) {
-				l.test, l.want = n.Kids[0], i == 1
-			}
+	n := refs.Inline(count.Root())
+	if choice, ok := n.Conditional(); ok {
+		switch {
+		case isZero(choice.False):
+			l.test, l.want, n = choice.Test, true, refs.Inline(choice.True)
+		case isZero(choice.True):
+			l.test, l.want, n = choice.Test, false, refs.Inline(choice.False)
 		}
-		if l.test == nil {
-			return length{}
-		}
-		n = inlined(n.Kids[map[bool]int{true: 1, false: 2}[l.want]])
 	}
 	if l.list = n.Unwrap("length"); l.list == nil {
 		return length{}
 	}
 	// A map is counted to pick from its keys.
 	for _, use := range b.Uses(config.CountIndex) {
-		if _, picked := rekey.PickedBy(use); picked != nil && picked.IsClosed() && picked.Unwrap("keys") != nil &&
+		if _, picked := refs.PickedBy(use); picked != nil && picked.IsClosed() && picked.Unwrap("keys") != nil &&
 			f.solver.Same(picked.Unwrap("keys"), l.list) {
 			l.list = picked
 		}
 	}
 	// The length of a counted block is that of its list.
-	if ref, _ := rekey.Instances(l.list); ref != nil {
+	if ref, _ := refs.CountedInstances(l.list); ref != nil {
 		if l.test != nil {
 			return length{}
 		}
@@ -122,11 +121,9 @@ func (f *countFinder) lengthOf(b *config.Block, depth int) length {
 	return l
 }
 
-func inlined(n *config.Node) *config.Node {
-	for i := 0; i < maxKeyDepth && n.Definition() != nil; i++ {
-		n = n.Definition()
-	}
-	return n.Inner()
+func isZero(n *config.Node) bool {
+	v, ok := n.Literal()
+	return ok && v.RawEquals(cty.Zero)
 }
 
 func (l length) condition() string {
@@ -148,8 +145,8 @@ func (f *countFinder) same(a, b length) bool {
 
 func (f *countFinder) link(b *config.Block) {
 	for _, use := range b.Uses(config.CountIndex) {
-		if _, list := rekey.PickedBy(use); list != nil {
-			if ref, _ := rekey.Instances(list); ref != nil && f.same(f.lengths[b], f.lengths[ref.Target()]) {
+		if _, list := refs.PickedBy(use); list != nil {
+			if ref, _ := refs.CountedInstances(list); ref != nil && f.same(f.lengths[b], f.lengths[ref.Target()]) {
 				f.links[b], f.links[ref.Target()] = append(f.links[b], ref.Target()), append(f.links[ref.Target()], b)
 			}
 		}
@@ -161,7 +158,7 @@ func (f *countFinder) elements(b *config.Block) []*config.Node {
 	var elements []*config.Node
 	list := f.lengths[b].list
 	for _, use := range b.Uses(config.CountIndex) {
-		if whole, picked := rekey.PickedBy(use); whole != nil && picked.IsClosed() && f.solver.Same(picked, list) {
+		if whole, picked := refs.PickedBy(use); whole != nil && picked.IsClosed() && f.solver.Same(picked, list) {
 			elements = append(elements, whole)
 		}
 	}

@@ -1,100 +1,106 @@
 package patterns
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
-	"strings"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/keys"
+	"tf-fixkeys/internal/reason"
+	"tf-fixkeys/internal/refs"
 )
 
-var hashes = []string{"md5", "sha1", "sha256", "sha512", "base64sha256", "base64sha512", "uuidv5"}
-
-// IsHash reports whether n calls a hash function, on text or on a file.
-func IsHash(n *config.Node) bool {
-	return slices.Contains(hashes, strings.TrimPrefix(n.Function(), "file"))
-}
-
-func mentionsHash(src []byte) bool {
-	return slices.ContainsFunc(hashes, func(name string) bool { return bytes.Contains(src, []byte(name+"(")) })
-}
-
-// FindHashKeys matches hash-key:
+// HashKey finds instance keys that hold a hash:
 //
 //	for_each = { for p in var.policies : "${p.name}-${md5(p.text)}" => p }
-func FindHashKeys(view *config.View, m *config.Module, solver *keys.Solver, origins []*KeyOrigin) []FragileKey {
+const HashKey Rule = "hash-key"
+
+var hashKey = Definition{Name: HashKey, Needs: config.ForEach | config.ModuleCalls, Rekeys: true, Find: matcher(findHashKeys)}
+
+func isHash(n *config.Node) bool { return refs.Hashes.Has(n.Function()) }
+
+func findHashKeys(a *Analysis) []FragileKey {
 	var matches []FragileKey
-	for _, o := range slices.Concat(origins, passedDown(view, m, solver, origins)) {
-		if match, hash := o.match(IsHash); hash != nil {
-			address := o.Blocks[0].Address()
-			match.Site = Site{
-				Rule: HashKey, Severity: edit.Warning, At: o.Key.Span(), Address: address,
-				Message: fmt.Sprintf("the instance keys of %s hold a hash, from %s()", address, hash.Function()),
-				Notes:   []string{"an edit of what is hashed changes the address, so the plan destroys one object and creates another"},
-			}
-			matches = append(matches, match)
+	for _, o := range slices.Concat(a.origins(), originsAcrossModules(a)) {
+		match, hash := o.match(isHash)
+		if hash == nil {
+			continue
 		}
+		at, address := o.Key.Span(), o.Blocks[0].Address()
+		if o.Key.Module() != a.Module {
+			at = o.Blocks[0].Attr("for_each").Span()
+		}
+		match.Site = Site{
+			Rule: HashKey, Severity: edit.Warning, At: at, Address: address,
+			Message: fmt.Sprintf("the instance keys of %s hold a hash, from %s()", address, hash.Function()),
+			Notes:   []string{"an edit of what is hashed changes the address, so the plan destroys one object and creates another"},
+		}
+		matches = append(matches, match)
 	}
 	return matches
 }
 
-// passedDown finds the keys that are made here only for a for_each in a child module.
-func passedDown(view *config.View, m *config.Module, solver *keys.Solver, known []*KeyOrigin) []*KeyOrigin {
-	if !slices.ContainsFunc(m.Files, func(f *config.File) bool { return mentionsHash(f.Src) }) || !hashesInLoop(m) {
-		return nil
+// originsAcrossModules finds the keys with a hash that a called module makes for a for_each here,
+// and those that are made here for a for_each in a called module.
+func originsAcrossModules(a *Analysis) (origins []*KeyOrigin) {
+	reported := map[*config.Node]bool{}
+	// A module reports the keys that it both makes and uses.
+	isNew := func(key *config.Node) bool {
+		own := a
+		if key.Module() != a.Module {
+			own = Analyse(a.View, key.Module())
+		}
+		return !reported[key] && !slices.ContainsFunc(own.origins(), func(o *KeyOrigin) bool { return o.makes(key) })
 	}
-	seen := map[*config.Node]bool{}
-	for _, o := range known {
-		seen[o.Key] = true
-	}
-	t := newOriginTrace(solver)
-	var origins []*KeyOrigin
-	for _, call := range m.Blocks {
-		for _, a := range call.Attrs {
-			if !call.IsCall() || a.Repeats() || call.CalleeDir() == "" {
-				continue
-			}
-			for _, o := range t.trace(a.Root()) {
-				if _, hash := o.parts(IsHash); hash == nil || seen[o.Key] {
-					continue
-				}
-				if b := repeatedBy(view.Callee(call), a.Name); b != nil {
-					seen[o.Key] = true
-					origins = append(origins, &KeyOrigin{Key: o.Key, Blocks: []*config.Block{call}, Obstacle: fmt.Sprintf(
-						"the keys go through the input %s to %s.%s, and a re-key stops at a module's inputs; "+
-							"move the loop into that module, with the same keys as now, and run tf-fixkeys again", a.Name, call.Address(), b.Address())})
+	visitForEach(a, func(b *config.Block, calls []*config.Block) {
+		for _, source := range (refs.Tracer{View: a.View}).Keys(b.Attr("for_each").Root(), calls...) {
+			for _, key := range source.Keys {
+				crosses := b.Module == a.Module || key.Module() == a.Module
+				if crosses && refs.FindInText(key, isHash) != nil && isNew(key) {
+					reported[key] = true
+					origins = append(origins, unchangeable(key, refuseAcrossModules(key, b, calls), append(slices.Clone(calls), b)[0]))
 				}
 			}
 		}
-	}
+	})
 	return origins
 }
 
-// hashesInLoop spares the parser the modules whose only hashes are those of single files.
-func hashesInLoop(m *config.Module) bool {
-	for a := range m.AllAttrs() {
-		if mentionsHash(a.Source()) && bytes.Contains(a.Source(), []byte("for ")) {
-			return true
+// visitForEach visits the blocks with for_each that may take keys from another module, with the calls that lead to them.
+func visitForEach(a *Analysis, visit func(b *config.Block, calls []*config.Block)) {
+	if !a.Module.MayHave(config.ModuleCalls) {
+		return
+	}
+	var seen map[*config.Block]bool // under one call of the top module
+	var enter func(m *config.Module, calls []*config.Block)
+	enter = func(m *config.Module, calls []*config.Block) {
+		for _, b := range withForEach(m) {
+			visit(b, calls)
 		}
-	}
-	return false
-}
-
-// repeatedBy finds a block that has an instance for each key of a variable.
-func repeatedBy(m *config.Module, variable string) *config.Block {
-	if m == nil {
-		return nil
-	}
-	t := newOriginTrace(keys.New(m))
-	for _, b := range m.Blocks {
-		if forEach := b.Attr("for_each"); forEach != nil && forEach.Repeats() {
-			if t.trace(forEach.Root()); t.inputs[variable] {
-				return b
+		if len(calls) == 0 && !m.MayContain(refs.Hashes...) {
+			return
+		}
+		for _, call := range m.OfType("module") {
+			if len(calls) == 0 {
+				seen = map[*config.Block]bool{}
+			}
+			if dir := call.CalleeDir(); !seen[call] && dir != "" && a.View.Tree.Repeats(dir) && a.View.Callee(call) != nil {
+				seen[call] = true
+				enter(a.View.Callee(call), append(slices.Clip(calls), call))
 			}
 		}
 	}
-	return nil
+	enter(a.Module, nil)
+}
+
+func refuseAcrossModules(key *config.Node, b *config.Block, calls []*config.Block) *reason.Reason {
+	const again = ", with the same keys as now, and run tf-fixkeys again"
+	if len(calls) == 0 {
+		return reason.New(reason.KeysCrossModules, "the keys are made at %s and come through a module's output, where a re-key stops", reason.AtPath(key)).
+			Then("move the loop next to this block" + again)
+	}
+	address := deploy.CallPath{Calls: calls}.Address().Block(b.Address())
+	return reason.New(reason.KeysCrossModules, "the keys go through an input to %s, and a re-key stops at a module's inputs", address).
+		Then("move the loop into that module" + again)
 }

@@ -3,7 +3,6 @@ package patterns
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
@@ -22,9 +21,10 @@ type Index struct {
 	Binder     keys.Binder   // the innermost one that the key depends on
 }
 
-// FindIndexes lists the indexes that can fail, in source order. Module calls are no such
+// findIndexes lists the indexes that can fail, in source order. Module calls are no such
 // collections: their instances come from the configuration, not from state.
-func FindIndexes(m *config.Module, solver *keys.Solver) []Index {
+func (a *Analysis) findIndexes() []Index {
+	m, solver := a.Module, a.Solver
 	var indexes []Index
 	seen := map[string]bool{}
 	var visit func(address string, resource *config.Block)
@@ -40,8 +40,8 @@ func FindIndexes(m *config.Module, solver *keys.Solver) []Index {
 			}
 		}
 	}
-	for _, b := range m.Blocks {
-		if b.IsResource() && b.Attr("for_each") != nil && m.Block(b.Address()) == b {
+	for _, b := range withForEach(m) {
+		if b.IsResource() {
 			visit(b.Address(), b)
 		}
 	}
@@ -110,18 +110,9 @@ func InManagedBody(n *config.Node) bool {
 func afterShortCircuit(n *config.Node) bool {
 	for ; n.Parent != nil; n = n.Parent {
 		op, ok := n.Parent.Expr.(*hclsyntax.BinaryOpExpr)
-		if ok && n == n.Parent.Kids[1] && (op.Op == hclsyntax.OpLogicalAnd || op.Op == hclsyntax.OpLogicalOr) {
+		if ok && n.Expr == op.RHS && (op.Op == hclsyntax.OpLogicalAnd || op.Op == hclsyntax.OpLogicalOr) {
 			return true
 		}
 	}
 	return false
-}
-
-// excerpt is an expression on one short line, for a message.
-func excerpt(n *config.Node) string {
-	text := []rune(strings.Join(strings.Fields(n.Text()), " "))
-	if len(text) > 70 {
-		return string(text[:67]) + "..."
-	}
-	return string(text)
 }

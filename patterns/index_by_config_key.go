@@ -11,7 +11,13 @@ import (
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/keys"
+	"tf-fixkeys/internal/refs"
 )
+
+// IndexByConfigKey finds a loop over the configuration that indexes a resource.
+const IndexByConfigKey Rule = "index-by-config-key"
+
+var indexByConfigKey = Definition{Name: IndexByConfigKey, Needs: config.ForEach, Find: matcher(findConfigIndexes)}
 
 // ConfigIndex is a loop over keys from the configuration that indexes resources by them:
 //
@@ -48,10 +54,18 @@ type Iteration struct {
 	KeyUses           []*config.Node // the expressions that the instance key can stand in for
 }
 
-// FindConfigIndexes matches index-by-config-key.
-func FindConfigIndexes(view *config.View, solver *keys.Solver, indexes []Index) []ConfigIndex {
+// Sites has one for each lookup.
+func (m ConfigIndex) Sites() (sites []Site) {
+	for _, l := range m.Lookups {
+		sites = append(sites, l.Site)
+	}
+	return sites
+}
+
+func findConfigIndexes(a *Analysis) []ConfigIndex {
+	solver := a.Solver
 	var matches []ConfigIndex
-	for _, group := range byBinder(indexes) {
+	for _, group := range byBinder(a.indexes()) {
 		loop, ok := group[0].Binder.Loop.Loop()
 		if !ok {
 			continue
@@ -68,7 +82,7 @@ func FindConfigIndexes(view *config.View, solver *keys.Solver, indexes []Index) 
 		}
 		switch {
 		case !m.InBody:
-			m.Readers = followReaders(view, loop)
+			m.Readers = followReaders(a.View, loop)
 		case m.Iteration != nil:
 			m.Lookups = []Lookup{m.Iteration.Lookup}
 		default:
@@ -146,7 +160,7 @@ func (m ConfigIndex) iteration(solver *keys.Solver, l Lookup) *Iteration {
 		q.Unfiltered = true
 		rel = solver.Compare(q)
 	}
-	if !rel.Equal || rel.Chained || l.isLocal() || l.Conditional || !rel.SameOrder && keepsOrder(m.Loop) {
+	if !rel.Equal || rel.Chained || l.isLocal() || l.Conditional || !rel.SameOrder && refs.ShowsOrder(m.Loop) {
 		return nil
 	}
 	for _, use := range slices.Concat(m.Loop.Uses(config.LoopKey), m.Loop.Uses(config.LoopValue)) {
@@ -172,14 +186,6 @@ func (m ConfigIndex) iteration(solver *keys.Solver, l Lookup) *Iteration {
 	return it
 }
 
-// keepsOrder reports whether the order and the duplicates of a loop's elements show in its result.
-func keepsOrder(l config.Loop) bool {
-	if l.Key != nil {
-		return l.For.Group
-	}
-	return l.Outer().Parent.Function() != "toset"
-}
-
 // asInstanceKey finds the expression, at or round a use of a loop variable, that is the index key.
 // An instance key is a string, so one that may not be must stand where it is converted anyway.
 func (m ConfigIndex) asInstanceKey(solver *keys.Solver, use, key *config.Node) *config.Node {
@@ -194,6 +200,5 @@ func (m ConfigIndex) asInstanceKey(solver *keys.Solver, use, key *config.Node) *
 
 // isDirectiveBody reports whether n is bare template text, where a name would be text too.
 func isDirectiveBody(n *config.Node) bool {
-	_, isTemplate := n.Expr.(*hclsyntax.TemplateExpr)
-	return isTemplate && strings.HasPrefix(n.Parent.Text(), "%{") && n != n.Parent.Kids[0]
+	return n.IsTemplate() && strings.HasPrefix(n.Parent.Text(), "%{") && n != n.Parent.Kids[0]
 }

@@ -1,16 +1,19 @@
 package patterns
 
 import (
-	"bytes"
 	"fmt"
-	"regexp"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 )
+
+// InstanceAsString finds an instance passed where one of its attributes is meant.
+const InstanceAsString Rule = "instance-as-string"
+
+var instanceAsString = Definition{Name: InstanceAsString, Needs: config.ModuleCalls, Find: matcher(findInstanceArguments)}
 
 // InstanceArgument is a whole resource instance passed to a child module's string variable.
 type InstanceArgument struct {
@@ -19,28 +22,29 @@ type InstanceArgument struct {
 	Variable string
 }
 
-// endsInInstance spares the parser the arguments that end in an attribute, which are nearly all.
-var endsInInstance = regexp.MustCompile(`(?s)(\]|^[\s("${]*(data\.)?[\pL\w-]+\.[\pL\w-]+)[\s)]*(\}")?\s*(#.*|//.*|/\*.*)?$`)
-
-// FindInstanceArguments matches instance-as-string.
-func FindInstanceArguments(view *config.View, m *config.Module) []InstanceArgument {
+func findInstanceArguments(a *Analysis) []InstanceArgument {
+	// An instance is each.value, or is written with the name of its resource.
+	mayBeInstance := slices.Clone(a.Module.Mentions("value"))
+	for _, b := range a.Module.Blocks {
+		if b.IsResource() {
+			mayBeInstance = append(mayBeInstance, a.Module.Mentions(b.Name())...)
+		}
+	}
 	var matches []InstanceArgument
-	for _, call := range m.Blocks {
-		for _, a := range call.Attrs {
-			source := a.Source()
-			if !call.IsCall() || !bytes.ContainsRune(source, '.') || source[0] == '"' && !bytes.HasPrefix(source, []byte(`"${`)) ||
-				source[0] == '[' || source[0] == '{' || bytes.HasPrefix(source, []byte("var.")) ||
-				bytes.HasPrefix(source, []byte("local.")) || !endsInInstance.Match(source) {
-				continue
-			}
-			value := a.Root().Inner()
-			if resource := instanceOf(value); resource != nil && takesString(view.Callee(call), a.Name) {
-				matches = append(matches, InstanceArgument{Site{
-					Rule: InstanceAsString, Severity: edit.Error, At: value.Span(), Address: call.Address(),
-					Message: fmt.Sprintf("a whole instance of %s is passed to %s, which takes a string", resource.Address(), a.Name),
-					Notes:   []string{`every plan fails with "Invalid value for input variable"`},
-				}, value, a.Name})
-			}
+	seen := map[*config.Attr]bool{}
+	for _, argument := range mayBeInstance {
+		call := argument.Block
+		if seen[argument] || !call.IsCall() || call.CalleeDir() == "" {
+			continue
+		}
+		seen[argument] = true
+		value := argument.Root().Inner()
+		if resource := instanceOf(value); resource != nil && takesString(a.View.Callee(call), argument.Name) {
+			matches = append(matches, InstanceArgument{Site{
+				Rule: InstanceAsString, Severity: edit.Error, At: value.Span(), Address: call.Address(),
+				Message: fmt.Sprintf("a whole instance of %s is passed to %s, which takes a string", resource.Address(), argument.Name),
+				Notes:   []string{`every plan fails with "Invalid value for input variable"`},
+			}, value, argument.Name})
 		}
 	}
 	return matches
@@ -49,8 +53,8 @@ func FindInstanceArguments(view *config.View, m *config.Module) []InstanceArgume
 // instanceOf returns the resource that n is one instance of, or nil.
 func instanceOf(n *config.Node) *config.Block {
 	ref, indexes := n.Ref(), 0
-	if _, ok := n.Expr.(*hclsyntax.IndexExpr); ok {
-		n, ref, indexes = n.Kids[0], n.Kids[0].Ref(), 1
+	if index, ok := n.Subscript(); ok {
+		n, ref, indexes = index.Collection, index.Collection.Ref(), 1
 	} else if ref.Kind == config.EachValue && len(ref.Rest) == 0 && ref.Block.Attr("for_each") != nil {
 		n = ref.Block.Attr("for_each").Root().Inner()
 		ref, indexes = n.Ref(), 1
@@ -65,7 +69,7 @@ func instanceOf(n *config.Node) *config.Block {
 	if b == nil || !b.IsResource() {
 		return nil
 	}
-	if repeated := b.Attr("for_each") != nil || b.Attr("count") != nil; repeated && indexes == 1 || !repeated && indexes == 0 {
+	if b.IsRepeated() && indexes == 1 || !b.IsRepeated() && indexes == 0 {
 		return b
 	}
 	return nil

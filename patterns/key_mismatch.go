@@ -4,9 +4,14 @@ import (
 	"fmt"
 	"strings"
 
+	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/keys"
 )
+
+// KeyMismatch finds an index by keys that the resource may not have.
+const KeyMismatch Rule = "key-mismatch"
+
+var keyMismatch = Definition{Name: KeyMismatch, Needs: config.ForEach, Find: matcher(findMismatches)}
 
 // Mismatch is an index by keys that the resource's own filter can drop.
 type Mismatch struct {
@@ -14,16 +19,16 @@ type Mismatch struct {
 	Filter string
 }
 
-// FindMismatches matches key-mismatch. It stays silent under any condition that might be a guard.
-func FindMismatches(solver *keys.Solver, indexes []Index) []Mismatch {
+// findMismatches stays silent under any condition that might be a guard.
+func findMismatches(a *Analysis) []Mismatch {
 	var matches []Mismatch
-	for _, group := range byBinder(indexes) {
+	for _, group := range byBinder(a.indexes()) {
 		reported := map[string]bool{}
 		for _, x := range group {
 			if x.isLocal() || reported[x.Address] || afterShortCircuit(x.Node) {
 				continue
 			}
-			rel := solver.Compare(x.question())
+			rel := a.Solver.Compare(x.question())
 			if rel.Subset || rel.FromState || len(rel.Dropped) == 0 {
 				continue
 			}

@@ -5,11 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tf-fixkeys/internal/config"
-	"tf-fixkeys/internal/keys"
 	"tf-fixkeys/internal/refs"
 )
 
@@ -19,68 +17,6 @@ type Part struct {
 	Node    *config.Node // what the part's value is, perhaps in another loop
 	Expr    string       // the same value in the origin's loop; "" if it has no name there
 	Fragile bool
-}
-
-// FragileKey is an origin with a part that should not be in a key.
-type FragileKey struct {
-	Site
-	*KeyOrigin
-	Parts []Part
-	// Tainted lists the element, or the fields of it, that are as fragile as the key.
-	Tainted []string
-	// Identities lists other ways to name the element than the loop's value and its attributes.
-	Identities []string
-}
-
-// match splits the origin's key, and returns the first expression in it for which the test holds.
-func (o *KeyOrigin) match(test func(*config.Node) bool) (FragileKey, *config.Node) {
-	parts, found := o.parts(test)
-	m := FragileKey{KeyOrigin: o, Parts: parts}
-	if found == nil || o.Obstacle != "" {
-		return m, found
-	}
-	for i := range o.Origins {
-		o.Origins[i].OldIsString = o.Origins[i].OldIsString || o.solver.Kind(o.Key) == keys.String
-	}
-	element := o.Origins[0].ValVar
-	if ref := found.Ref(); ref.Kind == config.LoopValue && ref.Loop == o.Loop.Node {
-		m.Tainted = append(m.Tainted, found.Text())
-	}
-	object := builtElement(o.Coll, false, 0)
-	for i := 0; object != nil && i < len(object.Kids); i += 2 {
-		name, _ := object.Kids[i].StringLiteral()
-		value := object.Kids[i+1].Inner()
-		if search(value, test, map[*config.Node]bool{}) != nil {
-			m.Tainted = append(m.Tainted, element+"."+name)
-		} else if ref := value.Ref(); ref.Kind == config.LoopValue && len(ref.Rest) == 0 && ref.Loop == object.Outer().Parent {
-			m.Identities = append(m.Identities, withNames(element+"."+name)...)
-		}
-	}
-	return m, found
-}
-
-// withNames is an element that may be a name itself, or have one.
-func withNames(element string) []string {
-	return []string{element + ".name", element + ".key", element + ".id", element}
-}
-
-// parts splits the origin's key, and marks the parts for which the test holds anywhere in them.
-func (o *KeyOrigin) parts(test func(*config.Node) bool) (parts []Part, first *config.Node) {
-	if o.Key == nil {
-		return nil, nil
-	}
-	parts = splitKey(o.Key, (*config.Node).Text, 0)
-	for i, part := range parts {
-		if part.Node == nil {
-			continue
-		}
-		if found := search(part.Node, test, map[*config.Node]bool{}); found != nil {
-			if parts[i].Fragile = true; first == nil {
-				first = found
-			}
-		}
-	}
-	return parts, first
 }
 
 const maxKeyDepth = 8
@@ -97,16 +33,19 @@ func splitKey(n *config.Node, name func(*config.Node) string, depth int) []Part 
 	}
 	split := func(n *config.Node) []Part { return splitKey(n, name, depth+1) }
 	var parts []Part
-	_, isTemplate := n.Expr.(*hclsyntax.TemplateExpr)
-	switch field := fieldOf(n); {
-	case isTemplate && !slices.ContainsFunc(n.Kids, isDirective):
+	switch field := builtField(n); {
+	case n.IsTemplate() && !slices.ContainsFunc(n.Kids, isDirective):
 		for _, kid := range n.Kids {
 			parts = append(parts, split(kid)...)
 		}
-	case n.Unwrap("lower", "upper") != nil:
+	case n.Unwrap(refs.ChangesCase...) != nil:
 		parts = split(n.Kids[0])
+		change := strings.ToLower
+		if n.Function() == "upper" {
+			change = strings.ToUpper
+		}
 		for i, p := range parts {
-			parts[i].Literal = map[string]func(string) string{"lower": strings.ToLower, "upper": strings.ToUpper}[n.Function()](p.Literal)
+			parts[i].Literal = change(p.Literal)
 			if p.Expr != "" {
 				parts[i].Expr = n.Function() + "(" + p.Expr + ")"
 			}
@@ -118,7 +57,7 @@ func splitKey(n *config.Node, name func(*config.Node) string, depth int) []Part 
 	case n.Function() == "join" && len(n.Kids) == 2:
 		parts = splitJoin(n, split)
 	case field != nil && whole[0].Expr != "":
-		if parts = splitKey(field, siblingField(n.Ref().Name, field.Parent), depth+1); len(parts) == 1 {
+		if parts = splitKey(field, siblingField(n.Ref().Name, field.Outer().Parent), depth+1); len(parts) == 1 {
 			parts[0].Expr = whole[0].Expr
 		}
 	}
@@ -128,7 +67,18 @@ func splitKey(n *config.Node, name func(*config.Node) string, depth int) []Part 
 	return parts
 }
 
-func isDirective(n *config.Node) bool { return len(n.Text()) > 1 && n.Text()[:2] == "%{" }
+// builtField finds the expression behind x.field, where x ranges over objects that a loop builds.
+func builtField(n *config.Node) *config.Node {
+	if ref := n.Ref(); ref.Kind != config.LoopValue || len(ref.Rest) != 1 {
+		return nil
+	}
+	if field := refs.Definition(n); field != nil && !field.IsClosed() && field.Outer().Parent.IsObject() {
+		return field
+	}
+	return nil
+}
+
+func isDirective(n *config.Node) bool { return strings.HasPrefix(n.Text(), "%{") }
 
 var verb = regexp.MustCompile(`%[-+ #0]*\d*(\.\d+)?(\[\d+\])?.`)
 
@@ -161,8 +111,8 @@ func splitFormat(call *config.Node, split func(*config.Node) []Part) []Part {
 
 func splitJoin(call *config.Node, split func(*config.Node) []Part) []Part {
 	separator, ok := call.Kids[0].StringLiteral()
-	list := call.Kids[1].Inner()
-	if _, isTuple := list.Expr.(*hclsyntax.TupleConsExpr); !ok || !isTuple {
+	list := call.Kids[len(call.Kids)-1].Inner()
+	if !ok || !list.IsTuple() {
 		return nil
 	}
 	var parts []Part
@@ -178,9 +128,9 @@ func splitJoin(call *config.Node, split func(*config.Node) []Part) []Part {
 // siblingField names an expression by the field of the object that holds it.
 func siblingField(variable string, object *config.Node) func(*config.Node) string {
 	return func(n *config.Node) string {
-		for i := 0; i < len(object.Kids); i += 2 {
-			name, _ := object.Kids[i].StringLiteral()
-			held, text := object.Kids[i+1].Inner(), n.Text()
+		for _, field := range object.Fields() {
+			name, _ := field.Key.StringLiteral()
+			held, text := field.Value.Inner(), n.Text()
 			if !hclsyntax.ValidIdentifier(name) {
 				continue
 			}
@@ -193,89 +143,4 @@ func siblingField(variable string, object *config.Node) func(*config.Node) strin
 		}
 		return ""
 	}
-}
-
-// fieldOf finds the expression behind x.field, where x ranges over objects that a loop builds.
-func fieldOf(n *config.Node) *config.Node {
-	ref := n.Ref()
-	if ref.Kind != config.LoopValue || len(ref.Rest) != 1 {
-		return nil
-	}
-	attr, ok := ref.Rest[0].(hcl.TraverseAttr)
-	object := builtElement(ref.Loop.Kids[0], false, 0)
-	for i := 0; ok && object != nil && i < len(object.Kids); i += 2 {
-		if name, _ := object.Kids[i].StringLiteral(); name == attr.Name {
-			return object.Kids[i+1]
-		}
-	}
-	return nil
-}
-
-func builtElement(n *config.Node, flattened bool, depth int) *config.Node {
-	n = n.Inner()
-	if depth > 4*maxKeyDepth {
-		return nil
-	}
-	if definition := n.Definition(); definition != nil {
-		return builtElement(definition, flattened, depth+1)
-	}
-	if arg := n.Unwrap("flatten", "distinct", "toset", "tolist", "values"); arg != nil {
-		return builtElement(arg, flattened || n.Function() == "flatten", depth+1)
-	}
-	if n.IsConditional() && refs.IsEmpty(n.Kids[2]) {
-		return builtElement(n.Kids[1], flattened, depth+1)
-	}
-	loop, ok := n.Loop()
-	if !ok {
-		return nil
-	}
-	value := loop.Value.Inner()
-	if value.Function() == "merge" && len(value.Kids) > 0 {
-		value = value.Kids[len(value.Kids)-1].Inner()
-	}
-	if _, isObject := value.Expr.(*hclsyntax.ObjectConsExpr); isObject {
-		return value
-	}
-	if flattened {
-		return builtElement(value, true, depth+1)
-	}
-	return nil
-}
-
-// search finds an expression whose text ends up in n. An index or a condition only chooses text.
-func search(n *config.Node, test func(*config.Node) bool, seen map[*config.Node]bool) *config.Node {
-	if seen[n] {
-		return nil
-	}
-	if seen[n] = true; test(n) {
-		return n
-	}
-	kids := n.Kids
-	switch _, isIndex := n.Expr.(*hclsyntax.IndexExpr); {
-	case n.Definition() != nil:
-		kids = []*config.Node{n.Definition()}
-	case fieldOf(n) != nil:
-		kids = []*config.Node{fieldOf(n)}
-	case n.IsConditional():
-		kids = kids[1:]
-	case n.Function() == "lookup" && len(kids) == 3:
-		kids = kids[2:]
-	case isIndex || !slices.Contains(textFunctions, n.Function()):
-		kids = nil
-	}
-	if _, isLoop := n.Loop(); isLoop {
-		kids = nil
-	}
-	for _, kid := range kids {
-		if found := search(kid, test, seen); found != nil {
-			return found
-		}
-	}
-	return nil
-}
-
-// textFunctions pass the text of their arguments on; "" is anything that is not a call.
-var textFunctions = []string{
-	"", "coalesce", "format", "join", "lower", "replace", "substr", "title", "tostring", "trim", "trimprefix", "trimspace",
-	"trimsuffix", "try", "upper", "nonsensitive", "base64encode", "urlencode", "compact", "concat",
 }

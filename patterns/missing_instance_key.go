@@ -5,12 +5,16 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/keys"
 )
+
+// MissingInstanceKey finds an attribute read from a resource with for_each, rather than from an instance.
+const MissingInstanceKey Rule = "missing-instance-key"
+
+var missingInstanceKey = Definition{Name: MissingInstanceKey, Needs: config.ForEach, Find: matcher(findMissingKeys)}
 
 // MissingKey is R.attr on a resource with for_each, which is always an error.
 type MissingKey struct {
@@ -23,11 +27,11 @@ type MissingKey struct {
 	DependsOn bool   // the reference is in depends_on, which takes no attribute and no computed key
 }
 
-// FindMissingKeys matches missing-instance-key.
-func FindMissingKeys(m *config.Module, solver *keys.Solver) []MissingKey {
+func findMissingKeys(a *Analysis) []MissingKey {
+	m, solver := a.Module, a.Solver
 	var matches []MissingKey
-	for _, b := range m.Blocks {
-		if !b.IsResource() || b.Attr("for_each") == nil || m.Block(b.Address()) != b {
+	for _, b := range withForEach(m) {
+		if !b.IsResource() {
 			continue
 		}
 		for _, n := range m.References(b.Address()) {
@@ -82,11 +86,12 @@ func defaultNames(b *config.Block, key string) bool {
 	for n := range b.Attr("for_each").Root().All() {
 		if fallback := n.Target().Attr("default"); fallback != nil && n.Ref().Kind == config.Variable {
 			value := fallback.Root().Inner()
-			_, isObject := value.Expr.(*hclsyntax.ObjectConsExpr)
-			for i, kid := range value.Kids {
-				if text, _ := kid.StringLiteral(); text == key && (!isObject || i%2 == 0) {
-					return true
-				}
+			isKey := func(n *config.Node) bool {
+				text, _ := n.StringLiteral()
+				return text == key
+			}
+			if slices.ContainsFunc(value.Fields(), func(f config.Field) bool { return isKey(f.Key) }) || !value.IsObject() && slices.ContainsFunc(value.Kids, isKey) {
+				return true
 			}
 		}
 	}

@@ -7,7 +7,13 @@ import (
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/keys"
+	"tf-fixkeys/internal/refs"
 )
+
+// ParallelForEach finds a block that repeats a sibling's for_each.
+const ParallelForEach Rule = "parallel-for-each"
+
+var parallelForEach = Definition{Name: ParallelForEach, Needs: config.ForEach, Find: matcher(findParallels)}
 
 // Parallel is a block that repeats the keys of a sibling and indexes it:
 //
@@ -21,10 +27,10 @@ type Parallel struct {
 	LooksBack bool // chained, the block or a reader would look up the configuration by keys from state
 }
 
-// FindParallels matches parallel-for-each.
-func FindParallels(view *config.View, solver *keys.Solver, indexes []Index) []Parallel {
+func findParallels(a *Analysis) []Parallel {
+	solver := a.Solver
 	var matches []Parallel
-	for _, group := range byBinder(indexes) {
+	for _, group := range byBinder(a.indexes()) {
 		b := group[0].Binder.Block
 		if b == nil || b.Type != "dynamic" && !b.IsResource() && !b.IsCall() {
 			continue
@@ -40,7 +46,7 @@ func FindParallels(view *config.View, solver *keys.Solver, indexes []Index) []Pa
 		} else {
 			siblings := slices.DeleteFunc(group, func(x Index) bool { return !isSibling(solver, x) })
 			m.Indexes = furthestDownstream(slices.Clone(siblings))
-			m.LooksBack = len(m.Indexes) > 0 && looksBack(view, b, siblings, m.Indexes[0].Resource)
+			m.LooksBack = len(m.Indexes) > 0 && looksBack(a.View, b, siblings, m.Indexes[0].Resource)
 			m.Notes = []string{"the two for_each arguments must be kept in step by hand"}
 		}
 		if len(m.Indexes) == 0 {
@@ -74,7 +80,7 @@ func looksBack(view *config.View, b *config.Block, siblings []Index, chosen *con
 			sound = append(sound, x.Node)
 		}
 	}
-	w := readerWalk{view: view, seen: map[carried]bool{}}
+	w := newReaderWalk(view)
 	w.instances(b, sound)
 	return w.LooksBack
 }
@@ -94,23 +100,12 @@ func furthestDownstream(indexes []Index) []Index {
 	return slices.DeleteFunc(indexes, func(x Index) bool { return x.Resource != last })
 }
 
-// dependsOn searches a bounded neighbourhood: it only chooses between two correct rewrites.
+// dependsOn gives up early: it only chooses between two correct rewrites.
 func dependsOn(b, on *config.Block) bool {
-	seen := map[string]bool{}
-	queue := slices.Collect(b.AllAttrs())
-	for i := 0; i < len(queue) && i < 200; i++ {
-		for n := range queue[i].Root().All() {
-			ref := n.Ref()
-			switch target := n.Target(); {
-			case seen[ref.Address]:
-			case target == on:
-				return true
-			case ref.Kind == config.Local && b.Module.Local(ref.Name) != nil:
-				queue = append(queue, b.Module.Local(ref.Name))
-			case target != nil && ref.Kind != config.Variable:
-				queue = slices.AppendSeq(queue, target.AllAttrs())
-			}
-			seen[ref.Address] = true
+	left := 500
+	for n := range (refs.Tracer{}).Dependencies(refs.Arguments(b)...) {
+		if left--; left == 0 || n.Target() == on {
+			return left > 0
 		}
 	}
 	return false

@@ -5,29 +5,32 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/flow"
 	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/keys"
-	"tf-fixkeys/internal/rekey"
+	"tf-fixkeys/internal/refs"
 )
 
-// FindPositionKeys matches position-key:
+// PositionKey finds instance keys that hold a position in a list:
 //
 //	for_each = { for i, rule in var.rules : i => rule }
 //
-// Over elements that are not known until apply, positions are the cure, and no finding.
-func FindPositionKeys(origins []*KeyOrigin, solver *keys.Solver, analysis *flow.Analysis) []FragileKey {
+// Elements that are not known until apply can have no better key, so they are no finding.
+const PositionKey Rule = "position-key"
+
+var positionKey = Definition{Name: PositionKey, Needs: config.ForEach, Rekeys: true, Find: matcher(findPositionKeys)}
+
+func findPositionKeys(a *Analysis) []FragileKey {
 	isPosition := func(n *config.Node) bool {
-		list := positionIn(solver, n)
-		return list != nil && !isSequence(list) && !analysis.ElementsApplyTime(list)
+		list := positionIn(a.Solver, n)
+		return list != nil && !isSequence(list) && !a.Flow.ElementsApplyTime(list)
 	}
 	var matches []FragileKey
-	for _, o := range origins {
+	for _, o := range a.origins() {
 		m, position := o.match(isPosition)
 		if position == nil || feedsOnlyData(o) {
 			continue
 		}
-		address, list := o.Blocks[0].Address(), positionIn(solver, position)
+		address, list := o.Blocks[0].Address(), positionIn(a.Solver, position)
 		m.Site = Site{
 			Rule: PositionKey, Severity: edit.Note, At: o.Key.Span(), Address: address, Notes: []string{shiftNote},
 			Message: fmt.Sprintf("the instance keys of %s hold positions in %s", address, excerpt(list)),
@@ -43,8 +46,10 @@ func FindPositionKeys(origins []*KeyOrigin, solver *keys.Solver, analysis *flow.
 // positionIn returns the list that n is a position in, or nil. It knows i in "for i, x in LIST" and
 // in "for i in range(length(LIST))" where LIST[i] is read, and index(LIST, x).
 func positionIn(solver *keys.Solver, n *config.Node) *config.Node {
-	if n.Function() == "index" && len(n.Kids) == 2 && !n.Kids[1].IsClosed() {
-		return n.Kids[0]
+	if n.Function() == "index" && len(n.Kids) == 2 {
+		if list, element := n.Kids[0], n.Kids[1]; !element.IsClosed() {
+			return list
+		}
 	}
 	ref := n.Ref()
 	loop, ok := ref.Loop.Loop()
@@ -56,7 +61,7 @@ func positionIn(solver *keys.Solver, n *config.Node) *config.Node {
 	}
 	if length := loop.Coll.Unwrap("range"); length != nil && length.Unwrap("length") != nil {
 		for _, use := range loop.Uses(ref.Kind) {
-			if _, list := rekey.PickedBy(use); list != nil && solver.Same(list, length.Unwrap("length")) {
+			if _, list := refs.PickedBy(use); list != nil && solver.Same(list, length.Unwrap("length")) {
 				return list
 			}
 		}
@@ -69,8 +74,8 @@ const shiftNote = "adding or removing an element shifts the ones after it, so th
 // isSequence recognises a list whose elements are known by their positions alone: a range, or the
 // instances of a block with count.
 func isSequence(list *config.Node) bool {
-	list = inlined(list)
-	counted, _ := rekey.Instances(list)
+	list = refs.Inline(list)
+	counted, _ := refs.CountedInstances(list)
 	return counted != nil || list.Function() == "range"
 }
 

@@ -1,34 +1,55 @@
-// Package patterns finds fragile keys. Each file holds one matcher, which returns typed matches
+// Package patterns finds fragile keys. Each rule has a file, whose matcher returns typed matches
 // with their evidence and never edits.
 package patterns
 
 import (
+	"strings"
+
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 )
 
-// Rule is an entry of the catalogue.
+// Rule is the name of a rule.
 type Rule string
 
-// The rules.
-const (
-	IndexByConfigKey   Rule = "index-by-config-key"
-	TryHidesKeys       Rule = "try-hides-keys"
-	ParallelForEach    Rule = "parallel-for-each"
-	KeyMismatch        Rule = "key-mismatch"
-	HashKey            Rule = "hash-key"
-	PositionKey        Rule = "position-key"
-	CountIndex         Rule = "count-index"
-	UnknownKey         Rule = "unknown-key"
-	MissingInstanceKey Rule = "missing-instance-key"
-	InstanceAsString   Rule = "instance-as-string"
-)
+// Definition is a rule. Its rewriter is in the file of the same name in package rewrite.
+type Definition struct {
+	Name   Rule
+	Needs  config.Features // a module that has none of these is skipped
+	Rekeys bool            // its fix changes instance keys, and takes --key
+	Find   func(*Analysis) []Match
+}
+
+// Definitions lists the rules in the order of the manual.
+func Definitions() []Definition {
+	return []Definition{
+		indexByConfigKey, tryHidesKeys, parallelForEach, keyMismatch, hashKey,
+		positionKey, countIndex, unknownKey, missingInstanceKey, instanceAsString,
+	}
+}
 
 // Names lists the rules in the order of the manual.
 func Names() []string {
-	return []string{
-		string(IndexByConfigKey), string(TryHidesKeys), string(ParallelForEach), string(KeyMismatch), string(HashKey),
-		string(PositionKey), string(CountIndex), string(UnknownKey), string(MissingInstanceKey), string(InstanceAsString),
+	var names []string
+	for _, rule := range Definitions() {
+		names = append(names, string(rule.Name))
+	}
+	return names
+}
+
+// Match is the evidence for one fix. Each rule has its own type of match.
+type Match interface {
+	// Sites lists the findings that the fix settles.
+	Sites() []Site
+}
+
+// matcher lets a rule return its own type of match.
+func matcher[M Match](find func(*Analysis) []M) func(*Analysis) []Match {
+	return func(a *Analysis) (matches []Match) {
+		for _, m := range find(a) {
+			matches = append(matches, m)
+		}
+		return matches
 	}
 }
 
@@ -43,10 +64,22 @@ type Site struct {
 	Trace    []edit.Step
 }
 
+// Sites makes a Match of any struct that embeds a Site.
+func (s Site) Sites() []Site { return []Site{s} }
+
 // Finding joins the site with its fix, as data that keeps no syntax alive.
 func (s Site) Finding(fix edit.Fix) edit.Finding {
 	return edit.Finding{
 		Rule: string(s.Rule), Severity: s.Severity, Location: edit.Locate(s.At), Module: s.At.Block.Module.Dir,
 		Address: s.Address, Message: s.Message, Notes: s.Notes, Trace: s.Trace, Fix: fix,
 	}
+}
+
+// excerpt is an expression on one short line, for a message.
+func excerpt(n *config.Node) string {
+	text := []rune(strings.Join(strings.Fields(n.Text()), " "))
+	if len(text) > 70 {
+		return string(text[:67]) + "..."
+	}
+	return string(text)
 }

@@ -5,8 +5,12 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/flow"
 )
+
+// TryHidesKeys finds a try or can that makes known keys unknown.
+const TryHidesKeys Rule = "try-hides-keys"
+
+var tryHidesKeys = Definition{Name: TryHidesKeys, Needs: config.ForEach | config.Count | config.ModuleCalls, Find: matcher(findHiddenKeys)}
 
 // HiddenKeys is a try or can that makes known keys unknown, because a value under them is apply-time:
 //
@@ -17,21 +21,21 @@ type HiddenKeys struct {
 	View *config.View
 }
 
-// FindHiddenKeys reports each try and can that an apply-time value reaches on its way to a
+// findHiddenKeys reports each try and can that an apply-time value reaches on its way to a
 // for_each or count whose keys would be known without it.
-func FindHiddenKeys(a *flow.Analysis) []HiddenKeys {
+func findHiddenKeys(a *Analysis) []HiddenKeys {
 	var matches []HiddenKeys
-	for _, f := range a.Failures() {
+	for _, f := range a.Flow.Failures() {
 		if f.Try == nil {
 			continue
 		}
 		function := f.Try.Function() + "()"
-		matches = append(matches, HiddenKeys{Call: f.Try, View: a.View(), Site: Site{
+		matches = append(matches, HiddenKeys{Call: f.Try, View: a.View, Site: Site{
 			Rule: TryHidesKeys, Severity: edit.Error, At: f.Try.Span(), Address: f.Try.Attr.Address(),
 			Message: fmt.Sprintf("%s makes the instances of %s unknown, because its argument holds %s",
 				function, f.Broken[0].Address, f.Sources[0].Name),
 			Notes: brokenNotes(f),
-			Trace: traceWithAdvice(f, "that is fine in a value, so long as no "+function+" is round it"),
+			Trace: traceWithAdvice(f, "that is fine in a value, so long as no "+function+" is around it"),
 		}})
 	}
 	return matches

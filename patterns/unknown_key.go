@@ -10,6 +10,11 @@ import (
 	"tf-fixkeys/internal/flow"
 )
 
+// UnknownKey finds instances that depend on an apply-time value.
+const UnknownKey Rule = "unknown-key"
+
+var unknownKey = Definition{Name: UnknownKey, Needs: config.ForEach | config.Count | config.ModuleCalls, Rekeys: true, Find: matcher(findUnknownKeys)}
+
 // UnknownKeys is one apply-time value that decides the instances of some blocks:
 //
 //	for_each = toset([for d in aws_ebs_volume.this : d.id])
@@ -19,10 +24,10 @@ type UnknownKeys struct {
 	Advice string
 }
 
-// FindUnknownKeys reports each cause once, at the place in the top module that can mend it.
-func FindUnknownKeys(a *flow.Analysis) []UnknownKeys {
+// findUnknownKeys reports each cause once, at the place in the top module that can fix it.
+func findUnknownKeys(a *Analysis) []UnknownKeys {
 	var matches []UnknownKeys
-	for _, f := range a.Failures() {
+	for _, f := range a.Flow.Failures() {
 		if f.Try != nil {
 			continue
 		}
@@ -39,11 +44,36 @@ func FindUnknownKeys(a *flow.Analysis) []UnknownKeys {
 	return matches
 }
 
+// Origin finds the loop that gives the first broken block its keys, and marks their apply-time parts.
+// It also returns the analysis of that block's module. In a called module any variable counts as
+// apply-time, since the caller's analysis does not tell which one is.
+func (m UnknownKeys) Origin(a *Analysis) (key FragileKey, in *Analysis, ok bool) {
+	in = a
+	if module := m.Broken[0].Module; module != a.Module {
+		in = Analyse(a.View, module)
+	}
+	for _, o := range in.origins() {
+		if o.Refusal != nil || !slices.Contains(o.Blocks, m.Broken[0]) {
+			continue
+		}
+		key, found := o.match(func(n *config.Node) bool {
+			if ref := n.Ref(); in != a {
+				return ref.Kind == config.Variable || ref.Kind == config.LoopValue && n == o.Key.Inner()
+			}
+			return a.Flow.ApplyTime(n)
+		})
+		if found != nil || o.Key == nil {
+			return key, in, true
+		}
+	}
+	return FragileKey{}, nil, false
+}
+
 func unknownMessage(f *flow.Failure) string {
 	sources := unknownSources(f)
 	switch f.At.Name {
 	case "depends_on":
-		return fmt.Sprintf("depends_on on %s puts off reading %s until apply, and instance keys come from there", f.At.Address(), sources)
+		return fmt.Sprintf("depends_on on %s defers reading %s until apply, and instance keys come from there", f.At.Address(), sources)
 	case "count":
 		return fmt.Sprintf("the count of %s is not known until apply: it depends on %s", f.At.Address(), sources)
 	case "for_each":

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"tf-fixkeys/internal/config/configtest"
+	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/flow"
 	"tf-fixkeys/patterns"
 )
 
@@ -18,12 +18,14 @@ func flowSites(t *testing.T, archive string) (sites []patterns.Site, place func(
 	t.Helper()
 	view, top := configtest.Load(t, archive)
 	for _, dir := range view.Tree.Dirs() {
-		a := flow.New(view, view.Module(dir.Path))
-		for _, m := range patterns.FindHiddenKeys(a) {
-			sites = append(sites, m.Site)
-		}
-		for _, m := range patterns.FindUnknownKeys(a) {
-			sites = append(sites, m.Site)
+		a := patterns.Analyse(view, view.Module(dir.Path))
+		a.Flow.SoleValues = deploy.NewFinder(deploy.NewGraph(view.Tree, view.Tree.Snapshot()), deploy.Flags{}, nil).SoleValues
+		for _, rule := range patterns.Definitions() {
+			if rule.Name == patterns.TryHidesKeys || rule.Name == patterns.UnknownKey {
+				for _, m := range rule.Find(a) {
+					sites = append(sites, m.Sites()...)
+				}
+			}
 		}
 	}
 	return sites, func(l edit.Location) string {

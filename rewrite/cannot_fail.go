@@ -81,6 +81,7 @@ func (p *failProof) each(nodes []*config.Node, test func(provenShape) bool) bool
 // reference follows the first steps after the address of a reference.
 func (p *failProof) reference(n *config.Node, steps int) provenShape {
 	ref := n.Ref()
+	loop, _ := ref.Loop.Loop()
 	s := anyShape
 	switch ref.Kind {
 	case config.NoRef, config.Context:
@@ -91,16 +92,17 @@ func (p *failProof) reference(n *config.Node, steps int) provenShape {
 			return provenShape{}
 		}
 		// An error in a local is reported at the local, where no try can catch it.
-		if s = p.shapeOf(a.Root()); steps > 0 && !p.claims[a] {
+		s = p.shapeOf(a.Root())
+		if steps > 0 && !p.claims[a] {
 			p.claims[a], p.read = true, append(p.read, a)
 		}
 		s.sure = true
 	case config.Variable, config.Resource, config.Call:
 		s = p.declaration(n.Target())
 	case config.LoopKey:
-		s.text = p.shapeOf(ref.Loop.Kids[0]).keyed()
+		s.text = p.shapeOf(loop.Coll).keyed()
 	case config.LoopValue:
-		if element := p.shapeOf(ref.Loop.Kids[0]).element; element != nil {
+		if element := p.shapeOf(loop.Coll).element; element != nil {
 			s = element()
 		}
 	case config.EachKey:
@@ -124,7 +126,7 @@ func (p *failProof) declaration(b *config.Block) provenShape {
 		return variableShape(b)
 	}
 	instance := provenShape{sure: true, mapping: true, member: func(name string) provenShape { return p.exported(b, name) }}
-	if b.Attr("for_each") == nil && b.Attr("count") == nil {
+	if !b.IsRepeated() {
 		if lifecycle := b.Nested("lifecycle"); lifecycle.Attr("enabled") != nil {
 			return anyShape // null when it is switched off
 		}
@@ -183,12 +185,12 @@ func typedShape(t cty.Type, defaults *typeexpr.Defaults, notNull bool) provenSha
 
 func (p *failProof) object(n *config.Node) provenShape {
 	fields := map[string]*config.Node{}
-	for i := 0; i < len(n.Kids); i += 2 {
-		key, ok := n.Kids[i].StringLiteral()
+	for _, field := range n.Fields() {
+		key, ok := field.Key.StringLiteral()
 		if !ok {
 			return provenShape{}
 		}
-		fields[key] = n.Kids[i+1]
+		fields[key] = field.Value
 	}
 	sure := p.each(n.Kids, func(s provenShape) bool { return s.sure })
 	return provenShape{sure: sure, mapping: true, element: anyElement, member: func(name string) provenShape {
@@ -215,8 +217,9 @@ func (p *failProof) loop(n *config.Node) provenShape {
 }
 
 func (p *failProof) splat(n *config.Node) provenShape {
-	source := p.shapeOf(n.Kids[0])
-	each, ok := n.Kids[1].Expr.(*hclsyntax.RelativeTraversalExpr)
+	splat, _ := n.Splat()
+	source := p.shapeOf(splat.Source)
+	each, ok := splat.Each.Expr.(*hclsyntax.RelativeTraversalExpr)
 	if !ok || len(each.Traversal) != 1 || !source.sure || source.mapping || source.element == nil {
 		return provenShape{}
 	}

@@ -8,6 +8,7 @@ import (
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/keys"
+	"tf-fixkeys/internal/reason"
 	"tf-fixkeys/patterns"
 )
 
@@ -18,14 +19,16 @@ import (
 //
 // Chaining the call would make the whole module wait for the resource, and can close a cycle.
 func guardArguments(solver *keys.Solver, m patterns.Parallel) edit.Fix {
-	fix := edit.NewFix(edit.Unsafe, "guard the argument; while a key is not in state the module then gets null, which it may reject")
+	fix := edit.NewFix(edit.Unsafe, reason.New(reason.GuardArgument, "guard the argument").
+		With("while a key is not in state the module then gets null, which it may reject"))
 	fix.Claim(m.Block.Span())
 	var values []*config.Node
 	guards := map[*config.Node][]string{}
 	for _, x := range m.Indexes {
 		value := hclgen.NullableValue(x.Node)
 		if value == nil {
-			return edit.Refuse("null cannot stand where " + x.Address + " is indexed; wrap the index in try() with a fallback that suits")
+			return edit.Refuse(reason.New(reason.NullNotAllowed, "null cannot stand where %s is indexed", x.Address).
+				Then("wrap the index in try() with a fallback that suits"))
 		}
 		if guards[value] == nil {
 			values = append(values, value)
@@ -35,7 +38,7 @@ func guardArguments(solver *keys.Solver, m patterns.Parallel) edit.Fix {
 		}
 	}
 	// Outer values open first, and close last.
-	slices.SortStableFunc(values, func(a, b *config.Node) int { return b.Span().End - b.Span().Start - (a.Span().End - a.Span().Start) })
+	slices.SortStableFunc(values, func(a, b *config.Node) int { return len(b.Text()) - len(a.Text()) })
 	for _, value := range values {
 		open, _ := hclgen.NullUnless(value, strings.Join(guards[value], " && "))
 		fix.Before(value.Span(), open)

@@ -8,6 +8,7 @@ import (
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/hclgen"
+	"tf-fixkeys/internal/reason"
 	"tf-fixkeys/patterns"
 )
 
@@ -20,14 +21,16 @@ import (
 // can hide no typo.
 func guardLoop(m patterns.ConfigIndex) edit.Fix {
 	if m.InBody {
-		return edit.Refuse("iterating the resource would lose a comment; move the comment out of the loop")
+		return edit.Refuse(reason.New(reason.CommentWouldBeLost, "iterating the resource would lose a comment").
+			Then("move the comment out of the loop"))
 	}
 	var guards, guarded []string
 	early, total := false, true
 	for _, l := range m.Lookups {
 		guard, ok := lookupGuard(m.Loop, l)
 		if !ok {
-			return edit.Refuse(fmt.Sprintf("%s is indexed under conditions that one guard cannot repeat; wrap the index in try()", l.Address))
+			return edit.Refuse(reason.New(reason.NestedConditions, "%s is indexed under conditions that one guard cannot repeat", l.Address).
+				Then("wrap the index in try()"))
 		}
 		if !slices.Contains(guards, guard) {
 			guards = append(guards, guard)
@@ -38,7 +41,7 @@ func guardLoop(m patterns.ConfigIndex) edit.Fix {
 		early = early || slices.ContainsFunc(l.Repeats, func(n *config.Node) bool { return n.Within(m.Loop.Cond) })
 		total = total && l.KeyIsTotal && !l.Conditional
 	}
-	fix := loopFix(m, "guard the loop with the keys of "+strings.Join(guarded, " and "))
+	fix := loopFix(m, reason.New(reason.GuardLoop, "guard the loop with the keys of %s", strings.Join(guarded, " and ")))
 	test := strings.Join(guards, " && ")
 	if len(guards) == 1 && m.Loop.Cond == nil && strings.HasPrefix(test, "(") {
 		test = test[1 : len(test)-1]
@@ -54,7 +57,8 @@ func guardLoop(m patterns.ConfigIndex) edit.Fix {
 		parenthesise(&fix, cond, cond.IsConditional())
 		fix.After(cond.Span(), " : false")
 	case early:
-		return edit.Refuse("the loop's filter both decides the keys and indexes by them; split it into two loops")
+		return edit.Refuse(reason.New(reason.FilterIndexes, "the loop's filter both decides the keys and indexes by them").
+			Then("split it into two loops"))
 	case total:
 		parenthesise(&fix, cond, hclgen.BindsLooserThanAnd(cond))
 		fix.After(cond.Span(), " && "+test)
@@ -73,23 +77,22 @@ func lookupGuard(loop config.Loop, l patterns.Lookup) (string, bool) {
 	if !l.Conditional {
 		return guard, true
 	}
-	var branches []*config.Node
+	var choices []config.Conditional
 	for n := l.Node; n.Parent != loop.Node; n = n.Parent {
 		if _, inner := n.Parent.Loop(); inner {
 			return "", false
 		}
-		if n.Parent.IsConditional() && n != n.Parent.Kids[0] {
-			branches = append(branches, n)
+		if choice, ok := n.Parent.Conditional(); ok && n != choice.Test {
+			choices = append(choices, choice)
 		}
 	}
-	if len(branches) != 1 || slices.Contains(l.Surplus, branches[0].Parent.Kids[0]) {
+	if len(choices) != 1 || slices.Contains(l.Surplus, choices[0].Test) {
 		return "", false
 	}
-	test := branches[0].Parent.Kids[0].Text()
-	if branches[0] == branches[0].Parent.Kids[1] {
-		return fmt.Sprintf("(%s ? %s : true)", test, guard), true
+	if l.Node.Within(choices[0].True) {
+		return fmt.Sprintf("(%s ? %s : true)", choices[0].Test.Text(), guard), true
 	}
-	return fmt.Sprintf("(%s ? true : %s)", test, guard), true
+	return fmt.Sprintf("(%s ? true : %s)", choices[0].Test.Text(), guard), true
 }
 
 func parenthesise(fix *edit.Fix, n *config.Node, needed bool) {
@@ -128,7 +131,8 @@ func guardDirective(fix edit.Fix, loop config.Loop, keyIsString bool, test strin
 		fix.Before(loop.Coll.Span(), fmt.Sprintf("{ for %s, %s in ", key, value))
 		fix.After(loop.Coll.Span(), fmt.Sprintf(" : %s => %s if %s }", key, value, test))
 	default:
-		return edit.Refuse("filtering the collection would renumber the positions that the template uses; wrap the index in try()")
+		return edit.Refuse(reason.New(reason.PositionsInTemplate, "filtering the collection would renumber the positions that the template uses").
+			Then("wrap the index in try()"))
 	}
 	return fix
 }

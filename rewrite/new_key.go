@@ -35,12 +35,12 @@ func request(solver *keys.Solver, m patterns.FragileKey) rekey.Request {
 func otherIdentities(m patterns.FragileKey) []rekey.Candidate {
 	var candidates []rekey.Candidate
 	for _, identity := range m.Identities {
-		candidates = append(candidates, rekey.Candidate{Key: withIdentity(m, identity)})
+		candidates = append(candidates, rekey.Candidate{Key: withIdentity(m, identity), IsName: true})
 	}
 	return candidates
 }
 
-// withIdentity keeps what the key has besides, which in a nested loop tells the rounds apart.
+// withIdentity keeps what the key has besides, as app in "${app}-${rule.name}" within a loop over apps.
 func withIdentity(m patterns.FragileKey, identity string) string {
 	used := false
 	parts := replaceFragile(m.Parts, func(p patterns.Part) []patterns.Part {
@@ -77,7 +77,8 @@ func ownKey(solver *keys.Solver, m patterns.FragileKey) []rekey.Candidate {
 		name = hclgen.Fresh(taken, "key", "k")
 		c.KeyVar = name
 	}
-	if c.Key = name; !c.Unique {
+	c.Key = name
+	if !c.Unique {
 		c.Key = withIdentity(m, name)
 	}
 	return []rekey.Candidate{c}
@@ -139,7 +140,8 @@ func keyText(parts []patterns.Part) string {
 		if p.Expr == "" && p.Node != nil {
 			return ""
 		}
-		if literal.WriteString(p.Literal); p.Expr != "" {
+		literal.WriteString(p.Literal)
+		if p.Expr != "" {
 			if strings.HasSuffix(literal.String(), "$") {
 				return "" // it would escape the interpolation
 			}

@@ -1,11 +1,10 @@
-// Package rewrite turns each match into a fix or a refusal. Each file holds one rewriter.
+// Package rewrite turns each match into a fix or a refusal. Each rule has a file with its rewriter.
 package rewrite
 
 import (
-	"tf-fixkeys/internal/config"
+	"sync"
+
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/flow"
-	"tf-fixkeys/internal/keys"
 	"tf-fixkeys/internal/rekey"
 	"tf-fixkeys/patterns"
 )
@@ -16,111 +15,38 @@ type Options struct {
 	Rekey rekey.Options
 }
 
-// Module runs the rules on a module. A finding can lie in a module that it calls, when the cause
-// is here.
-func Module(view *config.View, m *config.Module, opts Options) []edit.Finding {
-	r := &run{Options: opts, view: view, module: m, solver: keys.New(m), flow: flow.New(view, m)}
-	if r.Rules[patterns.HashKey] || r.Rules[patterns.PositionKey] || r.Rules[patterns.UnknownKey] {
-		r.origins = patterns.FindOrigins(m, r.solver)
-	}
-	r.indexRules()
-	r.referenceRules()
-	r.applyTimeRules()
-	r.rekeyRules()
-	return r.findings
+// Finding is one whose fix is not worked out until it is asked for: a re-key evaluates every environment.
+type Finding struct {
+	patterns.Site
+	Fix func() edit.Fix
 }
 
-type run struct {
-	Options
-	view     *config.View
-	module   *config.Module
-	solver   *keys.Solver
-	flow     *flow.Analysis
-	origins  []*patterns.KeyOrigin
-	findings []edit.Finding
-}
-
-func (r *run) add(site patterns.Site, fix edit.Fix) {
-	r.findings = append(r.findings, site.Finding(fix))
-}
-
-func (r *run) indexRules() {
-	if !r.Rules[patterns.IndexByConfigKey] && !r.Rules[patterns.ParallelForEach] && !r.Rules[patterns.KeyMismatch] {
-		return
-	}
-	indexes := patterns.FindIndexes(r.module, r.solver)
-	if r.Rules[patterns.IndexByConfigKey] {
-		for _, m := range patterns.FindConfigIndexes(r.view, r.solver, indexes) {
-			fix := iterateResource(m)
-			for _, lookup := range m.Lookups {
-				r.add(lookup.Site, fix)
+// Module runs the rules on a module. A finding can lie in a module that it calls, when the cause is here.
+func Module(a *patterns.Analysis, opts Options) (findings []Finding) {
+	a.Flow.SoleValues = opts.Rekey.Environments.SoleValues
+	for _, rule := range patterns.Definitions() {
+		if !opts.Rules[rule.Name] || !a.Module.MayHave(rule.Needs) {
+			continue
+		}
+		for _, match := range rule.Find(a) {
+			fix := sync.OnceValue(func() edit.Fix { return rewriters[rule.Name](module{a, opts.Rekey}, match) })
+			for _, site := range match.Sites() {
+				findings = append(findings, Finding{site, fix})
 			}
 		}
 	}
-	if r.Rules[patterns.ParallelForEach] {
-		for _, m := range patterns.FindParallels(r.view, r.solver, indexes) {
-			if m.Block.IsCall() {
-				r.add(m.Site, guardArguments(r.solver, m))
-			} else {
-				r.add(m.Site, chainBlock(r.solver, m))
-			}
-		}
-	}
-	if r.Rules[patterns.KeyMismatch] {
-		for _, m := range patterns.FindMismatches(r.solver, indexes) {
-			r.add(m.Site, edit.Refuse("a guard would hide a mistake, so choose: add the same condition here ("+m.Filter+
-				"), or give the missing keys a value with try()"))
-		}
-	}
+	return findings
 }
 
-func (r *run) referenceRules() {
-	if r.Rules[patterns.MissingInstanceKey] {
-		for _, m := range patterns.FindMissingKeys(r.module, r.solver) {
-			r.add(m.Site, addInstanceKey(m))
-		}
-	}
-	if r.Rules[patterns.InstanceAsString] {
-		for _, m := range patterns.FindInstanceArguments(r.view, r.module) {
-			r.add(m.Site, addAttribute(m))
-		}
-	}
+// module is what a rewriter has besides its match.
+type module struct {
+	*patterns.Analysis
+	options rekey.Options
 }
 
-func (r *run) applyTimeRules() {
-	if r.Rules[patterns.TryHidesKeys] {
-		for _, m := range patterns.FindHiddenKeys(r.flow) {
-			r.add(m.Site, unwrapTry(m))
-		}
-	}
-	if r.Rules[patterns.UnknownKey] {
-		for _, m := range patterns.FindUnknownKeys(r.flow) {
-			r.add(m.Site, r.staticKeys(m))
-		}
-	}
-}
+var rewriters = map[patterns.Rule]func(module, patterns.Match) edit.Fix{}
 
-func (r *run) rekeyRules() {
-	if r.Rules[patterns.HashKey] {
-		for _, m := range patterns.FindHashKeys(r.view, r.module, r.solver, r.origins) {
-			r.add(m.Site, r.changeKey(m, dropHash))
-		}
-	}
-	if r.Rules[patterns.PositionKey] {
-		for _, m := range patterns.FindPositionKeys(r.origins, r.solver, r.flow) {
-			r.add(m.Site, r.changeKey(m, dropPosition))
-		}
-	}
-	if r.Rules[patterns.CountIndex] {
-		for _, m := range patterns.FindCountedLists(r.module, r.solver, r.flow) {
-			r.add(m.Site, rekey.Fix(r.view, countToForEach(r.solver, m), r.Rekey))
-		}
-	}
-}
-
-func (r *run) changeKey(m patterns.FragileKey, request func(*keys.Solver, patterns.FragileKey) rekey.Request) edit.Fix {
-	if m.Obstacle != "" {
-		return edit.Refuse(m.Obstacle)
-	}
-	return rekey.Fix(r.view, request(r.solver, m), r.Rekey)
+// register gives a rule its rewriter, which takes the rule's own type of match.
+func register[M patterns.Match](rule patterns.Rule, rewriter func(module, M) edit.Fix) {
+	rewriters[rule] = func(in module, match patterns.Match) edit.Fix { return rewriter(in, match.(M)) }
 }

@@ -60,12 +60,16 @@ func (b Block) WithoutKeys() Block { return b.Module.WithoutKeys().Block(b.Name)
 
 // From is the block's address as written in the module that lies depth calls below the root.
 // From depth 1, module.a["x"].module.b.aws_vpc.this is module.b.aws_vpc.this.
-func (b Block) From(depth int) Block {
-	relative := Root
-	for _, call := range b.Module.Calls()[depth:] {
-		relative = relative.Block(call.Name).Instance(call.Key).Child()
+func (b Block) From(depth int) Block { return Root.descend(b.Module.Calls()[depth:]).Block(b.Name) }
+
+// Under is the full address of a block whose address is written in a module.
+func (b Block) Under(m Module) Block { return m.descend(b.Module.Calls()).Block(b.Name) }
+
+func (m Module) descend(calls []Instance) Module {
+	for _, call := range calls {
+		m = m.Block(call.Name).Instance(call.Key).Child()
 	}
-	return relative.Block(b.Name)
+	return m
 }
 
 func (m Module) String() string {

@@ -97,6 +97,9 @@ func (b *Block) IsResource() bool {
 // IsCall reports whether b is a module call.
 func (b *Block) IsCall() bool { return b.Parent == nil && b.Type == "module" && len(b.Labels) == 1 }
 
+// IsRepeated reports whether b has for_each or count. A nil block has neither.
+func (b *Block) IsRepeated() bool { return b.Attr("for_each") != nil || b.Attr("count") != nil }
+
 // Attr returns the named argument, or nil. A nil block has none.
 func (b *Block) Attr(name string) *Attr {
 	if b == nil {

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
 	"iter"
 	"slices"
@@ -136,7 +135,8 @@ func (m *Module) parseAll() *Problem {
 	names := map[string]*Block{}
 	for a := range m.AllAttrs() {
 		broken := names[a.Name] == a.home // the argument is set twice
-		if names[a.Name] = a.home; !broken && !isPlain(a.Source()) {
+		names[a.Name] = a.home
+		if !broken && (m.tree.NoPrefilters || !isPlain(a.Source())) {
 			_, broken = a.Root().Expr.(*hclsyntax.ExprSyntaxError)
 		}
 		if broken {
@@ -146,47 +146,11 @@ func (m *Module) parseAll() *Problem {
 	return nil
 }
 
-// isPlain recognises a literal or a dotted name. Most expressions are one, and need no parser to be valid.
-func isPlain(expr []byte) bool {
-	expr = bytes.TrimRight(expr, " \t\r")
-	if last := len(expr) - 1; last > 0 && expr[0] == '"' && expr[last] == '"' {
-		return !slices.ContainsFunc(expr[1:last], func(c byte) bool { return templateByte[c] || c < ' ' || c > '~' })
-	}
-	isDigit := func(c byte) bool { return '0' <= c && c <= '9' }
-	if !slices.ContainsFunc(expr, func(c byte) bool { return !isDigit(c) }) {
-		return len(expr) > 0
-	}
-	for name := range bytes.SplitSeq(expr, []byte(".")) {
-		if len(name) == 0 || isDigit(name[0]) || name[0] == '-' || slices.ContainsFunc(name, func(c byte) bool { return c > '~' || !nameByte[c] }) {
-			return false
-		}
-	}
-	return true
-}
-
 // report records the first of the problems that is not nil.
 func (m *Module) report(problems ...*Problem) {
 	if problem := cmp.Or(problems...); problem != nil {
 		m.tree.report(problem)
 	}
-}
-
-// Mentions lists the attributes in which name follows a dot, without parsing any.
-func (m *Module) Mentions(name string) []*Attr { return m.members()[name] }
-
-func (m *Module) indexMembers() map[string][]*Attr {
-	index := map[string][]*Attr{}
-	var current *Attr
-	member := func(name []byte) {
-		if list := index[string(name)]; len(list) == 0 || list[len(list)-1] != current {
-			index[string(name)] = append(list, current)
-		}
-	}
-	for current = range m.AllAttrs() {
-		s := scanner{src: current.Source(), member: member}
-		s.skipCode(false)
-	}
-	return index
 }
 
 // References lists the references to an address such as local.x, in source order.
@@ -198,7 +162,7 @@ func (m *Module) References(address string) []*Node {
 	name := parts[len(parts)-1]
 	var refs []*Node
 	for _, a := range m.Mentions(name) {
-		if !strings.Contains(string(a.Source()), parts[max(0, len(parts)-2)]) {
+		if !a.mayContain(parts[max(0, len(parts)-2)]) {
 			continue
 		}
 		for n := range a.Root().All() {

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -194,10 +193,10 @@ func (n *Node) Names() map[string]bool {
 // Uses lists the references to b's own each.key, each.value or count.index, or for a dynamic
 // block to its iterator's.
 func (b *Block) Uses(kind RefKind) []*Node {
-	word := []byte(map[RefKind]string{EachKey: "key", EachValue: "value", CountIndex: "index"}[kind])
+	word := map[RefKind]string{EachKey: "key", EachValue: "value", CountIndex: "index"}[kind]
 	var uses []*Node
 	for a := range b.AllAttrs() {
-		if !bytes.Contains(a.Source(), word) {
+		if !a.mayContain(word) {
 			continue
 		}
 		for n := range a.Root().All() {

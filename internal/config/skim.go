@@ -31,8 +31,8 @@ func (t *Tree) skim(d *Dir) {
 			d.Problem = cmp.Or(d.Problem, newFile(d.File(name), name, src).checkLimits())
 			src = bytes.ReplaceAll(src, []byte{0}, nil) // which shows the calls in UTF-16
 		}
-		d.Repeats = d.Repeats || hasWord(src, "for_each") || hasWord(src, "count")
 		d.Callees = append(d.Callees, localSources(src)...)
+		d.features |= featuresIn(src)
 		d.computed = cmp.Or(d.computed, t.computedSource(d, name, src))
 	}
 	if d.computed != nil {

@@ -3,12 +3,10 @@ package config
 import (
 	"cmp"
 	"io/fs"
-	"iter"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -18,6 +16,9 @@ import (
 // Tree is the index of every module directory in sight. It holds no syntax, so that a monorepo
 // fits in memory.
 type Tree struct {
+	// NoPrefilters switches off all that prefilter.go does, so that a test can compare the findings.
+	NoPrefilters bool
+
 	tops     []string
 	dirs     map[string]*Dir
 	sorted   []*Dir
@@ -36,39 +37,14 @@ type Tree struct {
 type Dir struct {
 	Path    string
 	Names   []string // its configuration files
-	Repeats bool     // for_each or count occurs in it
 	Callees []string // the directories that it may call
 	Problem *Problem // a file that is unreadable or over a limit
 
+	features Features          // that its bytes suggest
 	computed *Problem          // a module call whose source is no literal
 	reach    []string          // the starts of the paths to which that may lead
 	links    map[string]string // file name → target
 	sources  map[string][]byte // file name → content, while the tree has room
-}
-
-// Upward yields a path and each directory above it.
-func Upward(path string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for yield(path) && filepath.Dir(path) != path {
-			path = filepath.Dir(path)
-		}
-	}
-}
-
-// Top is the git work tree that holds a directory, or else the directory itself.
-func Top(dir string) string {
-	for at := range Upward(dir) {
-		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
-			return at
-		}
-	}
-	return dir
-}
-
-// Under reports whether path is dir or lies in it.
-func Under(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1]))
 }
 
 // Index walks the Top of each directory. Paths are absolute, with symlinks resolved.
@@ -148,14 +124,6 @@ func listDir(path string, entries []fs.DirEntry, err error) *Dir {
 	return d
 }
 
-// resolve leaves a path that does not exist as it is.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
 // File is the path of one of the directory's files, with symlinks resolved.
 func (d *Dir) File(name string) string {
 	return cmp.Or(d.links[name], filepath.Join(d.Path, name))
@@ -174,21 +142,6 @@ func (t *Tree) dir(path string) *Dir {
 	t.skim(d)
 	t.resolveCallees(d)
 	return d
-}
-
-// Repeats reports whether for_each or count may occur in a module or in one that it calls.
-func (t *Tree) Repeats(dir string) bool {
-	seen := map[string]bool{}
-	var visit func(string) bool
-	visit = func(dir string) bool {
-		if seen[dir] {
-			return false
-		}
-		seen[dir] = true
-		d := t.dir(dir)
-		return d.Repeats || slices.ContainsFunc(d.Callees, visit)
-	}
-	return visit(dir)
 }
 
 // MayCall lists the directories that may call a module.

@@ -56,7 +56,7 @@ func TestReplace(t *testing.T) {
 			"b {\n  c {\n    a = <<-E\n      ${y}  ${y}\n    E\n  }\n}\n",
 		},
 	} {
-		fix := edit.NewFix(edit.Safe, "")
+		fix := edit.Fix{Class: edit.Safe}
 		for _, s := range slices.Backward(load(t, c.src)) {
 			fix.Replace(s, c.text)
 		}
@@ -68,7 +68,7 @@ func TestReplace(t *testing.T) {
 
 func TestInsertionsKeepTheirOrder(t *testing.T) {
 	s := load(t, "locals { a = var.x }")[0]
-	fix := edit.NewFix(edit.Safe, "")
+	fix := edit.Fix{Class: edit.Safe}
 	fix.After(s, ")")
 	fix.Replace(s, "y")
 	fix.Before(s, "f(")
@@ -88,7 +88,7 @@ func TestAppend(t *testing.T) {
 		"x {}\r\n":    "x {}\r\n\r\na {}\r\n\r\nb {}\r\n",
 		"x {\r\n}   ": "x {\r\n}   \r\n\r\na {}\r\n\r\nb {}\r\n",
 	} {
-		fix := edit.NewFix(edit.Rekey, "")
+		fix := edit.Fix{Class: edit.Rekey}
 		fix.Append("moved.tf", []byte(base), "a {}\n")
 		fix.Append("moved.tf", []byte(base), "b {}\n")
 		if got := applied(t, fix); got != want {
@@ -99,7 +99,7 @@ func TestAppend(t *testing.T) {
 
 func TestChangesAreSortedAndANewFileHasNoOld(t *testing.T) {
 	s := load(t, "locals { a = var.x }")[0]
-	fix := edit.NewFix(edit.Rekey, "")
+	fix := edit.Fix{Class: edit.Rekey}
 	fix.Append(s.File.Path+"2", nil, "a {}\n")
 	fix.Append(s.File.Path, s.File.Src, "b {}\n")
 	fix.Replace(s, "1")
@@ -114,7 +114,7 @@ func TestChangesAreSortedAndANewFileHasNoOld(t *testing.T) {
 
 func TestInsertRealignsNothing(t *testing.T) {
 	base := []byte("locals {\n  long = 1\n  a    = 2\n}\n")
-	if got := applied(t, edit.Insert("main.tf", base, 20, "  # note\n", "")); got != "locals {\n  long = 1\n  # note\n  a    = 2\n}\n" {
+	if got := applied(t, edit.Fix{Edits: []edit.Edit{edit.Insert("main.tf", base, 20, "  # note\n")}}); got != "locals {\n  long = 1\n  # note\n  a    = 2\n}\n" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -130,10 +130,10 @@ func TestBadEditsChangeNothing(t *testing.T) {
 		"broken block": {func(f *edit.Fix) { f.Append(s.File.Path, s.File.Src, "b {") }, "would not parse"},
 		"another base": {func(f *edit.Fix) { f.Append(s.File.Path, []byte("# newer\n"), "b {}") }, "changed on disk"},
 		"insert and block": {func(f *edit.Fix) {
-			f.Edits = append(f.Edits, edit.Insert(s.File.Path, s.File.Src, 0, "#\n", "").Edits...)
+			f.Edits = append(f.Edits, []edit.Edit{edit.Insert(s.File.Path, s.File.Src, 0, "#\n")}...)
 		}, "overlap"},
 	} {
-		fix := edit.NewFix(edit.Safe, "")
+		fix := edit.Fix{Class: edit.Safe}
 		fix.Replace(s, "1")
 		c.add(&fix)
 		if changes, err := edit.Apply(fix.Edits); changes != nil || err == nil || !strings.Contains(err.Error(), c.want) {
@@ -144,12 +144,12 @@ func TestBadEditsChangeNothing(t *testing.T) {
 
 func TestAnEditToJSONRefusesTheWholeFix(t *testing.T) {
 	spans := load(t, "-- a.tf --\nlocals { a = var.x }\n-- b.tf.json --\n{\"locals\": {\"b\": \"${var.x}\"}}\n-- c.tf --\nlocals { c = var.x }\n")
-	fix := edit.NewFix(edit.Safe, "")
+	fix := edit.Fix{Class: edit.Safe}
 	for _, s := range spans {
 		fix.Replace(s, "1")
 	}
 	fix.Append("moved.tf", nil, "a {}\n")
-	if fix.Class != edit.None || len(fix.Edits)+len(fix.Claims) > 0 || !strings.Contains(fix.Reason, "b.tf.json") {
+	if fix.Class != edit.None || len(fix.Edits)+len(fix.Claims) > 0 || !strings.Contains(fix.Reason.String(), "b.tf.json") {
 		t.Errorf("got %+v", fix)
 	}
 }

@@ -2,6 +2,8 @@
 package edit
 
 import (
+	"slices"
+
 	"tf-fixkeys/internal/config"
 )
 
@@ -16,7 +18,7 @@ const (
 )
 
 // Rank orders severities, the worst first.
-func (s Severity) Rank() int { return map[Severity]int{Error: 0, Warning: 1, Note: 2}[s] }
+func (s Severity) Rank() int { return slices.Index([]Severity{Error, Warning, Note}, s) }
 
 // Location is a range in a file. Lines and columns count from 1.
 type Location struct {

@@ -2,12 +2,12 @@ package edit
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strings"
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/reason"
 )
 
 // Class is what applying a fix risks.
@@ -24,7 +24,7 @@ const (
 // Fix is a set of edits that applies whole or not at all.
 type Fix struct {
 	Class  Class
-	Reason string // what it does and costs; for None, what stands in the way and what to do
+	Reason reason.Reason // what it does and costs; for None, what stands in the way and what to do
 	Edits  []Edit
 	Claims []Claim
 
@@ -57,21 +57,18 @@ type Migration struct {
 	Triggers    int // instances that the plan will create
 }
 
-// AnyEnvironment is the Environment of moves that depend on no input.
-const AnyEnvironment = "all"
-
 // NewFix starts a fix.
-func NewFix(class Class, reason string) Fix { return Fix{Class: class, Reason: reason} }
+func NewFix(class Class, what *reason.Reason) Fix { return Fix{Class: class, Reason: *what} }
 
 // Refuse is the absence of a fix.
-func Refuse(reason string) Fix { return Fix{Class: None, Reason: reason} }
+func Refuse(why *reason.Reason) Fix { return NewFix(None, why) }
 
 // Replace puts text in place of a span, with the file's line ends. It turns the fix into a
 // refusal if the file is JSON.
 func (f *Fix) Replace(s config.Span, text string) {
 	if s.File.JSON() {
-		*f = Refuse(fmt.Sprintf("the fix would have to edit %s, and JSON files are never edited; "+
-			"change whatever generates it, or convert it to native syntax", s.File.Name))
+		*f = Refuse(reason.New(reason.JSONFile, "the fix would have to edit %s, and JSON files are never edited", s.File.Name).
+			Then("change whatever generates it, or convert it to native syntax"))
 	}
 	if f.Class == None {
 		return
@@ -130,10 +127,9 @@ func (f *Fix) Paths() []string {
 	return slices.Compact(paths)
 }
 
-// Insert is a fix that puts whole lines at an offset, and realigns nothing.
-func Insert(path string, base []byte, at int, text, reason string) Fix {
-	claim := Claim{path, at, at}
-	return Fix{Class: Safe, Reason: reason, Claims: []Claim{claim}, Edits: []Edit{{Claim: claim, Text: text, Base: base, blockStart: at, blockEnd: at}}}
+// Insert puts whole lines at an offset, and realigns nothing.
+func Insert(path string, base []byte, at int, text string) Edit {
+	return Edit{Claim: Claim{path, at, at}, Text: text, Base: base, blockStart: at, blockEnd: at}
 }
 
 // withLineEnds leaves text alone in a file of mixed line ends, where it may hold a copied heredoc.
@@ -148,3 +144,6 @@ func usesCRLF(src []byte) bool {
 	first := bytes.IndexByte(src, '\n')
 	return first > 0 && src[first-1] == '\r' && bytes.Count(src, []byte("\r\n")) == bytes.Count(src, []byte("\n"))
 }
+
+// AnyEnvironment is the Environment of moves that depend on no input.
+const AnyEnvironment = "all"

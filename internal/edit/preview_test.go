@@ -12,7 +12,7 @@ func TestAPreviewIsAnExcerptOfTheChange(t *testing.T) {
 	base := []byte(strings.Repeat(line, 100))
 	var previewer Previewer
 	for _, before := range []int{0, 3, 50, 100} {
-		edits := Insert("main.tf", base, before*len(line), "# new\n", "").Edits
+		edits := []Edit{Insert("main.tf", base, before*len(line), "# new\n")}
 		whole, err := Apply(edits)
 		if err != nil {
 			t.Fatal(err)

@@ -6,6 +6,8 @@
 package flow
 
 import (
+	"github.com/zclconf/go-cty/cty"
+
 	"tf-fixkeys/internal/config"
 )
 
@@ -22,6 +24,9 @@ const (
 
 // Analysis is the flow through one module and those that it calls. It is for one goroutine.
 type Analysis struct {
+	// SoleValues, if set, gives the variables of a root that is only ever deployed with them.
+	SoleValues func(dir string) map[string]cty.Value
+
 	view     *config.View
 	top      *frame
 	depth    int
@@ -36,12 +41,9 @@ type Analysis struct {
 func New(view *config.View, top *config.Module) *Analysis {
 	a := &Analysis{view: view, visits: map[[2]*config.Block]int{}}
 	a.top = newFrame(a, top, nil, nil)
-	a.deployed, a.failures = later(a.withLoadedValues), later(a.findFailures)
+	a.deployed, a.failures = later(a.withSoleValues), later(a.findFailures)
 	return a
 }
-
-// View is the view that the analysis reads.
-func (a *Analysis) View() *config.View { return a.view }
 
 // ApplyTime reports whether any part of an expression of the top module may be apply-time.
 func (a *Analysis) ApplyTime(n *config.Node) bool {

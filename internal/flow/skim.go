@@ -12,6 +12,9 @@ func (f *frame) suspect(a *config.Attr) bool {
 	if a == nil || f.analysis.depth >= maxDepth {
 		return false
 	}
+	if f.analysis.view.Tree.NoPrefilters {
+		return true
+	}
 	f.analysis.depth++
 	defer func() { f.analysis.depth-- }()
 	return remember(&f.suspects, a, func() bool {

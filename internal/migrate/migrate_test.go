@@ -9,8 +9,9 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/config/configtest"
+	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/env"
+	"tf-fixkeys/internal/reason"
 )
 
 func TestClaimsAgreeWithComparingEveryPair(t *testing.T) {
@@ -45,7 +46,7 @@ func TestPositionsSurviveRealigning(t *testing.T) {
 		func(fix *edit.Fix) { fix.Replace(m.Local("a").NameSpan(), "a_long_name") },
 		func(fix *edit.Fix) { fix.Replace(m.Local("a_long_name").Root().Span(), "[\nsecond,\n]") },
 	} {
-		fix := edit.NewFix(edit.Safe, "")
+		fix := edit.Fix{Class: edit.Safe}
 		step(&fix)
 		changes, err := edit.Apply(fix.Edits)
 		if err != nil {
@@ -55,7 +56,7 @@ func TestPositionsSurviveRealigning(t *testing.T) {
 		view = view.With(map[string][]byte{path: f.new})
 		m = view.Module(m.Dir)
 	}
-	o := origins{files: map[string]*file{path: f}, known: map[string]*origin{}}
+	o := newPositionMap(map[string]*file{path: f})
 	for now, was := range map[string]string{"locals": "locals", "second": "first", "third": "third", "two": "two"} {
 		start := bytes.Index(f.new, []byte(now))
 		if l := o.locate(edit.Location{Path: path, Start: start, End: start + len(now)}); src[l.Start:l.End] != was || !strings.Contains(l.Text, was) {
@@ -64,10 +65,9 @@ func TestPositionsSurviveRealigning(t *testing.T) {
 	}
 }
 
-func prepared(t *testing.T, opts Options) (*run, error) {
+func prepared(t *testing.T, opts Options) (*project, error) {
 	opts.Jobs, opts.Say = 1, func(line string) { t.Log(line) }
-	r := &run{Options: opts}
-	return r, r.prepare(t.Context())
+	return openProject(t.Context(), opts)
 }
 
 func TestFlagsDescribeOneRoot(t *testing.T) {
@@ -109,10 +109,10 @@ module "m" { source = "../.." }
 		{"modules/shared", "", ""},
 		{".", "", ""},
 	} {
-		r, err := prepared(t, Options{Dir: dir, Paths: strings.Fields(c.paths), Environment: env.Flags{Workspace: "w", VarFiles: strings.Fields(c.varFile)}})
+		r, err := prepared(t, Options{Dir: dir, Paths: strings.Fields(c.paths), Environment: deploy.Flags{Workspace: "w", VarFiles: strings.Fields(c.varFile)}})
 		if c.want == "" && (err == nil || !strings.Contains(err.Error(), "describe one root")) ||
-			c.want != "" && (err != nil || r.relative(r.Environment.Root) != c.want) {
-			t.Errorf("%+v: root %s, error %v", c, r.Environment.Root, err)
+			c.want != "" && (err != nil || r.relative(r.flags.Root) != c.want) {
+			t.Errorf("%+v: another root, or error %v", c, err)
 		}
 	}
 }
@@ -127,14 +127,14 @@ func TestAddressesWithModuleCalls(t *testing.T) {
 		"t.n": true, "module.app.t.n": true, `module.outer.module.app["a.b"].t.n`: true,
 		"module.other.t.n": false, "module.app.data.t.n": false, "data.t.n": false,
 	} {
-		if r.names(given, r.tree.Dirs()[1].Path, "t.n") != want {
+		if names(r.finder, given, r.tree.Dirs()[1].Path, "t.n") != want {
 			t.Errorf("%s: want %t", given, want)
 		}
 	}
 }
 
 // The rules offer no fix that is broken, so these tests put one in place of theirs.
-func withFix(t *testing.T, change func(*edit.Fix, *config.Attr)) (*run, *draft) {
+func withFix(t *testing.T, change func(*edit.Fix, *config.Attr)) (*project, *pendingTree) {
 	const loop = `variable "m" { type = map(string) }
 resource "terraform_data" "r" { for_each = var.m }
 locals { ids = { for k, v in var.m : k => terraform_data.r[k].id } }
@@ -144,24 +144,23 @@ locals { ids = { for k, v in var.m : k => terraform_data.r[k].id } }
 	if err != nil {
 		t.Fatal(err)
 	}
-	r.planJobs()
-	d, err := r.firstDraft(t.Context())
+	d, err := analyseAll(t.Context(), r)
 	if err != nil {
 		t.Fatal(err)
 	}
 	rec := d.change(0)
-	rec.finding.Fix = edit.NewFix(edit.Safe, "")
+	rec.finding.Fix = edit.Fix{Class: edit.Safe}
 	change(&rec.finding.Fix, d.snapshot.View(config.Terraform).Module(rec.finding.Module).Local("ids"))
 	return r, d
 }
 
-func expectOnlySecondFixed(t *testing.T, r *run, d *draft, message string) {
+func expectOnlySecondFixed(t *testing.T, r *project, d *pendingTree, message string) {
 	t.Helper()
-	d, err := r.fixAll(t.Context(), d, r.chosenByFlags)
+	d, err := d.fixAll(t.Context(), func(*record) bool { return true })
 	if err != nil {
 		t.Fatal(err)
 	}
-	result := r.result(d, d.groups())
+	result := summarise(r, d, d.groups())
 	if len(result.Changes) != 1 || r.relative(result.Changes[0].Path) != "b/main.tf" {
 		t.Errorf("changes: %v", result.Changes)
 	}
@@ -171,6 +170,9 @@ func expectOnlySecondFixed(t *testing.T, r *run, d *draft, message string) {
 	for _, f := range result.Findings {
 		if f.Selected != (r.relative(f.Path) == "b/main.tf") {
 			t.Errorf("%s: selected is %t", f.Path, f.Selected)
+		}
+		if f.Fix.Class == edit.None && f.Fix.Reason.Code != reason.FixFailed {
+			t.Errorf("%s: refused as %s", f.Path, f.Fix.Reason.Code)
 		}
 	}
 }
@@ -184,9 +186,9 @@ func TestFixThatNeverSettlesIsGivenUp(t *testing.T) {
 	r, d := withFix(t, func(fix *edit.Fix, a *config.Attr) { fix.After(a.Span(), " /* again */") })
 	d.change(0).repeat = maxRepeats - 1
 	round := d.choices(func(rec *record) bool { return rec == d.records[0] })
-	changes, err := r.splice(d, round)
+	changes, err := d.splice(round)
 	if err == nil {
-		d, err = r.advance(t.Context(), d, round, changes)
+		d, err = d.advance(t.Context(), round, changes)
 	}
 	if err != nil {
 		t.Fatal(err)

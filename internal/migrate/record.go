@@ -6,16 +6,17 @@ import (
 	"slices"
 
 	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/reason"
 )
 
-// record follows one finding through the rounds. Drafts share it, so it is changed only through change.
+// record follows one finding through the rounds. Pending trees share it, so it is changed only through change.
 type record struct {
 	finding  edit.Finding // placed in the files as they were before the run, with the latest fix
 	offer    *offer       // nil once the finding is gone
 	fix      digest
-	earliest []edit.Edit // the first form of the fix, which is likeliest to fit the original files
-	refusal  string      // why the fix was given up
-	repeat   int         // how many rounds have already made such a fix here
+	earliest []edit.Edit    // the first form of the fix, which is likeliest to fit the original files
+	refusal  *reason.Reason // why the fix was given up
+	repeat   int            // how many rounds have already made such a fix here
 
 	taken      bool     // its own fix was made
 	passed     bool     // the user said no
@@ -23,13 +24,13 @@ type record struct {
 	restsOn    []string // the files whose changes made it go
 }
 
-// place is what tells findings apart.
-type place struct {
+// findingID is what tells findings apart.
+type findingID struct {
 	rule, path, address string
 	line, column        int
 }
 
-func placeOf(f edit.Finding) place { return place{f.Rule, f.Path, f.Address, f.Line, f.Column} }
+func idOf(f edit.Finding) findingID { return findingID{f.Rule, f.Path, f.Address, f.Line, f.Column} }
 
 func inOrder(a, b *edit.Finding) int {
 	if order := cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column)); order != 0 {
@@ -39,27 +40,27 @@ func inOrder(a, b *edit.Finding) int {
 		cmp.Compare(a.EndLine, b.EndLine), cmp.Compare(a.EndColumn, b.EndColumn))
 }
 
-// change gives the draft its own copy of a record.
-func (d *draft) change(i int) *record {
+// change gives the pending tree its own copy of a record.
+func (d *pendingTree) change(i int) *record {
 	rec := *d.records[i]
 	d.records[i] = &rec
 	return &rec
 }
 
 // track matches the current findings with the records, and returns the open ones that are gone.
-func (d *draft) track(offers []*offer) (gone []int) {
+func (d *pendingTree) track(offers []*offer) (gone []int) {
 	unchanged := map[*offer]int{}
 	for i, rec := range d.records {
 		unchanged[rec.offer] = i
 	}
 	matched := make([]bool, len(d.records))
 	var arrivals []*arrival
-	origins := origins{files: d.files, known: map[string]*origin{}}
+	positions := newPositionMap(d.files)
 	for _, o := range offers {
 		if i, ok := unchanged[o]; ok {
 			matched[i] = true
 		} else {
-			arrivals = append(arrivals, &arrival{offer: o, finding: origins.finding(o.Finding), record: -1})
+			arrivals = append(arrivals, &arrival{offer: o, finding: positions.finding(o.Finding), record: -1})
 		}
 	}
 	d.match(arrivals, matched)
@@ -85,19 +86,19 @@ type arrival struct {
 	record  int
 }
 
-// match pairs by place. A finding in text that a fix has copied is placed on all that the fix
+// match pairs by position. A finding in text that a fix has copied is placed on all that the fix
 // replaced, and pairs with a record anywhere in that.
-func (d *draft) match(arrivals []*arrival, matched []bool) {
-	exact, near := map[place][]int{}, map[place][]int{}
+func (d *pendingTree) match(arrivals []*arrival, matched []bool) {
+	exact, near := map[findingID][]int{}, map[findingID][]int{}
 	for i, rec := range d.records {
 		if f := rec.finding; !matched[i] && !rec.taken && !rec.suppressed {
-			inFile := place{rule: f.Rule, path: f.Path}
-			exact[placeOf(f)], near[inFile] = append(exact[placeOf(f)], i), append(near[inFile], i)
+			inFile := findingID{rule: f.Rule, path: f.Path}
+			exact[idOf(f)], near[inFile] = append(exact[idOf(f)], i), append(near[inFile], i)
 		}
 	}
 	for _, a := range arrivals {
-		if waiting := exact[placeOf(a.finding)]; len(waiting) > 0 {
-			a.record, matched[waiting[0]], exact[placeOf(a.finding)] = waiting[0], true, waiting[1:]
+		if waiting := exact[idOf(a.finding)]; len(waiting) > 0 {
+			a.record, matched[waiting[0]], exact[idOf(a.finding)] = waiting[0], true, waiting[1:]
 		}
 	}
 	for key, records := range near {
@@ -105,7 +106,7 @@ func (d *draft) match(arrivals []*arrival, matched []bool) {
 		slices.SortStableFunc(near[key], func(a, b int) int { return d.records[a].finding.Start - d.records[b].finding.Start })
 	}
 	for _, a := range arrivals {
-		records := near[place{rule: a.finding.Rule, path: a.finding.Path}]
+		records := near[findingID{rule: a.finding.Rule, path: a.finding.Path}]
 		at, _ := slices.BinarySearchFunc(records, a.finding.Start, func(i, start int) int { return d.records[i].finding.Start - start })
 		for ; a.record < 0 && at < len(records) && d.records[records[at]].finding.Start < a.finding.End; at++ {
 			if !matched[records[at]] {
@@ -122,14 +123,14 @@ func (rec *record) renew(a *arrival) {
 	at := rec.finding.Location
 	rec.finding, rec.offer, rec.restsOn = a.finding, a.offer, nil
 	rec.finding.Location = at
-	if rec.refusal != "" {
+	if rec.refusal != nil {
 		rec.finding.Fix = edit.Refuse(rec.refusal)
 	}
 	rec.fix = digestOf(rec.finding.Fix.Edits)
 }
 
 // findings is what the run reports, given the changed files that it kept.
-func (d *draft) findings(kept map[string]bool, written bool) []edit.Finding {
+func (d *pendingTree) findings(kept map[string]bool, written bool) []edit.Finding {
 	var findings []edit.Finding
 	for _, rec := range d.records {
 		settled := rec.offer == nil && !slices.ContainsFunc(rec.restsOn, func(path string) bool { return !kept[path] })
@@ -148,7 +149,7 @@ func (d *draft) findings(kept map[string]bool, written bool) []edit.Finding {
 }
 
 // previews gives what a finding's fix alone does, and whether that is to the files as they were.
-func (d *draft) previews() func(edit.Finding) (changes []edit.Change, original bool) {
+func (d *pendingTree) previews() func(edit.Finding) (changes []edit.Change, original bool) {
 	var previewer edit.Previewer
 	return func(f edit.Finding) ([]edit.Change, bool) {
 		changes, _ := previewer.Preview(f.Fix.Edits) // a fix that cannot be made shows no change

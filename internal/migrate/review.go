@@ -12,17 +12,16 @@ import (
 
 // session offers one fix at a time, each against what has been accepted so far.
 type session struct {
-	*run
-	now     *draft
-	earlier []*draft // one for each answer
+	now     *pendingTree
+	earlier []*pendingTree // one for each answer
 
 	asked   choice
 	changes []edit.Change
 }
 
-func (r *run) review(ctx context.Context, d *draft) (*draft, error) {
-	s := &session{run: r, now: d}
-	err := r.Review(review.Session{
+func reviewFixes(ctx context.Context, d *pendingTree, prompt func(review.Session) error) (*pendingTree, error) {
+	s := &session{now: d}
+	err := prompt(review.Session{
 		Next: s.next, Back: s.back,
 		Decide:      func(answer review.Answer) error { return s.step(s.decide(ctx, answer)) },
 		AcceptAlike: func() error { return s.step(s.acceptAlike(ctx)) },
@@ -31,12 +30,12 @@ func (r *run) review(ctx context.Context, d *draft) (*draft, error) {
 }
 
 func (s *session) next() (review.Proposal, bool) {
-	s.refuseUnsettled(s.now)
+	s.now.refuseUnsettled()
 	choices := s.now.choices(func(rec *record) bool { return !rec.passed })
 	for i, c := range choices {
-		changes, err := s.splice(s.now, choices[i:i+1])
+		changes, err := s.now.splice(choices[i : i+1])
 		if err != nil {
-			s.giveUp(s.now, c.records, "the fix could not be made: "+err.Error())
+			s.now.giveUp(c.records, "the fix could not be made: "+err.Error())
 			continue
 		}
 		s.asked, s.changes = c, changes
@@ -47,10 +46,10 @@ func (s *session) next() (review.Proposal, bool) {
 	return review.Proposal{}, false
 }
 
-func (s *session) decide(ctx context.Context, answer review.Answer) (*draft, error) {
+func (s *session) decide(ctx context.Context, answer review.Answer) (*pendingTree, error) {
 	switch answer {
 	case review.Accept:
-		return s.advance(ctx, s.now, []choice{s.asked}, s.changes)
+		return s.now.advance(ctx, []choice{s.asked}, s.changes)
 	case review.Suppress:
 		return s.suppress(ctx)
 	}
@@ -62,14 +61,14 @@ func (s *session) decide(ctx context.Context, answer review.Answer) (*draft, err
 	return next, nil
 }
 
-func (s *session) acceptAlike(ctx context.Context) (*draft, error) {
+func (s *session) acceptAlike(ctx context.Context) (*pendingTree, error) {
 	like := s.now.records[s.asked.records[0]].finding
-	return s.fixAll(ctx, s.now.clone(), func(rec *record) bool {
+	return s.now.clone().fixAll(ctx, func(rec *record) bool {
 		return !rec.passed && rec.finding.Rule == like.Rule && rec.finding.Fix.Class == like.Fix.Class
 	})
 }
 
-func (s *session) step(next *draft, err error) error {
+func (s *session) step(next *pendingTree, err error) error {
 	if err == nil {
 		s.earlier, s.now = append(s.earlier, s.now), next
 	}
@@ -86,7 +85,7 @@ func (s *session) back() bool {
 }
 
 // suppress puts a comment on each finding that shares the fix.
-func (s *session) suppress(ctx context.Context) (*draft, error) {
+func (s *session) suppress(ctx context.Context) (*pendingTree, error) {
 	comments := choice{records: s.asked.records}
 	made := map[digest]bool{}
 	for _, i := range s.asked.records {
@@ -94,20 +93,20 @@ func (s *session) suppress(ctx context.Context) (*draft, error) {
 		if o.Start < 0 {
 			return nil, errors.New("a JSON file cannot hold a comment; leave it out with --exclude")
 		}
-		if why := s.scope.barred(o.Path); why != "" {
-			return nil, fmt.Errorf("the comment would go in %s, which %s", s.relative(o.Path), why)
+		if why := s.now.analyser.barred(o.Path); why != nil {
+			return nil, fmt.Errorf("the comment would go in %s, which %s", s.now.analyser.relative(o.Path), why)
 		}
 		at, text := settings.IgnoreComment(o.src, o.Start, o.Rule)
-		edits := edit.Insert(o.Path, o.src, at, text, "").Edits
+		edits := []edit.Edit{edit.Insert(o.Path, o.src, at, text)}
 		if sum := digestOf(edits); !made[sum] {
 			made[sum], comments.fix.Edits = true, append(comments.fix.Edits, edits...)
 		}
 	}
-	changes, err := s.splice(s.now, []choice{comments})
+	changes, err := s.now.splice([]choice{comments})
 	if err != nil {
 		return nil, err
 	}
-	next, err := s.advance(ctx, s.now, []choice{comments}, changes)
+	next, err := s.now.advance(ctx, []choice{comments}, changes)
 	if err != nil {
 		return nil, err
 	}

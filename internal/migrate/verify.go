@@ -10,42 +10,40 @@ import (
 )
 
 // writeVerified keeps the changes only if no plan is the worse for them.
-func (r *run) writeVerified(ctx context.Context, d *draft, groups []group) []group {
-	targets, err := r.targets(d, groups)
-	var baseline *verify.Baseline
+func writeVerified(ctx context.Context, p *project, d *pendingTree, groups []group) []group {
+	targets, err := planTargets(p, d, groups)
+	var before *verify.Plans
 	if err == nil {
-		r.Say("Planning before the change.")
-		baseline, err = verify.Before(ctx, r.Engine, targets)
+		p.Say("Planning before the change.")
+		before, err = verify.Before(ctx, p.Engine, targets)
 	}
 	if err != nil {
-		problem, _ := asProblem(err)
-		problem.Message = "nothing was written, because --verify could not plan: " + problem.Message
-		r.fail(problem)
+		p.problems.addError("nothing was written, because --verify could not plan: ", err)
 		return nil
 	}
-	written := r.commit(ctx, groups)
+	written := write(ctx, groups, p.problems)
 	if len(written) == 0 {
 		return nil
 	}
-	r.Say("Planning after the change.")
-	outcomes := baseline.After(ctx, d.triggers())
+	p.Say("Planning after the change.")
+	outcomes := before.After(ctx, d.triggers())
 	if ctx.Err() != nil {
-		r.fail(config.Problem{Message: "interrupted before --verify had finished, so the files were put back"})
-		return r.putBack(written)
+		p.problems.add(config.Problem{Message: "interrupted before --verify had finished, so the files were put back"})
+		return putBack(written, p.problems)
 	}
 	failed := slices.ContainsFunc(outcomes, verify.Outcome.Fails)
 	for _, o := range outcomes {
 		if o.Fails() || !failed { // the others speak of files that will be gone
-			r.tell(o)
+			tell(p, o)
 		}
 	}
 	if failed {
-		return r.putBack(written)
+		return putBack(written, p.problems)
 	}
 	return written
 }
 
-func (d *draft) triggers() (triggers []string) {
+func (d *pendingTree) triggers() (triggers []string) {
 	for _, rec := range d.records {
 		if rec.taken {
 			triggers = append(triggers, rec.finding.Fix.Triggers...)
@@ -54,7 +52,7 @@ func (d *draft) triggers() (triggers []string) {
 	return triggers
 }
 
-func (r *run) tell(o verify.Outcome) {
+func tell(p *project, o verify.Outcome) {
 	name := o.Target.Name
 	switch o.Status {
 	case verify.Differs, verify.Broken:
@@ -63,22 +61,22 @@ func (r *run) tell(o verify.Outcome) {
 			what = name + " cannot be planned after the change"
 		}
 		lines := append([]string{what + ", so the files were put back"}, o.Details...)
-		if o.Target.Witness {
+		if o.Target.Baseline {
 			lines = append(lines, "these values planned no change before, so they are what is deployed: make the fix with them")
 		}
-		r.fail(config.Problem{Path: o.Target.Root, Message: strings.Join(lines, "\n")})
+		p.problems.add(config.Problem{Path: o.Target.Root, Message: strings.Join(lines, "\n")})
 		return
 	case verify.Skipped:
-		if o.Target.Witness || o.Target.Optional && len(o.Details) == 0 {
+		if o.Target.Baseline || o.Target.Optional && len(o.Details) == 0 {
 			return
 		}
-		r.Say("Not verified: " + name + ".")
-	case verify.Cured:
-		r.Say("Verified: " + name + " is cured: its plan failed before, and works now.")
+		p.Say("Not verified: " + name + ".")
+	case verify.Fixed:
+		p.Say("Verified: " + name + " is fixed: its plan failed before, and works now.")
 	case verify.Same:
-		r.Say("Verified: " + name + " plans no new change.")
+		p.Say("Verified: " + name + " plans no new change.")
 	}
 	for _, detail := range o.Details {
-		r.Say("  " + detail)
+		p.Say("  " + detail)
 	}
 }

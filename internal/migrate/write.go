@@ -3,6 +3,7 @@ package migrate
 import (
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"tf-fixkeys/internal/commit"
@@ -12,8 +13,8 @@ import (
 // group is changes that are written all or not at all.
 type group []commit.Change
 
-// groups splits the draft's changes as finely as its fixes allow.
-func (d *draft) groups() []group {
+// groups splits the pending tree's changes as finely as its fixes allow.
+func (d *pendingTree) groups() []group {
 	linked := map[string][]string{}
 	for _, paths := range d.links {
 		for i := 1; i < len(paths); i++ {
@@ -27,7 +28,7 @@ func (d *draft) groups() []group {
 			continue
 		}
 		var g group
-		for _, path := range closure([]string{start}, func(path string) []string { return linked[path] }) {
+		for _, path := range config.Reachable([]string{start}, func(path string) []string { return linked[path] }) {
 			f := d.files[path]
 			grouped[path] = true
 			g = append(g, commit.Change{Path: path, Old: f.old, New: f.new, First: f.appended, Dirs: f.holders})
@@ -47,21 +48,14 @@ func changedModules(groups []group) (dirs []string) {
 }
 
 // write returns the groups that are on disk afterwards.
-func (r *run) write(ctx context.Context, d *draft, groups []group) []group {
-	if r.Engine != "" && len(groups) > 0 {
-		return r.writeVerified(ctx, d, groups)
-	}
-	return r.commit(ctx, groups)
-}
-
-func (r *run) commit(ctx context.Context, groups []group) (written []group) {
+func write(ctx context.Context, groups []group, log *problems) (written []group) {
 	for _, g := range groups {
 		if ctx.Err() != nil {
-			r.fail(config.Problem{Message: "interrupted: each fix is written whole or not at all, so run again for the rest"})
+			log.add(config.Problem{Message: "interrupted: each fix is written whole or not at all, so run again for the rest"})
 			break
 		}
 		if err := commit.Write(g); err != nil {
-			r.failWith(err)
+			log.addError("", err)
 		} else {
 			written = append(written, g)
 		}
@@ -70,7 +64,7 @@ func (r *run) commit(ctx context.Context, groups []group) (written []group) {
 }
 
 // putBack returns the groups that it could not undo.
-func (r *run) putBack(groups []group) (left []group) {
+func putBack(groups []group, log *problems) (left []group) {
 	for _, g := range groups {
 		undo := slices.Clone(g)
 		for i, c := range g {
@@ -78,11 +72,29 @@ func (r *run) putBack(groups []group) (left []group) {
 			undo[i].Old, undo[i].New, undo[i].First = c.New, c.Old, !c.First
 		}
 		if err := commit.Write(undo); err != nil {
-			problem, _ := asProblem(err)
-			problem.Message = "the change could not be taken back, so restore its files from version control\n" + problem.Message
-			r.fail(problem)
+			log.addError("the change could not be taken back, so restore its files from version control\n", err)
 			left = append(left, g)
 		}
 	}
 	return left
+}
+
+// finishInterrupted completes the writes that an earlier run left, and reports whether it changed the tree.
+func finishInterrupted(tree *config.Tree, opts Options, log *problems) (changed bool) {
+	for _, dir := range tree.Dirs() {
+		if !slices.Contains(dir.Names, commit.Marker) {
+			continue
+		}
+		marker := filepath.Join(dir.Path, commit.Marker)
+		if !opts.Write {
+			log.add(config.Problem{Path: marker, Line: 1, Message: "an earlier run was interrupted while writing here: " +
+				"run tf-fixkeys without --dry-run or --check to finish it"})
+		} else if err := commit.Finish(marker); err != nil {
+			log.addError("", err)
+		} else {
+			changed = true
+			opts.Say("Finished the interrupted write in " + opts.relative(dir.Path) + ".")
+		}
+	}
+	return changed
 }

@@ -1,6 +1,8 @@
 package rekey
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -8,68 +10,74 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/addrs"
-	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/eval/funcs"
+	"tf-fixkeys/internal/reason"
 )
 
-func (j *job) element() string {
-	if j.Counted != nil {
-		return j.Counted.Element
-	}
-	return j.Origins[0].ValVar
+const maxKeyLength = 200
+
+// Candidate is a possible new key, in terms of the loop's variables.
+type Candidate struct {
+	Key    string
+	KeyVar string // a key variable that the loop must gain
+	Coll   string // what the loop must iterate instead, to have that variable
+
+	Unique bool // for every input
+	Tracks bool // it changes exactly when the old key did
+	Shown  bool // the old key shows the same text
+	IsName bool // it is the element itself, or an attribute such as name or id
+	Last   bool
+
+	// Pattern is the old key with a NUL for each part that Key leaves out.
+	Pattern string
+
+	chosen bool // by the user
+	secret bool // by its name
 }
 
-func (j *job) collection() string {
-	if j.Counted != nil {
-		return j.Counted.List.Text()
-	}
-	return j.Origins[0].Coll
-}
-
-func (j *job) variables() string {
-	if j.Counted == nil && j.Origins[0].KeyVar != "" {
-		return j.Origins[0].KeyVar + " and " + j.element()
-	}
-	return j.element()
-}
-
-func (j *job) candidates() []Candidate {
-	if key := j.chosenKey(); key != "" {
+// candidates lists the keys to try, the best first.
+func candidates(s subject, old oldKeys, opts Options) []Candidate {
+	if key := chosenKey(s, opts); key != "" {
 		return []Candidate{{Key: key, chosen: true}}
 	}
-	all := slices.DeleteFunc(slices.Clone(j.Candidates), func(c Candidate) bool { return c.Last })
-	names, primitive := j.attributes()
-	if primitive || j.StringElements {
-		c := j.ByIdentity(j.element())
-		c.secret = NamesSecret(j.element()) || holdsSecrets(j.collection())
+	var elements []cty.Value
+	for _, site := range old.sites {
+		values, _ := s.list(site.Instance, Candidate{}, s.element())
+		elements = append(elements, values...)
+	}
+	all := slices.DeleteFunc(slices.Clone(s.Candidates), func(c Candidate) bool { return c.Last })
+	// What only a data source tells is tried as it is, so that the refusal asks for the state.
+	bare := slices.ContainsFunc(elements, func(v cty.Value) bool {
+		return v.Type().IsPrimitiveType() || !v.IsKnown() && eval.Why(v).NeedsState
+	})
+	if bare || s.StringElements {
+		c := s.ByIdentity(s.element())
+		c.IsName, c.secret = true, NamesSecret(s.element()) || holdsSecrets(s.collection())
 		all = append(all, c)
 	}
+	names := attributes(elements)
+	if len(names) == 0 && !bare {
+		names = []string{"name", "key"} // the attributes of a resource's instances cannot be listed
+	}
 	for _, name := range names {
-		if hclsyntax.ValidIdentifier(name) {
-			c := j.ByIdentity(j.element() + "." + name)
-			c.isName = identityRank(name) < 6
+		if hclsyntax.ValidIdentifier(name) && !NamesSecret(name) {
+			c := s.ByIdentity(s.element() + "." + name)
+			c.IsName = identityRank(name) < otherRank
 			all = append(all, c)
 		}
 	}
-	return append(all, slices.DeleteFunc(slices.Clone(j.Candidates), func(c Candidate) bool { return !c.Last })...)
+	all = append(all, slices.DeleteFunc(slices.Clone(s.Candidates), func(c Candidate) bool { return !c.Last })...)
+	return slices.DeleteFunc(all, func(c Candidate) bool { return c.Key == "" })
 }
 
-// chosenKey is the user's --key for any block of the family. With count there is no loop
+// chosenKey is the user's --key for any block that has the keys. With count there is no loop
 // variable, so the element may be written as in the block, or as each.value.
-func (j *job) chosenKey() string {
-	blocks := []*config.Block{j.Block}
-	if j.Counted != nil {
-		blocks = append(blocks, j.Counted.Blocks...)
-	} else {
-		for _, m := range followKeys(j.Origins, true, nil).members {
-			blocks = append(blocks, m.block)
-		}
-	}
-	for _, b := range blocks {
-		key := j.Key(b)
-		if key != "" && j.Counted != nil {
-			return strings.NewReplacer(j.Counted.List.Text()+"[count.index]", j.element(), "each.value", j.element()).Replace(key)
+func chosenKey(s subject, opts Options) string {
+	for _, m := range append([]member{{block: s.Block}}, s.members...) {
+		key := opts.Key(m.block)
+		if key != "" && s.Counted != nil {
+			return strings.NewReplacer(s.collection()+"[count.index]", s.element(), "each.value", s.element()).Replace(key)
 		}
 		if key != "" {
 			return key
@@ -78,75 +86,106 @@ func (j *job) chosenKey() string {
 	return ""
 }
 
-// check turns a value into a new key, unless it is unfit to be one.
-func (c Candidate) check(v cty.Value) (addrs.Key, error) {
-	_, marks := v.UnmarkDeep()
-	_, sensitive := marks[funcs.Sensitive]
-	_, disclosed := marks[funcs.Disclosed]
-	if (sensitive || disclosed) && !c.Shown {
-		return addrs.NoKey, errSensitive
+// attributes lists the names under which some element has a string or a number, the likeliest identity first.
+func attributes(elements []cty.Value) []string {
+	texts := map[string]int{}       // how many elements have a string there
+	needsInput := map[string]bool{} // with an entry for every name
+	for _, element := range elements {
+		element, _ = element.Unmark()
+		if !element.IsKnown() || element.IsNull() || !element.Type().IsObjectType() && !element.Type().IsMapType() {
+			continue
+		}
+		for name, v := range element.AsValueMap() {
+			lacking := !v.IsKnown() && lacksValues(eval.Why(v))
+			isText := v.Type() == cty.String || v.Type() == cty.DynamicPseudoType && lacking
+			if isText {
+				texts[name]++
+			}
+			if isText || v.Type() == cty.Number {
+				needsInput[name] = needsInput[name] || lacking
+			}
+		}
 	}
-	if c.secret {
-		return addrs.NoKey, errSecretName
+	tier := func(name string) int {
+		switch rank := identityRank(name); {
+		case rank >= otherRank && needsInput[name]:
+			return 2
+		case rank < len(identityNames) || texts[name] == len(elements):
+			return 0
+		}
+		return 1
 	}
-	if why := eval.Why(v); why != nil && needsState(why) {
-		return addrs.NoKey, unfit("it cannot be worked out without the state (--state): " + why.Error())
-	} else if why != nil {
-		return addrs.NoKey, unfit("it cannot be worked out: " + why.Error())
+	return slices.SortedFunc(maps.Keys(needsInput), func(a, b string) int {
+		return cmp.Or(cmp.Compare(tier(a), tier(b)), cmp.Compare(identityRank(a), identityRank(b)), cmp.Compare(a, b))
+	})
+}
+
+var identityNames = []string{"name", "key", "id"}
+
+// otherRank follows the ranks of name, key, id, *_name, *_key and *_id.
+const otherRank = 6
+
+// identityRank orders attribute names by how likely they are to identify an element.
+func identityRank(name string) int {
+	for i, identity := range identityNames {
+		if name == identity {
+			return i
+		}
+		if strings.HasSuffix(name, "_"+identity) {
+			return len(identityNames) + i
+		}
 	}
-	key, ok := stringKey(v)
-	if !ok {
-		return key, unfit("it is not a string or a number for every element")
+	if name == "description" || name == "comment" || name == "value" {
+		return otherRank + 1
 	}
-	text := key.Value().AsString()
-	if !c.chosen && !c.Shown && credentials.MatchString(text) {
-		return addrs.NoKey, unfit("it seems to hold a password, and a key shows in every plan")
-	}
-	if !c.chosen && !c.Shown && !c.Unique && (text == "" || len(text) > maxKeyLength || strings.ContainsAny(text, "\n\r")) {
-		return key, unfit("it is empty, long or on several lines, so it is content rather than a name")
+	return otherRank
+}
+
+// lacksValues reports whether the engine could evaluate what we could not.
+func lacksValues(why *eval.Failure) bool {
+	return why != nil && (why.Kind == eval.OutOfSight || why.Kind == eval.Unset)
+}
+
+// check turns one element's value into its new key, unless that is unfit to be one.
+func (c Candidate) check(v cty.Value) (addrs.Key, *reason.Reason) {
+	why := eval.Why(v)
+	key, isText := addrs.ToStringKey(v)
+	isNew := !c.chosen && !c.Shown // neither the user nor the old key has shown this text
+	switch {
+	case (v.HasMarkDeep(funcs.Sensitive) || v.HasMarkDeep(funcs.Disclosed)) && !c.Shown:
+		return addrs.NoKey, reason.New(reason.KeySensitive, "it is sensitive, and a key shows in every plan")
+	case c.secret:
+		return addrs.NoKey, refuseSecretName()
+	case why != nil && why.NeedsState:
+		return addrs.NoKey, reason.New(reason.KeyNeedsValues, "it cannot be worked out without the state (--state): %v", why)
+	case lacksValues(why):
+		return addrs.NoKey, reason.New(reason.KeyNeedsValues, "it cannot be worked out: %v", why)
+	case why != nil:
+		return addrs.NoKey, reason.New(reason.KeyNotPlannable, "it cannot be worked out: %v", why)
+	case !isText:
+		return addrs.NoKey, reason.New(reason.KeyNotText, "it is not a string or a number for every element")
+	case isNew && credentials.MatchString(key.Text()):
+		return addrs.NoKey, reason.New(reason.KeyLooksSecret, "it seems to hold a password, and a key shows in every plan")
+	case isNew && !c.Unique && isContent(key.Text()):
+		return addrs.NoKey, reason.New(reason.KeyIsContent, "it is empty, long or on several lines, so it is content rather than a name")
 	}
 	return key, nil
 }
 
-const (
-	errSensitive  unfit = "it is sensitive, and a key shows in every plan"
-	errSecretName unfit = "it is named like a secret, and a key shows in every plan"
-)
+func isContent(text string) bool {
+	return text == "" || len(text) > maxKeyLength || strings.ContainsAny(text, "\n\r")
+}
 
-// attributes lists the names under which every element has a string, likeliest identity first.
-func (j *job) attributes() (names []string, primitive bool) {
-	seen, total := map[string]int{}, 0
-	for _, s := range j.sites {
-		elements, _ := j.list(s.instance, Candidate{}, j.element())
-		for _, v := range elements {
-			// What only a data source tells is tried as it is, so that the refusal asks for the state.
-			primitive = primitive || !v.IsKnown() && needsState(eval.Why(v))
-			v, _ = v.Unmark()
-			total++
-			primitive = primitive || v.Type().IsPrimitiveType()
-			if !v.IsKnown() || v.IsNull() || !v.Type().IsObjectType() && !v.Type().IsMapType() {
-				continue
-			}
-			for name, attr := range v.AsValueMap() {
-				if attr.Type() == cty.String || attr.Type() == cty.Number {
-					seen[name] += map[bool]int{true: 2, false: 1}[attr.Type() == cty.String]
-				}
-			}
-		}
+func refuseSecretName() *reason.Reason {
+	return reason.New(reason.KeyLooksSecret, "it is named like a secret, and a key shows in every plan")
+}
+
+// rejection names the candidate in a refusal, and leaves its next step free for the advice on --key.
+func (c Candidate) rejection(why *reason.Reason) *reason.Reason {
+	named := *why
+	named.Summary = "`" + c.Key + "` cannot be the key: " + why.Summary
+	if why.Next != "" {
+		return named.With("%s", why.Next)
 	}
-	if len(seen) == 0 && !primitive {
-		return []string{"name", "key"}, false // instances of a resource, whose attributes cannot be listed
-	}
-	for name := range seen {
-		if !NamesSecret(name) {
-			names = append(names, name)
-		}
-	}
-	slices.SortFunc(names, func(a, b string) int {
-		if aText, bText := seen[a] == 2*total || identityRank(a) < 3, seen[b] == 2*total || identityRank(b) < 3; aText != bText {
-			return map[bool]int{true: -1, false: 1}[aText]
-		}
-		return byIdentity(a, b)
-	})
-	return names, primitive
+	return &named
 }

@@ -11,6 +11,8 @@ import (
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/hclgen"
+	"tf-fixkeys/internal/reason"
+	"tf-fixkeys/internal/refs"
 )
 
 // Counted is blocks that have an instance for each element of a list, and index one another.
@@ -38,41 +40,6 @@ func (c *Counted) members() []member {
 	return members
 }
 
-// PickedBy reads X[i] and element(X, i) from i, and returns the whole and X.
-func PickedBy(index *config.Node) (whole, list *config.Node) {
-	if list := index.IndexOf(); list != nil {
-		return list.Parent, list.Inner()
-	}
-	if p := index.Outer().Parent; p.Function() == "element" && len(p.Kids) == 2 && p.Kids[1] == index.Outer() {
-		return p, p.Kids[0].Inner()
-	}
-	return nil, nil
-}
-
-// SplatSteps is .a.b in X[*].a.b, or "" if the splat does anything else.
-func SplatSteps(n *config.Node) string {
-	each, plain := n.Kids[1].Expr.(*hclsyntax.RelativeTraversalExpr)
-	if !plain || len(n.Kids[1].Kids[0].Kids) > 0 {
-		return ""
-	}
-	t := each.Traversal
-	return n.Span().Between(t[0].SourceRange().Start.Byte, t[len(t)-1].SourceRange().End.Byte).Text()
-}
-
-// Instances reads R and R[*].a.b, and returns the reference to R and the steps as text.
-func Instances(list *config.Node) (ref *config.Node, steps string) {
-	if splat, ok := list.Expr.(*hclsyntax.SplatExpr); ok {
-		if steps = SplatSteps(list); steps == "" && splat.Each != hclsyntax.Expression(splat.Item) {
-			return nil, ""
-		}
-		list = list.Kids[0].Inner()
-	}
-	if list.Target().Attr("count") == nil || len(list.Ref().Rest) > 0 {
-		return nil, ""
-	}
-	return list, steps
-}
-
 // countedEdit turns count into for_each, and keeps every position that something reads.
 type countedEdit struct {
 	*Counted
@@ -92,22 +59,23 @@ type sibling struct {
 	steps      string
 }
 
-func (j *job) editCounted(fix *edit.Fix, p *pairing) ([]member, error) {
-	e := &countedEdit{Counted: j.Counted, fix: fix, pairing: p, key: p.candidate.Key, done: map[*config.Node]bool{}}
+func editCounted(fix *edit.Fix, c *Counted, p *pairing) ([]member, *reason.Reason) {
+	e := &countedEdit{Counted: c, fix: fix, pairing: p, key: p.candidate.Key, done: map[*config.Node]bool{}}
 	e.isSet = e.key == e.Element && p.allStrings
 	e.lazy, e.ordered = e.needsCondFirst(), map[*config.Block]string{}
 	parents := map[*config.Block]*config.Block{}
 	for _, b := range e.Blocks {
-		parent, err := e.body(b)
-		if err != nil {
-			return nil, err
+		parent, refusal := e.body(b)
+		if refusal != nil {
+			return nil, refusal
 		}
 		parents[b] = parent
 	}
 	for _, b := range e.Blocks {
 		count := b.Attr("count")
 		if count.Span().HasComment() {
-			return nil, refusef("for_each would lose the comment in count at %s; move it above", place(count.Root()))
+			return nil, reason.New(reason.CommentWouldBeLost, "for_each would lose the comment in count at %s", reason.At(count.Root())).
+				Then("move it above")
 		}
 		fix.Replace(count.NameSpan(), "for_each")
 		fix.Replace(count.Root().Span(), e.forEach(parents[b]))
@@ -117,20 +85,21 @@ func (j *job) editCounted(fix *edit.Fix, p *pairing) ([]member, error) {
 	}
 	for _, b := range e.Blocks {
 		for _, n := range b.Module.References(b.Address()) {
-			if err := e.reader(n); err != nil {
-				return nil, err
+			if refusal := e.reader(n); refusal != nil {
+				return nil, refusal
 			}
 		}
 	}
 	return e.members(), nil
 }
 
-// needsCondFirst reports whether the list may be null or invalid while the condition is false, and
-// can stand in a conditional. There the elements of a tuple would be converted to one type.
+// needsCondFirst chooses COND ? { for x in LIST : … } : {} over { for x in LIST : … if COND }. The
+// first does not read a list that may be null while COND is false. But it converts the elements to
+// one type, so a tuple gets the second, unless COND tests that tuple and its elements are alike.
 func (e *countedEdit) needsCondFirst() bool {
 	guardsList := strings.Contains(e.Cond, e.List.Text())
 	return e.Cond != "" && !slices.ContainsFunc(e.pairing.sites, func(s *pairedSite) bool {
-		v, err := s.instance.Value(e.List.Expr)
+		v, err := s.Instance.Value(e.List.Expr)
 		if err != nil || !v.Type().IsTupleType() {
 			return false
 		}
@@ -161,26 +130,27 @@ func (e *countedEdit) forEach(parent *config.Block) string {
 }
 
 // body rewrites each count.index of a block, and returns the sibling to chain it to, if any.
-func (e *countedEdit) body(b *config.Block) (parent *config.Block, err error) {
+func (e *countedEdit) body(b *config.Block) (parent *config.Block, refusal *reason.Reason) {
 	var elements, positions []*config.Node
 	var siblings []sibling
 	for _, use := range b.Uses(config.CountIndex) {
 		if inDestroyProvisioner(use) {
-			return nil, errDestroyProvisioner(use)
+			return nil, refuseDestroyProvisioner(use)
 		}
-		whole, list := PickedBy(use)
+		whole, list := refs.PickedBy(use)
 		s, isSibling := e.sibling(whole, list)
 		isElement := slices.Contains(e.Elements, whole)
 		switch {
 		case (isElement || isSibling) && whole.Span().HasComment():
-			return nil, refusef("each.key would lose the comment in the expression at %s; move it above", place(whole))
+			return nil, reason.New(reason.CommentWouldBeLost, "each.key would lose the comment in the expression at %s", reason.At(whole)).
+				Then("move it above")
 		case isElement:
 			elements = append(elements, whole)
 		case isSibling:
 			siblings = append(siblings, s)
 		case use.Attr.TakesAddresses():
-			return nil, refusef("%s names an instance of a block that stays counted, where no expression may stand; "+
-				"give that block the same count, or remove that line", place(use))
+			return nil, reason.New(reason.AddressHasNoNewKey, "%s names an instance of a block that stays counted, where no expression may stand", reason.At(use)).
+				Then("give that block the same count, or remove that line")
 		default:
 			positions = append(positions, use)
 		}
@@ -216,7 +186,7 @@ func (e *countedEdit) sibling(whole, list *config.Node) (sibling, bool) {
 	if whole == nil {
 		return sibling{}, false
 	}
-	ref, steps := Instances(list)
+	ref, steps := refs.CountedInstances(list)
 	return sibling{whole, ref, steps}, ref != nil && slices.Contains(e.Blocks, ref.Target())
 }
 

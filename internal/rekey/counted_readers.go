@@ -5,12 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/hclgen"
+	"tf-fixkeys/internal/reason"
+	"tf-fixkeys/internal/refs"
 )
 
 // reader keeps the value of a reference to a block that is no longer a list.
-func (e *countedEdit) reader(n *config.Node) error {
+func (e *countedEdit) reader(n *config.Node) *reason.Reason {
 	kind := n.Attr.Block.Type
 	if e.done[n] || kind == "moved" || kind == "removed" || n.Attr.Name == "count" && slices.Contains(e.Blocks, n.Attr.Block) {
 		return nil
@@ -22,7 +25,8 @@ func (e *countedEdit) reader(n *config.Node) error {
 	case index != nil && n.Attr.TakesAddresses():
 		key, ok := importKey(index, e.List.Text(), e.Element, e.key)
 		if !ok {
-			return refusef("%s names an instance by a computed position, where no other expression may stand; remove that line first", place(n))
+			return reason.New(reason.AddressHasNoNewKey, "%s names an instance by a computed position, where no other expression may stand", reason.At(n)).
+				Then("remove that line first")
 		}
 		e.fix.Replace(index.Span(), key)
 	case index != nil && e.indexReader(index):
@@ -36,17 +40,17 @@ func (e *countedEdit) reader(n *config.Node) error {
 func ignoresKeys(n *config.Node) bool {
 	p := n.Outer().Parent
 	if loop, ok := p.Loop(); ok && n.Outer() == loop.Coll {
-		unordered := loop.Key != nil && !loop.For.Group || loop.Key == nil && loop.Outer().Parent.Function() == "toset"
-		return unordered && len(loop.Uses(config.LoopKey)) == 0
+		return !refs.ShowsOrder(loop) && len(loop.Uses(config.LoopKey)) == 0
 	}
 	return p.Function() == "length" && !p.Expands()
 }
 
-func (e *countedEdit) literalReader(n *config.Node) error {
-	l := lookup{of: carrier{node: n}, step: n.Ref().Rest[0]}
-	position, ok := stepKey(l.step, true)
+func (e *countedEdit) literalReader(n *config.Node) *reason.Reason {
+	l := lookup{of: keyedValue{node: n}, step: n.Ref().Rest[0]}
+	position, ok := addrs.StepIndex(l.step)
 	if !ok {
-		return refusef("%s lacks an instance key, so the module cannot be planned; mend that first", place(n))
+		return reason.New(reason.BrokenConfiguration, "%s lacks an instance key, so the module cannot be planned", reason.At(n)).
+			Then("fix that first")
 	}
 	cycle := checkWholeRead(n)
 	if !n.Attr.TakesAddresses() && cycle == nil {
@@ -60,7 +64,8 @@ func (e *countedEdit) literalReader(n *config.Node) error {
 	case cycle != nil:
 		return cycle
 	}
-	return refusef("%s names position %s, which has no one new key; remove that line first", place(n), position)
+	return reason.New(reason.AddressHasNoNewKey, "%s names position %s, which has no one new key", reason.At(n), position).
+		Then("remove that line first")
 }
 
 // indexReader turns a position into the key of the element there, unless that would repeat it.
@@ -92,16 +97,17 @@ func (e *countedEdit) elementAt(index *config.Node) string {
 }
 
 // listReader handles what needs the instances, or an attribute of each, in their old order.
-func (e *countedEdit) listReader(n *config.Node) error {
+func (e *countedEdit) listReader(n *config.Node) *reason.Reason {
 	at, steps := n, ""
 	if splat := n.Outer().Parent; splat != nil {
-		if of, text := Instances(splat); of == n {
+		if of, text := refs.CountedInstances(splat); of == n {
 			at, steps = splat, text
 		}
 	}
 	switch {
 	case at.Span().HasComment():
-		return refusef("a loop would lose the comment in the splat at %s; move it above", place(n))
+		return reason.New(reason.CommentWouldBeLost, "a loop would lose the comment in the splat at %s", reason.At(n)).
+			Then("move it above")
 	case at.Outer().Parent.Function() == "length":
 		e.fix.Replace(at.Span(), n.Ref().Address)
 	case steps == "" && n.Attr.Block.Top().Type != "data": // a data source waits only for what it names itself

@@ -1,80 +1,77 @@
 package rekey
 
 import (
-	"strings"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
-	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/reason"
 )
 
 // renameImports keeps the import blocks of the roots above the module pointing at their instances.
-func (j *job) renameImports(fix *edit.Fix, p *pairing, members []member) error {
+func renameImports(s subject, ch change, p *pairing) *reason.Reason {
 	done := map[*config.Block]bool{}
-	for _, d := range j.deployments {
-		for _, b := range d.root.OfType("import") {
-			if to := b.Attr("to"); to != nil && len(d.calls) > 0 && !done[b] {
-				for _, m := range members {
-					matched, err := j.renameImport(fix, p, d, to.Root(), m.block)
-					if err != nil {
-						return err
-					}
-					done[b] = done[b] || matched
-				}
+	for _, d := range p.deployments.Known {
+		for _, b := range d.Top.OfType("import") {
+			if b.Attr("to") == nil || len(d.Calls) == 0 || done[b] {
+				continue
 			}
+			to := b.Attr("to").Root()
+			steps := to.Steps()
+			address, _ := addrs.FromTraversal(steps)
+			// The import names an instance of a member, or something in an instance of a module call that is one.
+			chain := append(address.Module.Calls(), address)
+			if len(chain) <= len(d.Calls) {
+				continue
+			}
+			instance := chain[len(d.Calls)]
+			if instance.Module.WithoutKeys() != d.Address() || !slices.Contains(ch.addresses(), instance.Name) || instance.Key == addrs.NoKey {
+				continue
+			}
+			step := keyStep(steps, instance)
+			old, isLiteral := addrs.StepKey(step)
+			if s.Counted != nil {
+				old, isLiteral = addrs.StepIndex(step)
+			}
+			renamed, ok := p.within(d.Top, instance.Module).rename(old, true)
+			if !isLiteral || !ok {
+				return reason.New(reason.AddressHasNoNewKey, "the import block at %s names an instance by a key that has no one new key", reason.AtPath(to)).
+					Then("apply and remove it first")
+			}
+			ch.fix.Replace(to.Span().Between(step.SourceRange().Start.Byte, step.SourceRange().End.Byte), renamed.String())
+			done[b] = true
 		}
 	}
 	return nil
 }
 
-func (j *job) renameImport(fix *edit.Fix, p *pairing, d *deployment, to *config.Node, b *config.Block) (bool, error) {
-	var names []string
-	for _, call := range append(d.calls[:len(d.calls):len(d.calls)], b) {
-		names = append(names, strings.Split(call.Address(), ".")...)
+// keyStep is the step of an address that holds the key of an instance on its way.
+func keyStep(steps hcl.Traversal, instance addrs.Instance) hcl.Traverser {
+	end := 1
+	for prefix, _ := addrs.FromTraversal(steps[:end]); prefix != instance; prefix, _ = addrs.FromTraversal(steps[:end]) {
+		end++
 	}
-	steps := to.Steps()
-	for len(names) > 0 && len(steps) > 0 {
-		if name := addrs.StepName(steps[0]); name == names[0] {
-			names = names[1:]
-		} else if name != "" {
-			return false, nil
-		}
-		steps = steps[1:]
-	}
-	if len(names) > 0 || len(steps) == 0 {
-		return false, nil
-	}
-	old, literal := stepKey(steps[0], j.Counted != nil)
-	if literal {
-		call, key := addressOf(to.Steps()[:len(to.Steps())-len(steps)-len(strings.Split(b.Address(), "."))])
-		if renamed, ok := p.within(d.root, call+key.String()).rename(old, true); ok {
-			fix.Replace(to.Span().Between(steps[0].SourceRange().Start.Byte, steps[0].SourceRange().End.Byte), renamed.String())
-			return true, nil
-		}
-	}
-	return true, refusef("the import block at %s:%d names an instance by a key that has no one new key; apply and remove it first",
-		j.relative(to.Span().File.Path), line(to))
+	return steps[end-1]
 }
 
 // importKey handles "to = R[each.key]" in an import block that ranges over the list itself. Only
 // each may stand there, so the new key must be the element or a part of it.
 func importKey(index *config.Node, list, element, key string) (string, bool) {
-	if index == nil || index.Attr.Block.Type != "import" || index.Ref().Kind != config.EachKey {
+	forEach := index.Attr.Block.Attr("for_each")
+	if index.Ref().Kind != config.EachKey || index.Attr.Block.Type != "import" || forEach == nil || forEach.Root().Text() != list {
 		return "", false
 	}
-	forEach := index.Attr.Block.Attr("for_each")
-	expr, _ := parse(key)
-	t, _ := hcl.AbsTraversalForExpr(expr)
-	return substitute(key, element, "each.value"), forEach != nil && forEach.Root().Text() == list && len(t) > 0 && t.RootName() == element
+	t, _ := hcl.AbsTraversalForExpr(parse(key))
+	return substitute(key, element, "each.value"), len(t) > 0 && t.RootName() == element
 }
 
 // within narrows a pairing to one module instance of one root.
-func (p *pairing) within(root *config.Module, instance string) *pairing {
+func (p *pairing) within(root *config.Module, module addrs.Module) *pairing {
 	narrow := &pairing{}
 	for _, s := range p.sites {
-		if s.deployment == nil || s.deployment.root == root && s.instance.Address.String() == instance {
+		if s.Deployment == nil || s.Deployment.Top == root && s.Instance.Address == module {
 			narrow.sites = append(narrow.sites, s)
 		}
 	}

@@ -5,17 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/hclgen"
+	"tf-fixkeys/internal/reason"
 )
 
 // keyedEdit changes the keys that a loop makes, and keeps every other value as it was.
 type keyedEdit struct {
-	*family
+	*keyUsers
 	fix       *edit.Fix
 	origin    Origin
 	candidate Candidate
@@ -25,33 +23,33 @@ type keyedEdit struct {
 	block     *config.Block // names the generated code
 }
 
-func (j *job) editKeyed(fix *edit.Fix, p *pairing) ([]member, error) {
-	e := &keyedEdit{fix: fix, origin: j.Origins[0], candidate: p.candidate, pairing: p, block: j.Block}
-	e.trace(j.Origins, p.keepsOrder() && !j.Positional)
-	if served := e.servedBy(j.Block); len(served) > 0 {
+func editKeyed(fix *edit.Fix, r Request, p *pairing, withTriggers bool) ([]member, *reason.Reason) {
+	e := &keyedEdit{fix: fix, origin: r.Origins[0], candidate: p.candidate, pairing: p, block: r.Block}
+	e.trace(r.Origins, p.keepsOrder() && !r.Positional)
+	if served := e.servedBy(r.Block); len(served) > 0 {
 		e.block = served[0]
 	}
-	if !slices.ContainsFunc(e.members, func(m member) bool { return m.block == j.Block }) {
-		return nil, refusef("the keys pass through an expression on their way to %s that cannot be followed; "+
-			"give its for_each the loop directly", j.Block.Address())
+	if !slices.ContainsFunc(e.members, func(m member) bool { return m.block == r.Block }) {
+		return nil, reason.New(reason.KeysNotFollowed, "the keys pass through an expression on their way to %s that cannot be followed", r.Block.Address()).
+			Then("give its for_each the loop directly")
 	}
 	for _, n := range e.visited {
 		fix.Claim(n.Attr.Span())
 	}
-	for _, o := range j.Origins {
-		if err := o.rewrite(fix, p.candidate); err != nil {
-			return nil, err
+	for _, o := range r.Origins {
+		if refusal := o.rewrite(fix, p.candidate); refusal != nil {
+			return nil, refusal
 		}
 	}
 	for _, empty := range e.emptySets {
 		fix.Replace(empty.Span(), "{}")
 	}
-	if err := e.keepValues(); err != nil {
-		return nil, err
+	if refusal := e.keepValues(); refusal != nil {
+		return nil, refusal
 	}
-	if j.Replaces && !j.Update && !p.candidate.Tracks {
-		if err := e.addTriggers(); err != nil {
-			return nil, err
+	if withTriggers {
+		if refusal := e.addTriggers(); refusal != nil {
+			return nil, refusal
 		}
 	}
 	e.declareLocals()
@@ -79,29 +77,29 @@ func (e *keyedEdit) declareLocals() {
 	e.fix.Before(at.Lead(), hclgen.Block("locals {\n"+text+"}\n\n"))
 }
 
-func (e *keyedEdit) keepValues() error {
+func (e *keyedEdit) keepValues() *reason.Reason {
 	stays := e.renameLookups()
 	for _, n := range e.passing {
 		stays[n] = true
 	}
 	for _, l := range e.outdated {
-		if err := e.openTranslation(l); err != nil {
-			return err
+		if refusal := e.openTranslation(l); refusal != nil {
+			return refusal
 		}
 	}
 	// Outer expressions open first, and close last.
-	slices.SortStableFunc(e.observers, func(a, b carrier) int { return len(b.node.Text()) - len(a.node.Text()) })
+	slices.SortStableFunc(e.observers, func(a, b keyedValue) int { return len(b.span.Text()) - len(a.span.Text()) })
 	closers := make([]string, len(e.observers))
 	for i, c := range e.observers {
-		open, end, err := e.restore(c)
-		if err != nil {
-			return err
+		open, end, refusal := e.restore(c)
+		if refusal != nil {
+			return refusal
 		}
-		e.fix.Before(c.node.Span().Between(c.node.Span().Start, c.node.Span().Start), open)
+		e.fix.Before(c.span, open)
 		closers[i] = end
 	}
 	for i, c := range slices.Backward(e.observers) {
-		e.fix.After(carrierSpan(c), closers[i])
+		e.fix.After(c.span, closers[i])
 	}
 	for _, l := range e.outdated {
 		if l.key != nil {
@@ -110,20 +108,12 @@ func (e *keyedEdit) keepValues() error {
 	}
 	for _, use := range e.keyUses {
 		if !stays[use.node] {
-			if err := e.keepOldKey(use); err != nil {
-				return err
+			if refusal := e.keepOldKey(use); refusal != nil {
+				return refusal
 			}
 		}
 	}
 	return nil
-}
-
-// carrierSpan leaves out the steps that follow a reference.
-func carrierSpan(c carrier) config.Span {
-	if ref := c.node.Ref(); ref.Kind != config.NoRef {
-		return ref.Span
-	}
-	return c.node.Span()
 }
 
 func (e *keyedEdit) oldKeys() string {
@@ -138,19 +128,19 @@ func (e *keyedEdit) oldKeyOf(key string) string {
 	return fmt.Sprintf("lookup(%s, %s, %[2]s)", e.oldKeys(), key)
 }
 
-// restore gives the text to put round a carrier so that it has its old value.
-func (e *keyedEdit) restore(c carrier) (open, end string, err error) {
-	where := place(c.node)
+// restore gives the text to put around a keyed value so that it has its old value.
+func (e *keyedEdit) restore(c keyedValue) (open, end string, refusal *reason.Reason) {
 	switch {
 	case c.node.Attr.TakesAddresses():
-		return "", "", errNoOneKey(c.node)
+		return "", "", refuseNoOneKey(c.node)
 	case c.form == oldSet:
 		return "toset(values(", "))", nil
 	case c.form != keyedMap || c.converted && (c.mixed || e.pairing.hasEmptySite()):
-		return "", "", refusef("%s observes the keys, and would not keep its value and type; make it independent of them first", where)
+		return "", "", reason.New(reason.KeysObserved, "%s observes the keys, and would not keep its value and type", reason.At(c.node)).
+			Then("make it independent of them first")
 	}
-	if err := checkWholeRead(c.node); err != nil {
-		return "", "", err
+	if refusal := checkWholeRead(c.node); refusal != nil {
+		return "", "", refusal
 	}
 	e.fix.Claim(c.node.Attr.Span())
 	taken := c.node.Names()
@@ -164,17 +154,18 @@ func (e *keyedEdit) restore(c carrier) (open, end string, err error) {
 }
 
 // keepOldKey replaces a key that is used as data.
-func (e *keyedEdit) keepOldKey(use keyUse) error {
+func (e *keyedEdit) keepOldKey(use keyUse) *reason.Reason {
 	n, ref := use.node, use.node.Ref()
 	if inDestroyProvisioner(n) {
-		return errDestroyProvisioner(n)
+		return refuseDestroyProvisioner(n)
 	}
 	if n.Attr.TakesAddresses() {
-		return refusef("%s indexes another block by the old key, where no expression may stand; re-key both by one local, or remove that line", place(n))
+		return reason.New(reason.AddressHasNoNewKey, "%s indexes another block by the old key, where no expression may stand", reason.At(n)).
+			Then("re-key both by one local, or remove that line")
 	}
 	text := e.origin.oldKeyOfValue()
 	switch {
-	case use.of.direct && text != "" && (text[0] != '"' || !isInterpolated(n)):
+	case use.of.direct && text != "" && (text[0] != '"' || !n.Parent.IsTemplate()):
 	case ref.Block != nil && ref.Block.Type == "resource" && !use.of.mixed:
 		text = fmt.Sprintf("%s[%s]", e.oldKeys(), ref.Address)
 	default:
@@ -183,41 +174,4 @@ func (e *keyedEdit) keepOldKey(use keyUse) error {
 	e.fix.Claim(n.Attr.Span())
 	e.fix.Replace(ref.Span, text)
 	return nil
-}
-
-func isInterpolated(n *config.Node) bool {
-	if n.Parent == nil {
-		return false
-	}
-	_, ok := n.Parent.Expr.(*hclsyntax.TemplateExpr)
-	return ok
-}
-
-func inDestroyProvisioner(n *config.Node) bool {
-	for b := n.Attr.Block; b != nil; b = b.Parent {
-		provisioners := []*config.Block{b}
-		if b.Type == "connection" && b.Parent != nil && b.Parent.Parent == nil {
-			provisioners = b.Parent.Blocks // the resource's connection serves them all
-		}
-		for _, p := range provisioners {
-			if when := p.Attr("when"); p.Type == "provisioner" && when != nil {
-				if text, _ := when.Root().StringLiteral(); text == "destroy" || hcl.ExprAsKeyword(when.Root().Expr) == "destroy" {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
-func errDestroyProvisioner(n *config.Node) error {
-	return refusef("%s uses %s in a destroy-time provisioner, where nothing can give its old value; read it from self instead",
-		place(n), n.Ref().Address)
-}
-
-func place(n *config.Node) string { return fmt.Sprintf("%s:%d", n.Span().File.Name, line(n)) }
-
-func line(n *config.Node) int {
-	number, _, _ := n.Span().File.Position(n.Span().Start)
-	return number
 }

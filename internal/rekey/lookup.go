@@ -6,11 +6,12 @@ import (
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/hclgen"
+	"tf-fixkeys/internal/reason"
 )
 
-// lookup picks one element of a carrier, by an expression or by a literal step.
+// lookup picks one element of a keyed value, by an expression or by a literal step.
 type lookup struct {
-	of   carrier
+	of   keyedValue
 	key  *config.Node
 	step hcl.Traverser
 }
@@ -28,20 +29,21 @@ func (l lookup) span() config.Span {
 
 func (l lookup) literal() (addrs.Key, bool) {
 	if l.key == nil {
-		return stepKey(l.step, false)
+		return addrs.StepKey(l.step)
 	}
 	if value, ok := l.key.Literal(); ok {
-		return stringKey(value)
+		return addrs.ToStringKey(value)
 	}
 	return addrs.NoKey, false
 }
 
-// trace finds the family. A lookup by an old key can make it cheaper to stop the new keys further
-// up, and then more lookups are by old keys, so it repeats until each one left has a new key.
+// trace finds the users of the keys. If local.m["old"] cannot be given a new key, local.m may keep its
+// old keys instead, and then every other lookup in it is by an old key too. So this repeats until
+// each lookup that is left has a new key.
 func (e *keyedEdit) trace(origins []Origin, orderKept bool) {
 	byOldKey := map[*config.Node]bool{}
 	for settled := false; !settled; {
-		e.family, settled = followKeys(origins, orderKept, byOldKey), true
+		e.keyUsers, settled = findKeyUsers(origins, followOptions{orderKept, byOldKey}), true
 		isKey := e.keyNodes()
 		for _, l := range e.lookups {
 			if _, ok := e.renamed(l); !ok && (l.key == nil || !isKey[l.key.Inner()]) {
@@ -59,7 +61,7 @@ func (e *keyedEdit) keyNodes() map[*config.Node]bool {
 	return isKey
 }
 
-// renameLookups returns the key uses that need no edit, because they pick from a carrier.
+// renameLookups returns the key uses that need no edit, because they pick from a keyed value.
 func (e *keyedEdit) renameLookups() (stays map[*config.Node]bool) {
 	isKey, stays := e.keyNodes(), map[*config.Node]bool{}
 	for _, l := range e.lookups {
@@ -87,38 +89,39 @@ func (e *keyedEdit) renamed(l lookup) (string, bool) {
 	case !ok || key == old:
 		return l.span().Text(), ok
 	case l.key != nil:
-		return config.Quote(key.Value().AsString()), true
+		return config.Quote(key.Text()), true
 	default:
 		return key.String(), true
 	}
 }
 
-// recomputes recognises a lookup by the origin's own key expression, in a loop with the origin's
-// own header.
+// recomputes recognises a lookup that works out the old key as the origin does, so that it can work
+// out the new one instead: R[md5(p.text)] in a loop with the origin's own header, "for p in var.policies".
 func (e *keyedEdit) recomputes(l lookup) bool {
 	o := e.origin
-	if whole, _ := o.whole(); l.key == nil || whole != o.Node || o.Cond != "" || l.of.mixed || e.candidate.KeyVar != "" ||
-		l.key.Text() != o.oldKey() && (l.key.Text() != o.Old || !l.key.BecomesString()) ||
-		l.key.Tolerated() || l.key.Span().HasComment() {
+	whole, _ := o.whole()
+	isPlainLoop := whole == o.Node && o.Cond == "" && e.candidate.KeyVar == ""
+	if !isPlainLoop || l.key == nil || l.of.mixed || l.key.Tolerated() || l.key.Span().HasComment() {
 		return false
 	}
-	for n := l.key.Parent; n != nil; n = n.Parent {
+	isOldKey := l.key.Text() == o.oldKey() || l.key.Text() == o.Old && l.key.BecomesString()
+	for n := l.key.Parent; n != nil && isOldKey; n = n.Parent {
 		if loop, ok := n.Loop(); ok && !l.key.Within(loop.Coll) {
-			return loop.For.KeyVar == o.KeyVar && loop.For.ValVar == o.ValVar && loop.Coll.Text() == o.Coll &&
-				loop.Coll.IsClosed() && !e.seen[loop.Coll]
+			sameHeader := loop.For.KeyVar == o.KeyVar && loop.For.ValVar == o.ValVar && loop.Coll.Text() == o.Coll
+			return sameHeader && loop.Coll.IsClosed() && !e.seen[loop.Coll]
 		}
 	}
 	return false
 }
 
 // openTranslation turns R[old] into R[local.new_keys[old]], all but the bracket after an expression.
-func (e *keyedEdit) openTranslation(l lookup) error {
+func (e *keyedEdit) openTranslation(l lookup) *reason.Reason {
 	n := l.of.node
 	if n.Attr.TakesAddresses() {
-		return errNoOneKey(n)
+		return refuseNoOneKey(n)
 	}
-	if err := checkWholeRead(n); err != nil {
-		return err
+	if refusal := checkWholeRead(n); refusal != nil {
+		return refusal
 	}
 	if e.inverse == "" {
 		e.inverse = hclgen.LocalName(e.module, hclgen.Label(e.block)+"_new_keys")
@@ -133,6 +136,7 @@ func (e *keyedEdit) openTranslation(l lookup) error {
 	return nil
 }
 
-func errNoOneKey(n *config.Node) error {
-	return refusef("%s names an instance by a key that has no one new key; write the key as a literal, or remove that line", place(n))
+func refuseNoOneKey(n *config.Node) *reason.Reason {
+	return reason.New(reason.AddressHasNoNewKey, "%s names an instance by a key that has no one new key", reason.At(n)).
+		Then("write the key as a literal, or remove that line")
 }

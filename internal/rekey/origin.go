@@ -7,6 +7,7 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/reason"
 	"tf-fixkeys/internal/refs"
 )
 
@@ -21,7 +22,7 @@ type Origin struct {
 	OldIsString                     bool
 }
 
-func (o Origin) isSet() bool { return o.Node.Function() == "toset" }
+func (o Origin) isSet() bool { return refs.SetList(o.Node) != nil }
 
 // loop writes a loop with the origin's header and filter.
 func (o Origin) loop(c Candidate, open, body, end string) string {
@@ -33,17 +34,6 @@ func (o Origin) loop(c Candidate, open, body, end string) string {
 		variables = key + ", " + variables
 	}
 	return loopText(open, variables, cmp.Or(c.Coll, o.Coll), body, o.Cond, end)
-}
-
-func loopText(open, variables, coll, body, cond, end string) string {
-	header := fmt.Sprintf("for %s in %s :", variables, coll)
-	if cond != "" {
-		body += " if " + cond
-	}
-	if line := open + header + " " + body + end; len(line) <= 100 && !strings.Contains(line, "\n") {
-		return line
-	}
-	return fmt.Sprintf("%s\n%s\n%s\n%s", strings.TrimSpace(open), header, body, strings.TrimSpace(end))
 }
 
 // oldKey is the old key as each.key had it.
@@ -104,11 +94,6 @@ func (o Origin) each(c Candidate, body string) string {
 	return text
 }
 
-// ifTaken evaluates a list only if taken has an element. A conditional would convert its values.
-func ifTaken(taken, list string) string {
-	return fmt.Sprintf("flatten([for __taken in (%s) : %s])", taken, list)
-}
-
 func isLoopValue(n *config.Node) bool {
 	loop, ok := n.Parent.Loop()
 	return ok && n == loop.Value
@@ -123,15 +108,17 @@ func around(n *config.Node, body string) string {
 	return loopText("[", loop.Variables().Text(), loop.Coll.Text(), body, cond, "]")
 }
 
-// branch is the conditional round n, with text in n's place and empty in the other.
+// branch is the conditional around n, with text in n's place and empty in the other.
 func branch(n *config.Node, text, empty string) string {
-	if n == n.Parent.Kids[2] {
+	choice, _ := n.Parent.Conditional()
+	if n == choice.False {
 		text, empty = empty, text
 	}
-	return fmt.Sprintf("(%s ? %s : %s)", n.Parent.Kids[0].Text(), text, empty)
+	return fmt.Sprintf("(%s ? %s : %s)", choice.Test.Text(), text, empty)
 }
 
-// whole is the smallest expression that holds all the keys: the origin, or the merge of its rounds.
+// whole is the smallest expression that holds all the keys: the origin, or for one inside
+// another loop the merge(...) around that. It is mixed if that merge takes other maps too.
 func (o Origin) whole() (n *config.Node, mixed bool) {
 	n, depth, others := o.Node, 0, false
 	for at := o.Node; at.Parent != nil; at = at.Parent {
@@ -148,20 +135,19 @@ func (o Origin) whole() (n *config.Node, mixed bool) {
 }
 
 func otherBranch(n *config.Node) *config.Node {
-	if n == n.Parent.Kids[1] {
-		return n.Parent.Kids[2]
-	}
-	return n.Parent.Kids[1]
+	choice, _ := n.Parent.Conditional()
+	return choice.Other(n)
 }
 
 // rewrite gives the origin its new key. A set becomes a map to its old elements, so that
 // each.value stays what it was.
-func (o Origin) rewrite(fix *edit.Fix, c Candidate) error {
+func (o Origin) rewrite(fix *edit.Fix, c Candidate) *reason.Reason {
 	fix.Claim(o.Node.Attr.Span())
 	if o.isSet() {
 		at := cmp.Or(o.List, o.Node)
 		if at.Span().HasComment() {
-			return refusef("the set must be rewritten as a map, which would lose a comment in it; move the comment out")
+			return reason.New(reason.CommentWouldBeLost, "the set must be rewritten as a map, which would lose a comment in it").
+				Then("move the comment out")
 		}
 		text := o.loop(c, "{ ", c.Key+" => "+o.oldKey(), " }")
 		if at.Within(o.Node) {
@@ -174,7 +160,7 @@ func (o Origin) rewrite(fix *edit.Fix, c Candidate) error {
 	}
 	loop, _ := o.Node.Loop()
 	if loop.Key.Span().HasComment() {
-		return refusef("the new key would lose a comment in the old one; move the comment out")
+		return reason.New(reason.CommentWouldBeLost, "the new key would lose a comment in the old one").Then("move the comment out")
 	}
 	fix.Replace(loop.Key.Span(), c.Key)
 	if c.Coll != "" {

@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"tf-fixkeys/internal/addrs"
-
-	"github.com/zclconf/go-cty/cty"
 )
 
 // patternIndex finds the elements that a key in state may belong to. It files each pattern under
@@ -29,10 +27,7 @@ func indexPatterns(pairs []pair) patternIndex {
 }
 
 func (index patternIndex) matching(key addrs.Key) (found []pair) {
-	if key == addrs.NoKey || key.Value().Type() != cty.String {
-		return nil
-	}
-	text := key.Value().AsString()
+	text := key.Text()
 	for n := range index.lengths {
 		if max(n[0], n[1]) > len(text) {
 			continue
@@ -51,7 +46,7 @@ func (index patternIndex) matching(key addrs.Key) (found []pair) {
 const digest = `(?:[0-9A-Za-z+/=]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})`
 
 func (p pair) matches(key string) bool {
-	if p.old != addrs.NoKey && len(key) != len(p.old.Value().AsString()) {
+	if p.Old != addrs.NoKey && len(key) != len(p.Old.Text()) {
 		return false
 	}
 	fixed := strings.Split(p.pattern, "\x00")

@@ -1,57 +1,44 @@
 package rekey
 
 import (
-	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/reason"
+	"tf-fixkeys/internal/refs"
 )
 
-// preview is a view in which the module has a fix's edits. It keeps only what is edited or
-// evaluated, so that a re-key costs no more for the size of its module.
-func (j *job) preview(fix *edit.Fix, p *pairing, members []member) (*config.View, error) {
-	if overlap(fix.Edits) {
-		return nil, refusef("the edits do not fit together here (two edits overlap); re-key it by hand")
+// preview is a view in which the module has the edits. It keeps only what is edited or evaluated,
+// so that a re-key costs no more for the size of its module.
+func preview(s subject, p *pairing, ch change) (*config.View, *reason.Reason) {
+	m := s.Block.Module
+	x := &excerpt{module: m, blocks: map[*config.Block]bool{}, locals: map[*config.Attr]bool{}}
+	for _, member := range ch.members {
+		x.addBlock(member.block)
 	}
-	x := &excerpt{module: j.module, blocks: map[*config.Block]bool{}, locals: map[*config.Attr]bool{}}
-	for _, m := range members {
-		x.addBlock(m.block)
-	}
-	x.addEdited(fix.Edits)
+	x.addEdited(ch.fix.Edits)
 	x.addNamedIn(p.candidate.Key)
-	isCalled := slices.ContainsFunc(p.sites, func(s *pairedSite) bool { return s.deployment != nil && len(s.deployment.calls) > 0 })
-	if isCalled {
-		for _, b := range j.module.OfType("output") {
+	if p.perRoot && len(p.deployments.Paths) > 1 {
+		for _, b := range m.OfType("output") {
 			x.addBlock(b) // it may feed another call of the module
 		}
 	}
-	files := x.files(fix, j.view.Tree)
-	for path, src := range files {
-		// Not through the view, which would report a mistake in the edits as one in the user's file.
-		if _, diags := hclsyntax.ParseConfig(src, path, hcl.InitialPos); diags.HasErrors() {
-			return nil, refusef("the edits do not fit together here (%s); re-key it by hand", diags[0].Summary)
+	for n := range (refs.Tracer{}).Dependencies(x.expressions...) {
+		x.addBlock(n.Target())
+		if ref := n.Ref(); ref.Kind == config.Local {
+			x.addLocal(m.Local(ref.Name))
 		}
 	}
-	return j.view.With(files), nil
-}
-
-func overlap(edits []edit.Edit) bool {
-	edits = slices.SortedFunc(slices.Values(edits), func(a, b edit.Edit) int {
-		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End))
-	})
-	for i := 1; i < len(edits); i++ {
-		if edits[i].Path == edits[i-1].Path && edits[i].Start < edits[i-1].End {
-			return true
-		}
+	// The view would report a mistake in the edits as one in the user's file.
+	if _, err := new(edit.Previewer).Preview(ch.fix.Edits); err != nil {
+		return nil, reason.New(reason.FixFailed, "the edits do not fit together here (%v)", errors.Unwrap(err)).Then("re-key it by hand")
 	}
-	return false
+	return s.view.With(x.files(ch.fix, s.view.Tree)), nil
 }
 
 // excerpt is some blocks and local values of a module, with all that they refer to.
@@ -59,40 +46,30 @@ type excerpt struct {
 	module *config.Module
 	blocks map[*config.Block]bool // of a locals block, only what is inserted before it
 	locals map[*config.Attr]bool
+
+	expressions []*config.Node // of both
 }
 
 func (x *excerpt) addBlock(b *config.Block) {
 	if b == nil || x.blocks[b] {
 		return
 	}
-	if x.blocks[b] = true; b.Type != "locals" {
-		for a := range b.AllAttrs() {
-			x.addReadBy(a)
-		}
+	x.blocks[b] = true
+	if b.Type != "locals" {
+		x.expressions = append(x.expressions, refs.Arguments(b)...)
 	}
 }
 
 func (x *excerpt) addLocal(a *config.Attr) {
 	if a != nil && !x.locals[a] {
 		x.locals[a], x.blocks[a.Block] = true, true
-		x.addReadBy(a)
-	}
-}
-
-func (x *excerpt) addReadBy(a *config.Attr) {
-	for n := range a.Root().All() {
-		if ref := n.Ref(); ref.Kind == config.Local {
-			x.addLocal(x.module.Local(ref.Name))
-		} else {
-			x.addBlock(n.Target())
-		}
+		x.expressions = append(x.expressions, a.Root())
 	}
 }
 
 // addNamedIn covers a key that the user chose, which may read anything.
 func (x *excerpt) addNamedIn(key string) {
-	expr, _ := parse(key)
-	for _, t := range expr.Variables() {
+	for _, t := range parse(key).Variables() {
 		address := t.RootName()
 		for _, step := range t[1:] {
 			address += "." + addrs.StepName(step)

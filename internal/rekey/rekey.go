@@ -1,191 +1,145 @@
+// Package rekey is the one mechanism that changes instance keys. A rule supplies candidates for
+// the new key. This package chooses one and edits the code; it asks deploy for the environments,
+// and moves for the moved blocks. docs/architecture.md follows one re-key through the steps.
 package rekey
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/reason"
 )
 
-// manyMoves is where planning, which is quadratic in the number of moved blocks, gets slow.
-const manyMoves = 1000
-
-type job struct {
-	Request
-	Options
-	view   *config.View
-	module *config.Module
-
-	deployments []*deployment
-	sites       []oldSite
-	perRoot     bool          // the keys depend on an input
-	unknown     *eval.Failure // why only state can tell some old key
-	disagrees   bool          // state has another old key than the values give
-	histories   map[*config.Module]*history
+// Options are the user's evidence and choices.
+type Options struct {
+	Environments *deploy.Finder
+	// Update lets an edit update an object in place, where its old key would have replaced it.
+	Update bool
+	// NoState says that nothing is deployed, so no moves are needed.
+	NoState bool
+	// Key returns the identity that the user chose for a block, or "".
+	Key func(*config.Block) string
+	// Writable reports whether the run may change a module's directory.
+	Writable func(dir string) bool
 }
 
 // Fix makes the re-key, or says why not.
 func Fix(view *config.View, r Request, opts Options) edit.Fix {
-	j := &job{Request: r, Options: opts, view: view, module: r.Block.Module, histories: map[*config.Module]*history{}}
-	fix, err := j.run()
-	if err != nil {
-		return edit.Refuse(err.Error())
+	s, refusal := newSubject(view, r)
+	if refusal != nil {
+		return edit.Refuse(refusal)
 	}
-	return fix
+	old, refusal := findOldKeys(s, opts)
+	if refusal != nil {
+		return edit.Refuse(refusal)
+	}
+	if problem := r.Block.Module.Validate(); problem != nil {
+		return edit.Refuse(reason.New(reason.UnreadableFile, "%s cannot be read", r.Block.Module.Relative(problem.Path)).Then("fix it first"))
+	}
+	return chooseKey(s, old, opts)
 }
 
-func (j *job) run() (edit.Fix, error) {
-	for _, o := range j.Origins {
-		if whole, mixed := o.whole(); mixed || !whole.IsClosed() {
-			return edit.Fix{}, refusef("the keys at %s are merged with others inside a loop; move this loop to a local of its own first", place(o.Node))
-		}
-	}
-	if err := j.findSites(); err != nil {
-		return edit.Fix{}, err
-	}
-	if problem := j.module.Validate(); problem != nil {
-		return edit.Fix{}, refusef("%s cannot be read; mend it first", j.relative(problem.Path))
-	}
-	var first, undecided error
-	for _, c := range j.candidates() {
-		if c.Key == "" || undecided != nil && !c.isName {
+// chooseKey takes the first candidate that works. If a name such as "${var.prefix}-web" lacks only
+// values, then nothing but another name may take its place: a size is no better for being known.
+func chooseKey(s subject, old oldKeys, opts Options) edit.Fix {
+	var rejected, undecided *reason.Reason
+	for _, c := range candidates(s, old, opts) {
+		if undecided != nil && !c.IsName {
 			continue
 		}
-		if j.needsInput(c) {
-			if !c.isName && !c.chosen && c.Key != j.element() {
-				continue
-			}
-			fix, err := j.attemptPerRoot(c)
-			if err == nil {
-				return fix, nil
-			}
-			undecided = cmp.Or(undecided, fmt.Errorf("`%s` cannot be the key: %w", c.Key, err))
-			continue
-		}
-		fix, err := j.attempt(c)
-		if _, next := errors.AsType[unfit](err); !next {
-			return fix, err
-		}
-		if first == nil {
-			first = fmt.Errorf("`%s` cannot be the key: %w", c.Key, err)
+		needsInput := old.lackValuesFor(s, c)
+		fix, refusal := attempt(s, old, c, needsInput, opts)
+		switch {
+		case refusal == nil:
+			return fix
+		case needsInput && c.IsName:
+			undecided = cmp.Or(undecided, c.rejection(refusal))
+		case needsInput || refusal.Code.RejectsKey():
+			rejected = cmp.Or(rejected, c.rejection(refusal))
+		default:
+			return edit.Refuse(refusal)
 		}
 	}
-	if first = cmp.Or(undecided, first); first == nil {
-		first = errors.New("nothing in the elements tells them apart")
-	}
-	return edit.Fix{}, refusef("%v; choose an identity with --key '%s=EXPR', in terms of %s", first, j.Block.Address(), j.variables())
+	refusal := cmp.Or(undecided, rejected, reason.New(reason.NoIdentity, "nothing in the elements tells them apart"))
+	return edit.Refuse(refusal.Then("choose an identity with --key '%s=EXPR', in terms of %s", s.Block.Address(), s.variables()))
 }
 
-func (j *job) attempt(c Candidate) (edit.Fix, error) {
-	fix := edit.NewFix(edit.Rekey, "")
-	if _, err := parse(c.Key); err != nil {
-		return fix, err
+// attempt takes one candidate through every step.
+func attempt(s subject, old oldKeys, c Candidate, needsInput bool, opts Options) (none edit.Fix, refusal *reason.Reason) {
+	if needsInput {
+		if old, refusal = findDeployedKeys(s, old.deployments, c, opts); refusal != nil {
+			return none, refusal
+		}
 	}
-	p, err := j.pair(c)
-	if err != nil {
-		return fix, err
+	p, refusal := pairKeys(s, old, c)
+	if refusal != nil {
+		return none, refusal
 	}
-	members, err := j.edit(&fix, p)
-	if err != nil || fix.Class == edit.None {
-		return fix, err
+	// State comes before the edits: it can add old keys, which the edits of literal keys depend on.
+	existing := readExistingMoves(s.Block.Module, old.deployments)
+	held := findHeldKeys(s, p, existing)
+	if !opts.NoState {
+		p.addKeysFromState(held)
 	}
-	all, err := j.trial(&fix, p, members)
-	if err != nil {
-		return fix, err
+	if refusal := checkState(s, p, held, existing, opts); refusal != nil {
+		return none, refusal
 	}
-	most, err := j.writeMoves(&fix, all)
-	if err != nil {
-		return fix, err
+	ch, refusal := editCode(s, p, opts)
+	if refusal != nil {
+		return none, refusal
 	}
-	fix.Reason, err = j.reason(&fix, c, members, most)
-	return fix, err
+	outcomes, refusal := tryEdits(s, p, ch)
+	if refusal != nil {
+		return none, refusal
+	}
+	plan, refusal := planMoves(outcomes, old.deployments, existing, opts)
+	if refusal != nil {
+		return none, refusal
+	}
+	what, refusal := describe(s, p, ch, plan, opts)
+	if refusal != nil {
+		return none, refusal
+	}
+	fix := plan.addTo(*ch.fix, s.Block)
+	fix.Reason = *what
+	return fix, nil
 }
 
-func (j *job) edit(fix *edit.Fix, p *pairing) ([]member, error) {
-	// State first: it can add old keys, which literals and order depend on.
-	var members []member
-	editor := j.editCounted
-	if j.Counted == nil {
-		editor, members = j.editKeyed, followKeys(j.Origins, true, nil).members
+// change is the edits of the code, and the blocks that get new keys by them.
+type change struct {
+	fix     *edit.Fix
+	members []member
+}
+
+func (ch change) addresses() (addresses []string) {
+	for _, m := range ch.members {
+		addresses = append(addresses, m.block.Address())
+	}
+	return addresses
+}
+
+func editCode(s subject, p *pairing, opts Options) (ch change, refusal *reason.Reason) {
+	ch.fix = &edit.Fix{Class: edit.Rekey}
+	if s.Counted != nil {
+		ch.members, refusal = editCounted(ch.fix, s.Counted, p)
 	} else {
-		members = j.Counted.members()
+		ch.members, refusal = editKeyed(ch.fix, s.Request, p, s.Replaces && !opts.Update && !p.candidate.Tracks)
 	}
-	if err := j.checkState(p, members); err != nil {
-		return nil, err
+	if refusal != nil {
+		return ch, refusal
 	}
-	members, err := editor(fix, p)
-	if err != nil {
-		return nil, err
-	}
-	for _, m := range members {
+	for _, m := range ch.members {
 		if m.block.Overridden {
-			return nil, refusef("an override file changes %s, and what it hides would keep the old keys; merge the two first", m.block.Address())
+			return ch, reason.New(reason.OverriddenBlock, "an override file changes %s, and what it hides would keep the old keys", m.block.Address()).
+				Then("merge the two first")
 		}
-		fix.Claim(m.block.Span())
+		ch.fix.Claim(m.block.Span())
 	}
-	if len(fix.Triggers) > 0 {
-		if err := j.checkDeferredReads(members); err != nil {
-			return nil, err
-		}
+	refusal = cmp.Or(checkDeferredReads(s, ch, p.deployments), renameImports(s, ch, p))
+	if refusal == nil && ch.fix.Class == edit.None {
+		return ch, &ch.fix.Reason // an edit fell in a JSON file
 	}
-	return members, j.renameImports(fix, p, members)
-}
-
-func (j *job) reason(fix *edit.Fix, c Candidate, members []member, most int) (string, error) {
-	var parts []string
-	if j.perRoot && !j.NoState && !slices.ContainsFunc(j.sites, func(s oldSite) bool { return s.hasInputs() }) {
-		parts = append(parts, "the old keys come from variable defaults alone, so check that no deployment sets other values")
-	}
-	var blocks []string
-	for _, m := range members {
-		blocks = append(blocks, m.block.Address())
-	}
-	parts = append(parts, fmt.Sprintf("key %s by `%s`, %s", strings.Join(blocks, ", "), c.Key, j.coverage(fix)))
-	if j.perRoot && !j.NoState && slices.ContainsFunc(j.deployments, func(d *deployment) bool { return len(d.calls) > 0 }) {
-		parts = append(parts, "callers outside this tree are not covered")
-	}
-	if j.disagrees {
-		parts = append(parts, "the state has other old keys than the values in sight give, and the moves cover both, "+
-			"so a replacement that is pending now becomes an update")
-	}
-	minor, feature := 1, "moved blocks need"
-	if len(fix.Triggers) > 0 {
-		minor, feature, parts = 4, "a terraform_data trigger needs (--on-change update needs none)", append(parts, triggerLimits)
-	} else if j.Replaces && j.Update && !c.Tracks {
-		parts = append(parts, "an edit now updates the object in place")
-	}
-	if most > manyMoves {
-		parts = append(parts, fmt.Sprintf("warning: more than 1,000 moves (%d) make every plan slow, so remove them once they are applied everywhere", most))
-	}
-	if most > 0 || len(fix.Triggers) > 0 {
-		caution, err := j.checkVersion(minor, feature)
-		if err != nil {
-			return "", err
-		}
-		parts = append(parts, caution)
-	}
-	return strings.TrimSuffix(strings.Join(parts, "; "), "; "), nil
-}
-
-func (j *job) coverage(fix *edit.Fix) string {
-	switch {
-	case j.NoState:
-		return "with no moves, as nothing is deployed"
-	case !slices.ContainsFunc(fix.Migrations, func(m edit.Migration) bool { return len(m.Moves) > 0 }):
-		return "which needs no moves"
-	case !j.perRoot:
-		return "with moves that hold in every environment"
-	}
-	var names []string
-	for _, s := range j.sites {
-		if !slices.Contains(names, s.deployment.name) {
-			names = append(names, s.deployment.name)
-		}
-	}
-	return "with moves for " + strings.Join(names, ", ")
+	return ch, refusal
 }

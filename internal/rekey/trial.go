@@ -1,103 +1,110 @@
 package rekey
 
 import (
-	"fmt"
+	"cmp"
+	"maps"
 	"slices"
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
-	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/moves"
+	"tf-fixkeys/internal/reason"
 )
 
-// trial evaluates the edited code, and takes the moves from the keys that it really gives.
-func (j *job) trial(fix *edit.Fix, p *pairing, members []member) (*moves, error) {
-	view, err := j.preview(fix, p, members)
-	if err != nil {
-		return nil, err
-	}
-	all := &moves{blocks: map[movedKey]*movedBlock{}}
-	edited := map[siteKey]*eval.Instance{{}: eval.Standalone(view, view.Module(j.module.Dir))}
-	for _, s := range p.sites {
-		at := siteKey{s.deployment, s.instance.Address.String()}
-		if edited[at] == nil {
-			_, instances, _ := s.deployment.instances(view, false)
-			for _, instance := range instances {
-				edited[siteKey{s.deployment, instance.Address.String()}] = instance
-			}
-		}
-		if edited[at] == nil {
-			return nil, refusef("the edit would change the instances of the module itself in %s; re-key it by hand", s.site)
-		}
-		if err := j.trySite(all, s, edited[at], members, fix.Triggers); err != nil {
-			return nil, err
-		}
-	}
-	return all, nil
+// outcome is what the edited code gives at one site.
+type outcome struct {
+	site     *pairedSite
+	blocks   []renamedBlock // without the data sources, which need no moves
+	triggers int            // the instances that the plan will create
 }
 
-func (j *job) trySite(all *moves, s *pairedSite, edited *eval.Instance, members []member, triggers []string) error {
-	for _, each := range s.pairs {
-		if s.foreign[each.old] || s.foreign[each.new] {
-			return unfit(fmt.Sprintf("a map that is merged with these keys also has %s or %s in %s", each.old, each.new, s.site))
-		}
+type renamedBlock struct {
+	*config.Block
+	moves.Renaming
+}
+
+// tryEdits evaluates the edited code, so that the moves come from the keys that it really gives.
+func tryEdits(s subject, p *pairing, ch change) (outcomes []outcome, refusal *reason.Reason) {
+	view, refusal := preview(s, p, ch)
+	if refusal != nil {
+		return nil, refusal
 	}
-	for _, m := range members {
-		keys, err := s.keysAfter(edited, m.block)
-		if err != nil {
-			return err
-		}
-		if m.block.Type != "data" && !j.NoState {
-			if err := j.addMoves(all, s, m.block, keys); err != nil {
-				return err
+	edited := map[siteID]*eval.Instance{{}: deploy.Everywhere(view, s.Block.Module).Instance}
+	for _, at := range p.sites {
+		if edited[idOf(at.Site)] == nil {
+			sites, _ := at.Deployment.Sites(view)
+			for _, after := range sites {
+				edited[idOf(after)] = after.Instance
 			}
 		}
+		if edited[idOf(at.Site)] == nil {
+			return nil, reason.New(reason.ModuleInstancesChange, "the edit would change the instances of the module itself in %s", at).Then("re-key it by hand")
+		}
+		o, refusal := trySite(at, edited[idOf(at.Site)], ch)
+		if refusal != nil {
+			return nil, refusal
+		}
+		outcomes = append(outcomes, o)
 	}
-	for _, trigger := range triggers {
+	return outcomes, nil
+}
+
+func trySite(at *pairedSite, edited *eval.Instance, ch change) (outcome, *reason.Reason) {
+	o := outcome{site: at}
+	var pairs []moves.Pair
+	for _, each := range at.pairs {
+		if at.foreign[each.Old] || at.foreign[each.New] {
+			return o, reason.New(reason.KeyInMergedMap, "a map that is merged with these keys also has %s or %s in %s", each.Old, each.New, at)
+		}
+		pairs = append(pairs, each.Pair)
+	}
+	for _, m := range ch.members {
+		keys, refusal := keysAfter(at, edited, m.block)
+		if refusal != nil {
+			return o, refusal
+		}
+		if m.block.Type != "data" {
+			o.blocks = append(o.blocks, renamedBlock{m.block, moves.Renaming{Where: at.String(), Pairs: pairs, Keys: keys}})
+		}
+	}
+	for _, trigger := range ch.fix.Triggers {
 		keys, err := edited.Keys(edited.Module.Block(trigger))
-		if failure := asFailure(err); failure != nil && (failure.Kind == eval.Invalid || failure.Kind == eval.ApplyTime) {
-			return refusef("a trigger could not be planned (%v); pass --on-change update to do without", err)
+		if err != nil && !lacksValues(asFailure(err)) {
+			return o, reason.New(reason.TriggerNotPlannable, "a trigger could not be planned (%v)", err).Then("pass --on-change update to do without")
 		}
-		home := j.module
-		if s.deployment != nil {
-			home = s.deployment.root
-		}
-		all.migration(home, s).Triggers += len(keys)
+		o.triggers += len(keys)
 	}
-	return nil
+	return o, nil
 }
 
-// keysAfter also checks that they are the old keys, renamed. Where a filter on the way is out of
-// sight it returns every key that the block may have: a move that matches nothing does nothing.
-func (s *pairedSite) keysAfter(edited *eval.Instance, b *config.Block) ([]addrs.Key, error) {
+// keysAfter gives a block's keys in the edited code, and refuses unless they are the old ones renamed.
+// Where a filter on the way cannot be evaluated, it gives every key that the block may have: a move
+// that matches nothing does nothing.
+func keysAfter(at *pairedSite, edited *eval.Instance, b *config.Block) ([]addrs.Key, *reason.Reason) {
 	after, err := edited.Keys(edited.Module.Block(b.Address()))
-	before, errBefore := s.instance.Keys(b)
+	before, errBefore := at.Instance.Keys(b)
 	knownBefore := errBefore == nil
 	switch failure := asFailure(err); {
 	case failure != nil && (failure.Kind == eval.Invalid || failure.Kind == eval.ApplyTime && knownBefore):
-		return nil, unfit(fmt.Sprintf("%s could not be planned with it in %s: %v", b.Address(), s.site, err))
-	case err != nil:
-		after = nil
-		for _, each := range s.pairs {
-			after = append(after, each.new)
-		}
-		return after, nil
+		return nil, reason.New(reason.KeyNotPlannable, "%s could not be planned with it in %s: %v", b.Address(), at, err)
+	case failure != nil:
+		return slices.Collect(maps.Keys(at.isNew)), nil
 	case !knownBefore:
 		return after, nil
 	}
 	want := make([]addrs.Key, len(before))
 	for i, key := range before {
-		renamed, ok := s.newOf[key]
-		if !ok && !s.foreign[key] {
-			return nil, refusef("%s has the key %s in %s, and where it comes from cannot be followed; re-key it by hand", b.Address(), key, s.site)
+		if _, isOld := at.newOf[key]; !isOld && !at.foreign[key] {
+			return nil, reason.New(reason.KeysNotFollowed, "%s has the key %s in %s, and where it comes from cannot be followed", b.Address(), key, at).
+				Then("re-key it by hand")
 		}
-		if want[i] = key; ok {
-			want[i] = renamed
-		}
+		want[i] = cmp.Or(at.newOf[key], key)
 	}
 	slices.SortFunc(want, addrs.Key.Compare)
 	if !slices.Equal(want, after) {
-		return nil, unfit(fmt.Sprintf("%s would not keep one instance for each that it has in %s", b.Address(), s.site))
+		return nil, reason.New(reason.KeyChangesInstances, "%s would not keep one instance for each that it has in %s", b.Address(), at)
 	}
 	return after, nil
 }

@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/hclgen"
+	"tf-fixkeys/internal/reason"
 )
 
 const triggerLimits = "a change of the old key's value still replaces the object, through a trigger. A trigger fires once: " +
@@ -18,12 +17,12 @@ const triggerLimits = "a change of the old key's value still replaces the object
 	"instances, or if an apply fails half way under create_before_destroy, so apply the migration alone"
 
 // addTriggers keeps what a changing key did: each managed member is replaced when its old key changes.
-func (e *keyedEdit) addTriggers() error {
+func (e *keyedEdit) addTriggers() *reason.Reason {
 	shared, covered := "", e.covered()
 	for _, m := range e.members {
 		if m.block.IsCall() {
-			return refusef("a change of key replaces everything in %s, and a module call has no lifecycle block to keep that; "+
-				"pass --on-change update to accept updates in place", m.block.Address())
+			return reason.New(reason.TriggerOnModule, "a change of key replaces everything in %s, and a module call has no lifecycle block to keep that", m.block.Address()).
+				Then("pass --on-change update to accept updates in place")
 		}
 		if m.block.Type != "resource" || covered[m.block] {
 			continue
@@ -40,8 +39,8 @@ func (e *keyedEdit) addTriggers() error {
 			shared = e.addTrigger(m.block, e.origin.oldKeys(e.candidate), "each.value")
 			trigger = shared
 		}
-		if err := replaceOn(e.fix, m.block, trigger+"[each.key].id"); err != nil {
-			return err
+		if refusal := replaceOn(e.fix, m.block, trigger+"[each.key].id"); refusal != nil {
+			return refusal
 		}
 	}
 	return nil
@@ -83,8 +82,11 @@ func (e *keyedEdit) servedBy(b *config.Block) []*config.Block {
 
 // isOldKey recognises what oldKeyOf makes of each.key, once or more.
 func isOldKey(n *config.Node) bool {
-	return n.Function() == "lookup" && len(n.Kids) == 3 && strings.Contains(n.Kids[0].Text(), "_old_keys") &&
-		n.Kids[1].Text() == n.Kids[2].Text() && (n.Kids[2].Text() == "each.key" || isOldKey(n.Kids[2]))
+	if n.Function() != "lookup" || len(n.Kids) != 3 {
+		return false
+	}
+	table, key, fallback := n.Kids[0], n.Kids[1], n.Kids[2]
+	return strings.Contains(table.Text(), "_old_keys") && key.Text() == fallback.Text() && (key.Text() == "each.key" || isOldKey(key))
 }
 
 // addTrigger uses triggers_replace: in input, marking a value sensitive would replace everything.
@@ -97,7 +99,7 @@ func (e *keyedEdit) addTrigger(b *config.Block, forEach, value string) string {
 	return "terraform_data." + name
 }
 
-func replaceOn(fix *edit.Fix, b *config.Block, reference string) error {
+func replaceOn(fix *edit.Fix, b *config.Block, reference string) *reason.Reason {
 	lifecycle := b.Nested("lifecycle")
 	if lifecycle == nil {
 		addLines(fix, b, "", "lifecycle {", "\treplace_triggered_by = ["+reference+"]", "}")
@@ -109,8 +111,8 @@ func replaceOn(fix *edit.Fix, b *config.Block, reference string) error {
 		return nil
 	}
 	list := existing.Root()
-	if _, ok := list.Expr.(*hclsyntax.TupleConsExpr); !ok {
-		return refusef("replace_triggered_by at %s is not a list; mend it first", place(list))
+	if !list.IsTuple() {
+		return reason.New(reason.BrokenConfiguration, "replace_triggered_by at %s is not a list", reason.At(list)).Then("fix it first")
 	}
 	if len(list.Kids) == 0 {
 		fix.After(list.Span().Between(list.Span().Start, list.Span().Start+1), reference)

@@ -8,19 +8,19 @@ import (
 	"github.com/hashicorp/go-version"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/deploy"
+	"tf-fixkeys/internal/reason"
 )
 
 var versionNumber = regexp.MustCompile(`\d+(\.\d+){0,2}`)
 
 // checkVersion refuses if a required_version rules out Terraform 1.minor and later. If one merely
 // admits older engines, it returns a caution.
-func (j *job) checkVersion(minor int, feature string) (caution string, err error) {
-	modules := []*config.Module{j.module}
-	for _, d := range j.deployments {
-		for _, call := range d.calls {
-			if !slices.Contains(modules, call.Module) {
-				modules = append(modules, call.Module)
-			}
+func checkVersion(own *config.Module, deployments deploy.Deployments, minor int, feature string) (caution string, refusal *reason.Reason) {
+	modules := []*config.Module{own}
+	for _, path := range deployments.Paths {
+		if !slices.Contains(modules, path.Top) {
+			modules = append(modules, path.Top)
 		}
 	}
 	needed := version.Must(version.NewVersion(fmt.Sprintf("1.%d.0", minor)))
@@ -32,9 +32,9 @@ func (j *job) checkVersion(minor int, feature string) (caution string, err error
 			}
 			text, _ := required.Root().StringLiteral()
 			older, newer := admits(text, needed)
-			where := fmt.Sprintf("required_version %q in %s", text, j.relative(b.File.Path))
+			where := fmt.Sprintf("required_version %q in %s", text, own.Relative(b.File.Path))
 			if older && !newer {
-				return "", refusef("%s rules out Terraform 1.%d, which %s; raise it first", where, minor, feature)
+				return "", reason.New(reason.EngineTooOld, "%s rules out Terraform 1.%d, which %s", where, minor, feature).Then("raise it first")
 			}
 			if older && caution == "" {
 				caution = fmt.Sprintf("%s admits engines older than 1.%d, which %s", where, minor, feature)

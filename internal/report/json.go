@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/reason"
 )
 
 type jsonRun struct {
@@ -18,21 +19,22 @@ type jsonRun struct {
 }
 
 type jsonFinding struct {
-	Rule     string        `json:"rule"`
-	Severity edit.Severity `json:"severity"`
-	Path     string        `json:"path"`
-	Line     int           `json:"line"`
-	Column   int           `json:"column"`
-	Address  string        `json:"address"`
-	Message  string        `json:"message"`
-	Notes    []string      `json:"notes"`
-	Fix      edit.Class    `json:"fix"`
-	Selected bool          `json:"selected"`
-	Applied  bool          `json:"applied"`
-	Reason   string        `json:"reason"`
-	Diff     string        `json:"diff"`
-	Trace    []jsonStep    `json:"trace"`
-	Moves    []jsonMove    `json:"moves"`
+	Rule       string        `json:"rule"`
+	Severity   edit.Severity `json:"severity"`
+	Path       string        `json:"path"`
+	Line       int           `json:"line"`
+	Column     int           `json:"column"`
+	Address    string        `json:"address"`
+	Message    string        `json:"message"`
+	Notes      []string      `json:"notes"`
+	Fix        edit.Class    `json:"fix"`
+	Selected   bool          `json:"selected"`
+	Applied    bool          `json:"applied"`
+	Reason     string        `json:"reason"`
+	ReasonCode reason.Code   `json:"reason_code"`
+	Diff       string        `json:"diff"`
+	Trace      []jsonStep    `json:"trace"`
+	Moves      []jsonMove    `json:"moves"`
 }
 
 type jsonStep struct {
@@ -73,7 +75,8 @@ func (p Printer) jsonFinding(f edit.Finding) jsonFinding {
 	out := jsonFinding{
 		Rule: f.Rule, Severity: f.Severity, Path: p.relative(f.Path), Line: f.Line, Column: f.Column,
 		Address: f.Address, Message: fullMessage(f), Notes: append([]string{}, f.Notes...),
-		Fix: f.Fix.Class, Selected: f.Selected, Applied: f.Applied, Reason: f.Fix.Reason, Diff: diff.String(),
+		Fix: f.Fix.Class, Selected: f.Selected, Applied: f.Applied, Reason: f.Fix.Reason.String(), ReasonCode: f.Fix.Reason.Code,
+		Diff:  diff.String(),
 		Trace: []jsonStep{}, Moves: []jsonMove{},
 	}
 	for _, step := range f.Trace {

@@ -84,11 +84,11 @@ func outcome(f edit.Finding) (label, reason string) {
 	case f.Fix.Class == edit.None && f.Selected:
 		return "no fix:", settled
 	case f.Fix.Class == edit.None:
-		return "no fix:", f.Fix.Reason
+		return "no fix:", f.Fix.Reason.String()
 	case f.Applied:
-		return fmt.Sprintf("fixed (%s):", f.Fix.Class), f.Fix.Reason
+		return fmt.Sprintf("fixed (%s):", f.Fix.Class), f.Fix.Reason.String()
 	}
-	return fmt.Sprintf("fix (%s):", f.Fix.Class), f.Fix.Reason
+	return fmt.Sprintf("fix (%s):", f.Fix.Class), f.Fix.Reason.String()
 }
 
 // counted puts a number before a regular noun.

@@ -74,7 +74,11 @@ func (p Printer) sarifResult(f edit.Finding) *sarif.Result {
 	for i, step := range f.Trace {
 		result.AddRelatedLocation(p.sarifLocation(step.Location).WithID(i + 1).WithMessage(sarif.NewTextMessage(step.Note)))
 	}
-	fix := sarif.NewFix().WithDescription(sarif.NewTextMessage(string(f.Fix.Class) + ": " + f.Fix.Reason))
+	if place := f.Fix.Reason.Place; place.Path != "" {
+		obstacle := p.sarifLocation(edit.Location{Path: place.Path, Line: place.Line})
+		result.AddRelatedLocation(obstacle.WithID(len(f.Trace) + 1).WithMessage(sarif.NewTextMessage(f.Fix.Reason.Summary)))
+	}
+	fix := sarif.NewFix().WithDescription(sarif.NewTextMessage(string(f.Fix.Class) + ": " + f.Fix.Reason.String()))
 	for _, change := range f.Changes {
 		if replacements := sarifReplacements(change); len(replacements) > 0 {
 			fix.AddArtifactChange(sarif.NewArtifactChange().WithArtifactLocation(p.sarifFile(change.Path)).WithReplacements(replacements))

@@ -15,6 +15,7 @@ import (
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/reason"
 )
 
 var printer = func() Printer {
@@ -40,16 +41,16 @@ func sampleRun() Run {
 			Rule: "index-by-config-key", Severity: edit.Warning, Address: "output.arns",
 			Location: locate("outputs.tf", 2, "  value = { for k, v in var.q : k => queue.this[k].arn }", "queue.this[k]"),
 			Message:  "queue.this is indexed by the keys of var.q", Notes: []string{"import fails"},
-			Fix: edit.NewFix(edit.Safe, "iterate queue.this"), Selected: true, Applied: true, Changes: fixed,
+			Fix: edit.NewFix(edit.Safe, reason.New(reason.IterateResource, "iterate queue.this")), Selected: true, Applied: true, Changes: fixed,
 		}, {
 			Rule: "hash-key", Severity: edit.Warning, Location: locate("iam/main.tf", 12, "\tk = md5(p)", "md5(p)"), Message: "a hash",
-			Fix: edit.Fix{Class: edit.Rekey, Reason: "key by name", Migrations: []edit.Migration{{
+			Fix: edit.Fix{Class: edit.Rekey, Reason: reason.Reason{Code: reason.NewKeys, Summary: "key by name"}, Migrations: []edit.Migration{{
 				Root: abs("iam"), Environment: "prod", Triggers: 2,
 				Moves: []addrs.Move{move("p.this", "a[-1", "a["), move("p.this", "b-2", "b")},
 			}}},
 		}, {
 			Rule: "unknown-key", Severity: edit.Error, Location: locate("a b,c.tf", 1, "x = y", "y"), Message: "100% unknown",
-			Trace: []edit.Step{{Location: locate("locals.tf", 4, "y = r.id", "r.id"), Note: "r.id is computed"}}, Fix: edit.Refuse("use a name"),
+			Trace: []edit.Step{{Location: locate("locals.tf", 4, "y = r.id", "r.id"), Note: "r.id is computed"}}, Fix: edit.Refuse(reason.New(reason.NoStaticKey, "use a name")),
 		}},
 	}
 }
@@ -118,7 +119,7 @@ func TestCaretStaysUnderItsWord(t *testing.T) {
 func TestOnlyThePromptWraps(t *testing.T) {
 	f := sampleRun().Findings[1]
 	long := strings.TrimSpace(strings.Repeat("some words ", 30))
-	f.Message, f.Fix.Reason, f.Text, f.EndLine = long, long, long, f.Line+1
+	f.Message, f.Fix.Reason.Summary, f.Text, f.EndLine = long, long, long, f.Line+1
 	f.Fix.Migrations[0].Moves = slices.Repeat([]addrs.Move{move("p.this", strings.Repeat("f", 64), "admin")}, 60)
 	var prompt strings.Builder
 	if err := printer.Finding(&prompt, f); err != nil {
@@ -141,7 +142,7 @@ func TestNoFormatPrintsControlCharacters(t *testing.T) {
 	r := Run{Roots: []string{at.Path}, Errors: []config.Problem{{Path: at.Path, Message: bad}}, Findings: []edit.Finding{{
 		Rule: "hash-key", Severity: edit.Note, Location: at, Address: bad, Message: bad, Notes: []string{bad},
 		Trace: []edit.Step{{Location: at, Note: bad}}, Changes: []edit.Change{change(at.Path, bad, bad+bad)},
-		Fix: edit.Fix{Class: edit.Rekey, Reason: bad, Migrations: []edit.Migration{{
+		Fix: edit.Fix{Class: edit.Rekey, Reason: reason.Reason{Summary: bad}, Migrations: []edit.Migration{{
 			Root: at.Path, Environment: bad, Moves: []addrs.Move{move(bad, "0", bad)},
 		}}},
 	}}}

@@ -9,6 +9,7 @@ import (
 	"testing/iotest"
 
 	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/reason"
 	"tf-fixkeys/internal/report"
 	"tf-fixkeys/internal/review"
 )
@@ -28,7 +29,7 @@ func (s *script) session() review.Session {
 				return review.Proposal{}, false
 			}
 			letter := s.fixes[at : at+1]
-			f := edit.Finding{Rule: strings.ToLower(letter), Severity: edit.Warning, Fix: edit.NewFix(edit.Safe, "the reason")}
+			f := edit.Finding{Rule: strings.ToLower(letter), Severity: edit.Warning, Fix: edit.NewFix(edit.Safe, reason.New(reason.IterateResource, "the reason"))}
 			f.Changes = []edit.Change{{Path: "main.tf", Old: []byte("old\n"), New: []byte("new\x1b\n")}}
 			if f.Rule != letter {
 				f.Fix.Class = edit.Unsafe

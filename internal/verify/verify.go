@@ -26,8 +26,8 @@ type Target struct {
 
 	// Optional values may be incomplete: a plan that fails both before and after is skipped.
 	Optional bool
-	// A Witness counts only if it planned no change before, which shows that its values are deployed.
-	Witness bool
+	// A Baseline counts only if it planned no change before, which shows that its values are deployed.
+	Baseline bool
 	// Moved is the blocks whose instances the change moves. They must lose no object, even if that
 	// was pending: values that leave an object out are the wrong ones to make its move with.
 	Moved []addrs.Block
@@ -39,15 +39,11 @@ type Status int
 // The verdicts, from best to worst.
 const (
 	Same    Status = iota // no change that was not pending before
-	Cured                 // the plan failed before and works now
+	Fixed                 // the plan failed before and works now
 	Skipped               // there was nothing to plan against
 	Differs               // the plan has a new change
 	Broken                // the plan fails now
 )
-
-func (s Status) String() string {
-	return [...]string{"same", "cured", "skipped", "differs", "broken"}[s]
-}
 
 // Outcome is what was found for one target.
 type Outcome struct {
@@ -76,8 +72,8 @@ func FindEngine(flag string) (string, error) {
 	return "", errors.New("--verify needs terraform or tofu on PATH: install one, or name it with --engine")
 }
 
-// Baseline is the plans from before the change. It holds digests of values, and no files.
-type Baseline struct {
+// Plans is the plans from before the change. It holds digests of values, and no files.
+type Plans struct {
 	engine  string
 	targets []Target
 	results []result
@@ -85,10 +81,10 @@ type Baseline struct {
 
 // Before plans each target. A plan that fails is part of the baseline: the error is for
 // cancellation, or for an engine that cannot be run at all.
-func Before(ctx context.Context, engine string, targets []Target) (*Baseline, error) {
-	b := &Baseline{engine: engine, targets: targets, results: make([]result, len(targets))}
+func Before(ctx context.Context, engine string, targets []Target) (*Plans, error) {
+	p := &Plans{engine: engine, targets: targets, results: make([]result, len(targets))}
 	errs := make([]error, len(targets))
-	b.each(func(i int) { b.results[i], errs[i] = run(ctx, engine, targets[i]) })
+	p.each(func(i int) { p.results[i], errs[i] = run(ctx, engine, targets[i]) })
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -97,29 +93,29 @@ func Before(ctx context.Context, engine string, targets []Target) (*Baseline, er
 			return nil, fmt.Errorf("cannot verify %s: %w", targets[i].Name, err)
 		}
 	}
-	return b, nil
+	return p, nil
 }
 
 // After plans each target again and compares, in the order of the targets. triggers are the
 // "terraform_data.NAME" resources that the change adds. What cancellation leaves unplanned is Broken.
-func (b *Baseline) After(ctx context.Context, triggers []string) []Outcome {
-	outcomes := make([]Outcome, len(b.targets))
-	b.each(func(i int) {
-		status, details := b.judge(ctx, i, triggers)
-		outcomes[i] = Outcome{b.targets[i], status, details}
+func (p *Plans) After(ctx context.Context, triggers []string) []Outcome {
+	outcomes := make([]Outcome, len(p.targets))
+	p.each(func(i int) {
+		status, details := p.judge(ctx, i, triggers)
+		outcomes[i] = Outcome{p.targets[i], status, details}
 	})
 	return outcomes
 }
 
-func (b *Baseline) judge(ctx context.Context, i int, triggers []string) (Status, []string) {
-	before, target := b.results[i], b.targets[i]
-	if target.Witness && (before.plan == nil || len(before.plan.pending()) > 0) {
+func (p *Plans) judge(ctx context.Context, i int, triggers []string) (Status, []string) {
+	before, target := p.results[i], p.targets[i]
+	if target.Baseline && (before.plan == nil || len(before.plan.pending()) > 0) {
 		return Skipped, nil
 	}
 	if before.skipped != "" {
 		return Skipped, []string{before.skipped}
 	}
-	after, err := run(ctx, b.engine, target)
+	after, err := run(ctx, p.engine, target)
 	switch {
 	case err != nil:
 		return Broken, []string{"the plan did not finish: " + err.Error()}
@@ -134,7 +130,7 @@ func (b *Baseline) judge(ctx context.Context, i int, triggers []string) (Status,
 	case after.plan == nil:
 		return Broken, after.errors
 	case before.plan == nil:
-		return Cured, after.plan.pending()
+		return Fixed, after.plan.pending()
 	}
 	status, details := compare(before.plan, after.plan, triggers)
 	if lost := after.plan.deletionsIn(target.Moved); status == Same && len(lost) > 0 {
@@ -144,9 +140,9 @@ func (b *Baseline) judge(ctx context.Context, i int, triggers []string) (Status,
 }
 
 // each visits the targets of one root in turn, since they share its directory.
-func (b *Baseline) each(visit func(i int)) {
+func (p *Plans) each(visit func(i int)) {
 	byRoot := map[string][]int{}
-	for i, t := range b.targets {
+	for i, t := range p.targets {
 		byRoot[t.Root] = append(byRoot[t.Root], i)
 	}
 	var workers errgroup.Group

@@ -109,7 +109,7 @@ func TestOutcomes(t *testing.T) {
 		"broken": {`["a","b"]`, byPosition, byPosition + invalid, Broken, []string{"main.tf:6: Invalid index"}},
 		"still broken": {`["a","b"]`, byPosition + invalid, byPosition + invalid, Broken,
 			[]string{"main.tf:6: Invalid index", "the plan failed before the change too: run it yourself to see why"}},
-		"cured": {`["a","b","c"]`, byPosition + invalid, byPosition, Cured, []string{`terraform_data.r["2"]: create`}},
+		"fixed": {`["a","b","c"]`, byPosition + invalid, byPosition, Fixed, []string{`terraform_data.r["2"]: create`}},
 		"not initialised": {`[]`, byPosition + `module "m" { source = "./m" }`, "", Skipped,
 			[]string{"the root is not initialised (Module not installed): run init there to verify it"}},
 	} {

@@ -1,0 +1,80 @@
+package deploy
+
+import (
+	"slices"
+	"strings"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/reason"
+)
+
+// CheckKnown refuses if some deployment of the module may be missing from Known.
+func (all Deployments) CheckKnown() *reason.Reason {
+	if all.incomplete == nil && len(all.Known) > 0 && !slices.ContainsFunc(all.Known, func(d *Deployment) bool { return !d.sample }) {
+		return published("its only callers are examples or tests")
+	}
+	return all.incomplete
+}
+
+// CheckCoverage refuses unless everyone who has instances is known, and can be given moves.
+// The populated sites are those that have an instance to move.
+func (all Deployments) CheckCoverage(sites, populated []Site, writable func(dir string) bool) *reason.Reason {
+	if !slices.ContainsFunc(populated, func(s Site) bool { return !s.Deployment.sample }) {
+		return published("its keys depend on an input and no known environment has an instance")
+	}
+	if !slices.ContainsFunc(sites, func(s Site) bool { return s.HasInputs() || !isLibrary(s.Deployment.Top) }) {
+		return published("it lies under modules/ and nothing is known but variable defaults")
+	}
+	for _, d := range all.Known {
+		if !writable(d.Top.Dir) {
+			return reason.New(reason.LeftOut, "the root %s calls this module and needs moves, but lies outside PATH or is excluded",
+				all.module.Relative(d.Top.Dir)).Then("run tf-fixkeys on a PATH that holds both")
+		}
+	}
+	return nil
+}
+
+// isLibrary reports whether a module that nothing calls was still written to be called.
+func isLibrary(m *config.Module) bool {
+	return slices.Contains(strings.Split(m.Relative(m.Dir), "/"), "modules")
+}
+
+func published(evidence string) *reason.Reason {
+	return reason.New(reason.LooksPublished, "the module looks published: %s, and a re-key would destroy the objects of users that get no moves", evidence).
+		Then("run tf-fixkeys over a tree that holds the roots which deploy it, describe an environment that has instances (--var-file, --workspace), " +
+			"or pass --no-state if nothing is deployed")
+}
+
+// IsRuledOutBy reports whether a failure shows that nobody deploys this way. A root that has
+// prod.tfvars may also be deployed without it, but not if a variable then has no value.
+func (d *Deployment) IsRuledOutBy(f *eval.Failure) bool {
+	return f != nil && (f.Kind == eval.Unset && d.Environment.Optional || d.unusedWorkspace)
+}
+
+// Missing explains a value that the old keys need, and how to supply it.
+func (d *Deployment) Missing(f *eval.Failure) *reason.Reason {
+	code, next := reason.NeedsValues, "describe each environment with --var-file, --var and --workspace, or in .tf-fixkeys.hcl"
+	switch {
+	case f.Kind == eval.Invalid:
+		code, next = reason.OldKeysInvalid, "fix that, or give the values that this root is really planned with (--var-file, --var, --workspace)"
+	case f.NeedsWorkspace:
+		code, next = reason.NeedsWorkspace, "pass --workspace, or list every workspace in environment blocks of .tf-fixkeys.hcl"
+	case f.Kind == eval.ApplyTime || f.NeedsState:
+		code, next = reason.NeedsState, d.howToGiveState()+", or pass --no-state if nothing is deployed"
+	case f.Kind == eval.OutOfSight:
+		code, next = reason.OldKeysNotOffline, "make the keys independent of it, or re-key by hand"
+	}
+	return reason.New(code, "the old keys cannot be worked out for %s: %v", d.Label, f).Then("%s", next)
+}
+
+func (d *Deployment) howToGiveState() string {
+	if !d.alone {
+		return "give each environment its state in an environment block of .tf-fixkeys.hcl"
+	}
+	dir := d.Top.Relative(d.Top.Dir)
+	if dir == "." {
+		dir = "the root"
+	}
+	return "run: terraform state pull | tf-fixkeys --rekey --state - (in " + dir + ")"
+}

@@ -1,0 +1,149 @@
+package deploy
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/reason"
+	"tf-fixkeys/internal/state"
+)
+
+const maxCallPaths = 20000
+
+// CallPath is a way down to a module, from itself or from any module above it.
+type CallPath struct {
+	Top   *config.Module
+	Calls []*config.Block // outermost first
+}
+
+// Address is the module as Top's configuration has it, without instance keys.
+func (p CallPath) Address() addrs.Module {
+	address := addrs.Root
+	for _, call := range p.Calls {
+		address = address.Block(call.Address()).Instance(addrs.NoKey).Child()
+	}
+	return address
+}
+
+// Deployment is a module in one environment of a root, reached by one call path.
+type Deployment struct {
+	CallPath
+	Environment Environment
+	Label       string // names it in a message
+
+	alone           bool // the root has no other environment
+	sample          bool // it is an example or a test of the module
+	unusedWorkspace bool // it is the default workspace, and all the local state is in other workspaces
+}
+
+// Deployments is all that is known of how one module is deployed.
+type Deployments struct {
+	Paths []CallPath
+	Known []*Deployment
+
+	module     *config.Module
+	incomplete *reason.Reason // why Known may lack some
+}
+
+// Deployments finds those of a module, as one engine reads the tree.
+func (f *Finder) Deployments(view *config.View, m *config.Module) Deployments {
+	all := Deployments{module: m}
+	all.Paths, all.incomplete = callPaths(view, m)
+	for _, path := range all.Paths {
+		environments, refusal := f.environments(view, path.Top)
+		all.incomplete = cmp.Or(all.incomplete, refusal)
+		usesWorkspaces := slices.ContainsFunc(environments, func(e Environment) bool { return e.Inputs.Workspace != "" && e.Inputs.State != nil })
+		for _, e := range environments {
+			d := &Deployment{
+				CallPath: path, Environment: e, Label: e.Name, alone: len(environments) == 1,
+				sample:          e.Inputs.State == nil && isSample(cmp.Or(e.Unit, e.Root), m.Dir),
+				unusedWorkspace: e.Inputs.State == nil && e.Optional && usesWorkspaces,
+			}
+			if len(all.Paths) > 1 {
+				d.Label = m.Relative(e.Root) + " with " + e.Name
+			}
+			all.Known = append(all.Known, d)
+		}
+	}
+	return all
+}
+
+// callPaths lists every way down to a module. The first is the module itself.
+func callPaths(view *config.View, m *config.Module) ([]CallPath, *reason.Reason) {
+	paths := []CallPath{{Top: m}}
+	for i := 0; i < len(paths); i++ {
+		calls, problem := view.Callers(paths[i].Top)
+		if problem != nil {
+			return nil, reason.New(reason.CallerUnreadable, "%s may call this module and cannot be read (%s)", m.Relative(problem.Path), problem.Message).
+				Then("fix it first")
+		}
+		for _, call := range calls {
+			if call.Module == m || slices.ContainsFunc(paths[i].Calls, func(b *config.Block) bool { return b.Module == call.Module }) {
+				return nil, reason.New(reason.BrokenConfiguration, "the module calls form a cycle at %s", m.Relative(call.Module.Dir)).Then("fix that first")
+			}
+			paths = append(paths, CallPath{call.Module, append([]*config.Block{call}, paths[i].Calls...)})
+		}
+		if len(paths) > maxCallPaths {
+			return nil, reason.New(reason.TooManyCallPaths, "the module is reached in more ways than the limit of %d", maxCallPaths).Then("re-key it by hand")
+		}
+	}
+	return paths, nil
+}
+
+// environments lists those in which a module is the root. One that others call must have none.
+func (f *Finder) environments(view *config.View, m *config.Module) (environments []Environment, refusal *reason.Reason) {
+	callers, _ := view.Callers(m)
+	describe := func(err error) string {
+		return strings.ReplaceAll(err.Error(), view.Tree.TopOf(m.Dir)+string(filepath.Separator), "")
+	}
+	for _, unit := range f.Units(m.Dir) {
+		if unit.Err != nil {
+			return nil, reason.New(reason.TerragruntUnreadable,
+				"the Terragrunt unit %s may deploy this module, and its inputs cannot be read (%s)", m.Relative(unit.Path), describe(unit.Err)).
+				Then("give it a literal source, and describe its inputs in an environment block of .tf-fixkeys.hcl whose root is %s", m.Relative(unit.Environment.Unit))
+		}
+		if len(callers) > 0 {
+			return nil, reason.New(reason.RootIsAlsoCalled,
+				"%s is deployed by the Terragrunt unit %s and is also called by %s, so moves for one would apply to the other",
+				m.Relative(m.Dir), m.Relative(unit.Path), m.Relative(callers[0].Module.Dir)).Then("re-key it by hand")
+		}
+		environments = append(environments, unit.Environment)
+	}
+	own, err := f.Of(m.Dir)
+	if err != nil {
+		return nil, reason.New(reason.EnvironmentsUnreadable, "the environments of %s cannot be read: %s", m.Relative(m.Dir), describe(err))
+	}
+	if len(callers) > 0 {
+		if _, hasBackend := backendBlock(m); hasBackend || slices.ContainsFunc(own, Environment.setsAnything) {
+			return nil, reason.New(reason.RootIsAlsoCalled,
+				"%s looks deployed by itself (it has a backend, state, tfvars or an environment block) and is also called by %s, "+
+					"so moves for one would apply to the other", m.Relative(m.Dir), m.Relative(callers[0].Module.Dir)).
+				Then("split it into a module and a root, or re-key it by hand")
+		}
+		return nil, nil
+	}
+	underTerragrunt := len(environments) > 0
+	for _, e := range own {
+		// Under Terragrunt, the module with only the files that load by themselves is no deployment.
+		if !underTerragrunt || len(e.VarFiles)+len(e.Vars) > 0 || e.Inputs.State != nil || e.Inputs.Workspace != "" {
+			environments = append(environments, e)
+		}
+	}
+	return environments, nil
+}
+
+func (e Environment) setsAnything() bool {
+	return e.Inputs.State != nil || e.Inputs.Workspace != "" || len(e.Inputs.Vars) > 0
+}
+
+// State is nil if none is at hand.
+func (d *Deployment) State() *state.State { return d.Environment.Inputs.State }
+
+// OwnsState reports whether the deployment has a state, and that state can be no other's.
+func (d *Deployment) OwnsState() bool {
+	return d.State() != nil && (d.alone || !d.Environment.SharedState)
+}

@@ -1,0 +1,115 @@
+// Package deploy is the only answer to how a module is deployed: from which roots, by which module
+// calls, in which environments, and with which values and state. It reads flags, settings, tfvars
+// files, local state and Terragrunt units, and never TF_VAR_ variables.
+package deploy
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/settings"
+)
+
+// Environment is one deployment of a root.
+type Environment struct {
+	Root, Name string
+	Unit       string // the directory of the Terragrunt unit that deploys Root, or ""
+	Inputs     eval.Inputs
+	// Optional is the root without its extra tfvars. It counts only if it sets all that the keys need.
+	Optional bool
+	// SharedState is local state that might belong to any of several environments.
+	SharedState bool
+	// VarFiles, which are absolute, and then Vars give the engine these values.
+	VarFiles, Vars []string
+	StatePath      string
+}
+
+// Finder finds environments, each root's once. It is safe for concurrent use, and what it returns
+// is shared and must not be changed.
+type Finder struct {
+	*Graph
+	flags  Flags
+	blocks []settings.Environment
+
+	roots sync.Map // directory → func() ([]Environment, error)
+
+	mu    sync.Mutex // Terragrunt files are evaluated lazily, by one goroutine at a time
+	units *units
+}
+
+// NewFinder takes flags that Resolve has completed, and the environment blocks of the settings.
+func NewFinder(graph *Graph, flags Flags, blocks []settings.Environment) *Finder {
+	return &Finder{Graph: graph, flags: flags, blocks: blocks}
+}
+
+// Of lists the environments of a root: that of the flags, else those of the settings, else those
+// that its files show. An error about a file is a *config.Problem.
+func (f *Finder) Of(root string) ([]Environment, error) {
+	find, _ := f.roots.LoadOrStore(root, sync.OnceValues(func() ([]Environment, error) { return f.find(root) }))
+	return find.(func() ([]Environment, error))()
+}
+
+func (f *Finder) find(dir string) ([]Environment, error) {
+	r, err := newRoot(f.snapshot.View(config.OpenTofu).Module(dir))
+	if err != nil {
+		return nil, err
+	}
+	if f.flags.Root == dir {
+		e, err := r.fromFlags(f.flags)
+		if err != nil {
+			return nil, err
+		}
+		return []Environment{e}, nil
+	}
+	var found []Environment
+	for _, block := range f.blocks {
+		if block.Matches(dir) {
+			e, err := r.fromBlock(block)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, e)
+		}
+	}
+	if found != nil {
+		return found, nil
+	}
+	return r.discover()
+}
+
+// Discovered lists the environments that a root's files show, whatever flags and settings say.
+func (f *Finder) Discovered(root string) ([]Environment, error) {
+	return NewFinder(f.Graph, Flags{}, nil).Of(root)
+}
+
+// SoleValues gives the values of a root whose only tfvars files load by themselves, and which
+// nothing else deploys. For any other module, or if a file cannot be read, it is nil.
+func (f *Finder) SoleValues(dir string) map[string]cty.Value {
+	auto, err := autoFiles(dir)
+	extras, errExtras := extraFiles(dir, true)
+	isDescribed := slices.ContainsFunc(f.blocks, func(block settings.Environment) bool { return block.Matches(dir) })
+	if err != nil || errExtras != nil || len(auto) == 0 || len(extras) > 0 || isDescribed || !f.IsRoot(dir) || len(f.Units(dir)) > 0 {
+		return nil
+	}
+	values, _ := readValues(auto...)
+	return values
+}
+
+// RootsToPlan lists the roots and the Terragrunt units that deploy some modules.
+func (f *Finder) RootsToPlan(modules []string) (roots []string) {
+	for _, dir := range f.Above(modules) {
+		units := f.Units(dir)
+		for _, unit := range units {
+			roots = append(roots, unit.Environment.Unit)
+		}
+		if f.IsRoot(dir) && !slices.ContainsFunc(units, func(u Unit) bool { return u.Err == nil }) {
+			roots = append(roots, dir)
+		}
+	}
+	slices.Sort(roots)
+	return slices.Compact(roots)
+}

@@ -1,0 +1,136 @@
+package deploy
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/state"
+)
+
+// Flags is the environment that the command line describes.
+type Flags struct {
+	Root     string   // the absolute directory that they describe; "" if none is given
+	VarFiles []string // absolute, or relative to the working directory
+	Vars     []string // NAME=TEXT
+	// FilesBefore[i] is how many of VarFiles stand before Vars[i] on the command line.
+	// Where it has no entry, all of them do.
+	FilesBefore []int
+	Workspace   string
+	State       *state.State
+	StatePath   string
+}
+
+// Request is what the user runs the command on.
+type Request struct {
+	Dir     string   // the working directory
+	Paths   []string // the directories that are a PATH, or that hold one
+	Modules []string // all that the run takes in
+}
+
+// Resolve finds the one root that the flags describe, and the files that they name.
+func (g *Graph) Resolve(flags Flags, r Request) (resolved Flags, err error) {
+	if len(flags.VarFiles)+len(flags.Vars) == 0 && flags.Workspace == "" && flags.State == nil && flags.StatePath == "" {
+		return flags, nil
+	}
+	if flags.Root, err = g.describedRoot(flags, r); err != nil {
+		return flags, err
+	}
+	flags.VarFiles = slices.Clone(flags.VarFiles)
+	for i, given := range flags.VarFiles {
+		if flags.VarFiles[i], err = locate("--var-file", given, r.Dir, flags.Root); err != nil {
+			return flags, err
+		}
+	}
+	if given := flags.StatePath; given != "" {
+		if flags.StatePath, err = locate("--state", given, r.Dir, flags.Root); err != nil {
+			return flags, err
+		}
+		if flags.State, err = state.ReadFile(given, flags.StatePath); err != nil {
+			return flags, &config.Problem{Path: flags.StatePath, Line: 1, Message: err.Error()}
+		}
+	}
+	return flags, nil
+}
+
+// locate also looks in the root, where the engine's own flags would.
+func locate(flag, given, workingDir, root string) (string, error) {
+	for _, dir := range []string{workingDir, root} {
+		if _, err := os.Stat(config.Absolute(dir, given)); err == nil {
+			return config.Absolute(dir, given), nil
+		}
+	}
+	return "", fmt.Errorf("%s: cannot find %s in the working directory or in the root", flag, given)
+}
+
+// describedRoot takes the first of these that is exactly one root: those given as PATH, those that
+// hold the flags' files, those under PATH that are no sample, and those that call a module under PATH.
+func (g *Graph) describedRoot(flags Flags, r Request) (string, error) {
+	roots, all, holders := g.rootsAmong(r.Modules), g.rootsAmong(g.Above(r.Modules)), g.holding(flags, r.Dir)
+	named := common(roots, r.Paths)
+	choices := [][]string{named, common(all, holders), g.withoutSamples(roots)}
+	if len(g.withoutSamples(roots)) == 0 {
+		choices = append(choices, g.withoutSamples(all), all)
+	}
+	i := slices.IndexFunc(choices, func(choice []string) bool { return len(choice) == 1 })
+	if i < 0 {
+		return "", errNoSingleRoot(r.Dir, all)
+	}
+	root := choices[i][0]
+	// A file that lies in another root is that root's, unless the user has named this root alone.
+	for _, holder := range holders {
+		if !config.Under(root, holder) && (!slices.Contains(named, root) || slices.Contains(roots, holder)) {
+			return "", errNoSingleRoot(r.Dir, []string{root, holder})
+		}
+	}
+	return root, nil
+}
+
+func common(a, b []string) []string {
+	return slices.DeleteFunc(slices.Clone(a), func(dir string) bool { return !slices.Contains(b, dir) })
+}
+
+func (g *Graph) rootsAmong(dirs []string) []string {
+	return slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return !g.IsRoot(dir) })
+}
+
+func (g *Graph) withoutSamples(roots []string) []string {
+	return slices.DeleteFunc(slices.Clone(roots), func(root string) bool { return isSample(root, g.tree.TopOf(root)) })
+}
+
+// holding lists the nearest root above each file that the flags name.
+func (g *Graph) holding(flags Flags, workingDir string) (holders []string) {
+	for _, given := range append([]string{flags.StatePath}, flags.VarFiles...) {
+		dir, err := filepath.EvalSymlinks(filepath.Dir(config.Absolute(workingDir, given)))
+		if given == "" || err != nil {
+			continue
+		}
+		for at := range config.Upward(dir) {
+			if g.tree.Names(at) != nil && g.IsRoot(at) {
+				holders = append(holders, at)
+				break
+			}
+		}
+	}
+	return holders
+}
+
+func errNoSingleRoot(workingDir string, roots []string) error {
+	const flags = "--var-file, --var, --workspace and --state describe one root"
+	if len(roots) == 0 {
+		return errors.New(flags + ", and PATH holds none")
+	}
+	var names []string
+	for _, root := range roots[:min(len(roots), 5)] {
+		names = append(names, config.Relative(workingDir, root))
+	}
+	if len(roots) > len(names) {
+		names = append(names, "…")
+	}
+	return fmt.Errorf("%s, and there are %d (%s): give that root as a PATH, beside the modules that it calls, "+
+		"or describe each root in an environment block of .tf-fixkeys.hcl", flags, len(roots), strings.Join(names, ", "))
+}

@@ -1,0 +1,81 @@
+package deploy
+
+import (
+	"errors"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/eval"
+)
+
+// Site is one instance of a module in one deployment, ready to be evaluated.
+type Site struct {
+	Deployment *Deployment // nil for Everywhere
+	Instance   *eval.Instance
+	Applied    *eval.Instance // the same with apply-time values from state; nil if it has none of its own
+}
+
+// Everywhere is a module with no inputs. What it can evaluate holds in every deployment.
+func Everywhere(view *config.View, m *config.Module) Site {
+	return Site{Instance: eval.Standalone(view, view.Module(m.Dir))}
+}
+
+// Sites evaluates the calls down to the module. The view may be one with edits.
+func (d *Deployment) Sites(view *config.View) ([]Site, *eval.Failure) {
+	planned, failure := d.instances(view, false)
+	var applied []*eval.Instance
+	if d.OwnsState() {
+		applied, _ = d.instances(view, true)
+	}
+	sites := make([]Site, len(planned))
+	for i, instance := range planned {
+		sites[i] = Site{Deployment: d, Instance: instance}
+		if len(applied) == len(planned) {
+			sites[i].Applied = applied[i]
+		}
+	}
+	return sites, failure
+}
+
+func (d *Deployment) instances(view *config.View, applied bool) ([]*eval.Instance, *eval.Failure) {
+	inputs := d.Environment.Inputs
+	inputs.Applied = applied
+	instances := []*eval.Instance{eval.Root(view, view.Module(d.Top.Dir), inputs)}
+	for _, call := range d.Calls {
+		var next []*eval.Instance
+		for _, parent := range instances {
+			b := parent.Module.Block(call.Address())
+			if b == nil {
+				return nil, &eval.Failure{Kind: eval.Invalid, Subject: call.Address(), Reason: "is declared twice"}
+			}
+			children, err := parent.Children(b)
+			if failure, failed := errors.AsType[*eval.Failure](err); failed {
+				return nil, failure
+			}
+			next = append(next, children...)
+		}
+		instances = next
+	}
+	return instances, nil
+}
+
+// Path leads to the site from the module that holds its moved blocks.
+func (s Site) Path() CallPath {
+	if s.Deployment == nil {
+		return CallPath{Top: s.Instance.Module}
+	}
+	return s.Deployment.CallPath
+}
+
+// HasInputs reports whether more than variable defaults went into what has been evaluated so far.
+func (s Site) HasInputs() bool { return s.Instance.Supplied() || s.Applied != nil }
+
+func (s Site) String() string {
+	switch {
+	case s.Deployment == nil:
+		return "every environment"
+	case s.Instance.Address == addrs.Root:
+		return s.Deployment.Label
+	}
+	return s.Deployment.Label + " at " + s.Instance.Address.String()
+}

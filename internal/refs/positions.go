@@ -1,0 +1,45 @@
+package refs
+
+import (
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"tf-fixkeys/internal/config"
+)
+
+// PickedBy reads X[i] and element(X, i) from i, and returns the whole and X.
+func PickedBy(index *config.Node) (whole, list *config.Node) {
+	if list := index.IndexOf(); list != nil {
+		return list.Parent, list.Inner()
+	}
+	if call := index.Outer().Parent; call.Function() == "element" && len(call.Kids) == 2 && call.Kids[0] != index.Outer() {
+		return call, call.Kids[0].Inner()
+	}
+	return nil, nil
+}
+
+// SplatSteps is .a.b in X[*].a.b, or "" if the splat does anything else.
+func SplatSteps(splat config.Splat) string {
+	each, ok := splat.Each.Expr.(*hclsyntax.RelativeTraversalExpr)
+	if !ok {
+		return ""
+	}
+	if _, direct := each.Source.(*hclsyntax.AnonSymbolExpr); !direct {
+		return ""
+	}
+	t := each.Traversal
+	return splat.Span().Between(t[0].SourceRange().Start.Byte, t[len(t)-1].SourceRange().End.Byte).Text()
+}
+
+// CountedInstances reads R, R[*] and R[*].a.b, where R has count. It returns the reference to R and the steps as text.
+func CountedInstances(list *config.Node) (ref *config.Node, steps string) {
+	if splat, ok := list.Splat(); ok {
+		if steps = SplatSteps(splat); steps == "" && len(splat.Each.Kids) > 0 {
+			return nil, ""
+		}
+		list = splat.Source.Inner()
+	}
+	if list.Target().Attr("count") == nil || len(list.Ref().Rest) > 0 {
+		return nil, ""
+	}
+	return list, steps
+}

@@ -1,0 +1,103 @@
+package refs
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"tf-fixkeys/internal/config"
+)
+
+// Use is an expression that holds a value which is being followed.
+type Use struct {
+	Node *config.Node
+	Path Path          // where the value lies in Node's. It is empty if the two are the same
+	Step hcl.Traverser // set if Node reads on into the value, as ["a"] does in local.x["a"]
+	Span config.Span   // covers Node up to Step
+	Lost bool          // the value goes on to where it cannot be followed, such as a remote module
+}
+
+// At starts at an expression.
+func At(n *config.Node) Use { return Use{Node: n, Span: n.Span()} }
+
+// References starts at each reference to a block or a local.
+func References(m *config.Module, address string) []Use { return readAll(m.References(address), nil) }
+
+// Uses follows a value within its module for as long as it is passed on unchanged: by parentheses,
+// locals, and fields of objects that are only ever read by name. It returns the places where
+// anything else happens to it, and every expression on the way there.
+func Uses(start Use) (uses []Use, through []*config.Node) {
+	steps := 0
+	var follow func(Use) bool
+	follow = func(u Use) bool {
+		through, steps = append(through, u.Node), steps+1
+		usesBefore, throughBefore := len(uses), len(through)
+		next, passed := passOn(u)
+		passed = passed && len(u.Path) <= maxPath && steps <= maxSteps
+		if passed && !slices.ContainsFunc(next, func(n Use) bool { return !follow(n) }) {
+			return true
+		}
+		// An object that holds the value is used as a whole, so the use is where the value enters it.
+		uses, through = append(uses[:usesBefore], u), through[:throughBefore]
+		return len(u.Path) == 0
+	}
+	follow(start)
+	return uses, through
+}
+
+// passOn takes one step that leaves the value exactly as it is.
+func passOn(u Use) (next []Use, ok bool) {
+	n, parent := u.Node, u.Node.Parent
+	switch {
+	case u.Step != nil:
+		return nil, false
+	case parent == nil && n.Attr.IsLocal():
+		return readAll(n.Module().References(n.Attr.Address()), u.Path), true
+	case parent == nil:
+		return nil, false
+	}
+	switch e := parent.Expr.(type) {
+	case *hclsyntax.ParenthesesExpr, *hclsyntax.TemplateWrapExpr:
+		return holds(parent, u.Path), true
+	case *hclsyntax.RelativeTraversalExpr:
+		return read(parent, n.Span(), e.Traversal, u.Path), true
+	}
+	// The field must be the only one that can have its name.
+	if name, isField := fieldHolding(n); isField && len(written(parent, Path{name})) == 1 && name != AnyField {
+		return holds(parent, u.Path.under(name)), true
+	}
+	return nil, false
+}
+
+func fieldHolding(value *config.Node) (name string, ok bool) {
+	for _, field := range value.Parent.Fields() {
+		if field.Value == value {
+			return fieldName(field), true
+		}
+	}
+	return "", false
+}
+
+func holds(n *config.Node, path Path) []Use { return []Use{{Node: n, Path: path, Span: n.Span()}} }
+
+// read takes the steps that n makes from the value in span. It gives nothing if they lead elsewhere.
+func read(n *config.Node, span config.Span, steps hcl.Traversal, path Path) []Use {
+	for _, step := range steps {
+		if len(path) == 0 {
+			return []Use{{Node: n, Step: step, Span: span}}
+		}
+		if !path.startsWith(pathOf(step)[0]) {
+			return nil
+		}
+		path, span.End = path[1:], step.SourceRange().End.Byte
+	}
+	return []Use{{Node: n, Path: path, Span: span}}
+}
+
+func readAll(references []*config.Node, path Path) (uses []Use) {
+	for _, n := range references {
+		uses = append(uses, read(n, n.Ref().Span, n.Ref().Rest, path)...)
+	}
+	return uses
+}

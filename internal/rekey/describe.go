@@ -1,0 +1,69 @@
+package rekey
+
+import (
+	"slices"
+	"strings"
+
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/reason"
+)
+
+// manyMoves is where planning, which is quadratic in the number of moved blocks, gets slow.
+const manyMoves = 1000
+
+// describe says what a re-key does and costs. It refuses if required_version rules out what it adds.
+func describe(s subject, p *pairing, ch change, plan movePlan, opts Options) (what, refusal *reason.Reason) {
+	what = reason.New(reason.NewKeys, "key %s by `%s`, %s", strings.Join(ch.addresses(), ", "), p.candidate.Key, coverage(p, plan, opts))
+	if p.perRoot && !opts.NoState {
+		if !slices.ContainsFunc(p.sites, func(s *pairedSite) bool { return s.HasInputs() }) {
+			// A user who reads no further must still see this.
+			what.Summary = "the old keys come from variable defaults alone, so check that no deployment sets other values; " + what.Summary
+		}
+		if len(p.deployments.Paths) > 1 {
+			what = what.With("callers outside this tree are not covered")
+		}
+	}
+	if p.stateDisagrees {
+		what = what.With("the state has other old keys than the known values give, and the moves cover both, " +
+			"so a replacement that is pending now becomes an update")
+	}
+	minor, feature := 1, "moved blocks need"
+	if len(ch.fix.Triggers) > 0 {
+		minor, feature, what = 4, "a terraform_data trigger needs (--on-change update needs none)", what.With(triggerLimits)
+	} else if s.Replaces && opts.Update && !p.candidate.Tracks {
+		what = what.With("an edit now updates the object in place")
+	}
+	most := 0
+	for _, blocks := range plan.blocks {
+		most = max(most, len(blocks))
+	}
+	if most > manyMoves {
+		what = what.With("warning: more than 1,000 moves (%d) make every plan slow, so remove them once they are applied everywhere", most)
+	}
+	if most == 0 && len(ch.fix.Triggers) == 0 {
+		return what, nil
+	}
+	caution, refusal := checkVersion(s.Block.Module, p.deployments, minor, feature)
+	if caution != "" {
+		what = what.With("%s", caution)
+	}
+	return what, refusal
+}
+
+func coverage(p *pairing, plan movePlan, opts Options) string {
+	switch {
+	case opts.NoState:
+		return "with no moves, as nothing is deployed"
+	case !slices.ContainsFunc(plan.migrations, func(m edit.Migration) bool { return len(m.Moves) > 0 }):
+		return "which needs no moves"
+	case !p.perRoot:
+		return "with moves that hold in every environment"
+	}
+	var labels []string
+	for _, s := range p.sites {
+		if !slices.Contains(labels, s.Deployment.Label) {
+			labels = append(labels, s.Deployment.Label)
+		}
+	}
+	return "with moves for " + strings.Join(labels, ", ")
+}

@@ -1,0 +1,69 @@
+package rekey
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/eval"
+)
+
+// parse reads generated text, or the user's --key. Text that does not parse fails when it is evaluated.
+func parse(text string) hclsyntax.Expression {
+	if config.CheckLimits([]byte(text)) == nil {
+		if expr, diags := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos); !diags.HasErrors() {
+			return expr
+		}
+	}
+	return &hclsyntax.ExprSyntaxError{ParseDiags: hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "Invalid expression"}}}
+}
+
+// freeNames lists where an expression uses a name that it does not bind itself.
+func freeNames(text string) []hcl.TraverseRoot {
+	var roots []hcl.TraverseRoot
+	for _, t := range parse(text).Variables() {
+		roots = append(roots, t[0].(hcl.TraverseRoot))
+	}
+	slices.SortFunc(roots, func(a, b hcl.TraverseRoot) int { return a.SrcRange.Start.Byte - b.SrcRange.Start.Byte })
+	return slices.Compact(roots)
+}
+
+func usesName(text, name string) bool {
+	return slices.ContainsFunc(freeNames(text), func(root hcl.TraverseRoot) bool { return root.Name == name })
+}
+
+// substitute puts other text in place of a variable.
+func substitute(text, name, with string) string {
+	for _, root := range slices.Backward(freeNames(text)) {
+		if root.Name == name {
+			text = text[:root.SrcRange.Start.Byte] + with + text[root.SrcRange.End.Byte:]
+		}
+	}
+	return text
+}
+
+func loopText(open, variables, coll, body, cond, end string) string {
+	header := fmt.Sprintf("for %s in %s :", variables, coll)
+	if cond != "" {
+		body += " if " + cond
+	}
+	if line := open + header + " " + body + end; len(line) <= 100 && !strings.Contains(line, "\n") {
+		return line
+	}
+	return fmt.Sprintf("%s\n%s\n%s\n%s", strings.TrimSpace(open), header, body, strings.TrimSpace(end))
+}
+
+// ifTaken evaluates a list only if taken has an element. A conditional would convert its values.
+func ifTaken(taken, list string) string {
+	return fmt.Sprintf("flatten([for __taken in (%s) : %s])", taken, list)
+}
+
+func asFailure(err error) *eval.Failure {
+	failure, _ := errors.AsType[*eval.Failure](err)
+	return failure
+}

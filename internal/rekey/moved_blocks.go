@@ -1,0 +1,158 @@
+package rekey
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/deploy"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/moves"
+	"tf-fixkeys/internal/reason"
+)
+
+// existingMoves is the moved blocks of the module, and of every module above it.
+type existingMoves map[*config.Module]*moves.Existing
+
+func readExistingMoves(own *config.Module, deployments deploy.Deployments) existingMoves {
+	existing := existingMoves{}
+	for _, path := range append([]deploy.CallPath{{Top: own}}, deployments.Paths...) {
+		if existing[path.Top] == nil {
+			existing[path.Top] = moves.Index(movedBlocks(path.Top))
+		}
+	}
+	return existing
+}
+
+func movedBlocks(m *config.Module) (blocks []addrs.Move) {
+	for _, b := range m.OfType("moved") {
+		if b.Attr("from") != nil && b.Attr("to") != nil {
+			from, _ := addrs.FromTraversal(b.Attr("from").Root().Steps())
+			to, _ := addrs.FromTraversal(b.Attr("to").Root().Steps())
+			blocks = append(blocks, addrs.Move{From: from, To: to})
+		}
+	}
+	return blocks
+}
+
+func (existing existingMoves) history(path deploy.CallPath, b *config.Block, module addrs.Module) moves.History {
+	var modules []*moves.Existing
+	for _, call := range path.Calls {
+		modules = append(modules, existing[call.Module])
+	}
+	return moves.Of(module.Block(b.Address()), append(modules, existing[b.Module]))
+}
+
+// moveACall reports whether a moved block leads to a call on a path, so that state may have another name for it.
+func (existing existingMoves) moveACall(path deploy.CallPath) bool {
+	return slices.ContainsFunc(path.Calls, func(call *config.Block) bool { return existing[call.Module].LeadsTo(call.Address()) })
+}
+
+// movePlan is the moved blocks to add to each module, and what each environment's plan will then show.
+type movePlan struct {
+	blocks     map[*config.Module][]addrs.Move
+	migrations []edit.Migration
+}
+
+// planMoves puts the moves in the module itself if they hold everywhere, and else in each root.
+func planMoves(outcomes []outcome, deployments deploy.Deployments, existing existingMoves, opts Options) (movePlan, *reason.Reason) {
+	type target struct {
+		home    *config.Module
+		address addrs.Block
+	}
+	plan := movePlan{blocks: map[*config.Module][]addrs.Move{}}
+	var targets []target
+	histories, renamings := map[target]moves.History{}, map[target][]moves.Renaming{}
+	for _, o := range outcomes {
+		path, module := o.site.Path(), o.site.Instance.Address
+		migration := plan.migrationOf(o.site.Site)
+		migration.Triggers += o.triggers
+		if opts.NoState {
+			continue
+		}
+		for _, b := range o.blocks {
+			if refusal := checkCallers(o.site, b, deployments, existing); refusal != nil {
+				return plan, refusal
+			}
+			t := target{path.Top, module.Block(b.Address())}
+			if renamings[t] == nil {
+				targets, histories[t] = append(targets, t), existing.history(path, b.Block, module)
+			}
+			renamings[t] = append(renamings[t], b.Renaming)
+			migration.Moves = append(migration.Moves, b.Moves(t.address)...)
+		}
+	}
+	slices.SortStableFunc(targets, func(a, b target) int { return cmp.Compare(a.address.String(), b.address.String()) })
+	for _, t := range targets {
+		blocks, refusal := moves.Plan(histories[t], renamings[t])
+		if refusal != nil {
+			return plan, refusal
+		}
+		plan.blocks[t.home] = append(plan.blocks[t.home], blocks...)
+	}
+	return plan, nil
+}
+
+// checkCallers compares moves that hold everywhere with those of every caller, deployed or not.
+func checkCallers(at *pairedSite, b renamedBlock, deployments deploy.Deployments, existing existingMoves) (refusal *reason.Reason) {
+	for _, path := range deployments.Paths {
+		if refusal == nil && at.Deployment == nil && len(path.Calls) > 0 {
+			refusal = b.CheckCaller(existing[path.Top], b.Module.Relative(path.Top.Dir), path.Address().Block(b.Address()))
+		}
+	}
+	return refusal
+}
+
+func (plan *movePlan) migrationOf(at deploy.Site) *edit.Migration {
+	root, name := at.Path().Top.Dir, edit.AnyEnvironment
+	if at.Deployment != nil {
+		name = at.Deployment.Environment.Name
+	}
+	i := slices.IndexFunc(plan.migrations, func(m edit.Migration) bool { return m.Root == root && m.Environment == name })
+	if i < 0 {
+		i, plan.migrations = len(plan.migrations), append(plan.migrations, edit.Migration{Root: root, Environment: name})
+	}
+	return &plan.migrations[i]
+}
+
+// addTo appends the moves to each moved.tf, under a comment that names the block.
+func (plan movePlan) addTo(fix edit.Fix, b *config.Block) edit.Fix {
+	for _, home := range slices.SortedFunc(maps.Keys(plan.blocks), func(a, b *config.Module) int { return cmp.Compare(a.Dir, b.Dir) }) {
+		var blocks []string
+		for _, move := range plan.blocks[home] {
+			blocks = append(blocks, fmt.Sprintf("moved {\n  from = %s\n  to   = %s\n}\n", move.From, move.To))
+		}
+		if len(blocks) > 0 {
+			path, base := movedFile(home)
+			fix.Append(path, base, fmt.Sprintf("# New instance keys for %s. Environments: %s.\n%s", b.Address(), plan.environmentsOf(home), strings.Join(blocks, "\n")))
+		}
+	}
+	fix.Migrations = slices.DeleteFunc(slices.Clone(plan.migrations), func(m edit.Migration) bool { return len(m.Moves) == 0 && m.Triggers == 0 })
+	return fix
+}
+
+// environmentsOf is on one line, since it goes in a comment.
+func (plan movePlan) environmentsOf(home *config.Module) string {
+	var names []string
+	for _, m := range plan.migrations {
+		if m.Root == home.Dir {
+			names = append(names, m.Environment)
+		}
+	}
+	return strings.NewReplacer("\n", " ", "\r", " ").Replace(strings.Join(names, ", "))
+}
+
+// movedFile is moved.tf, unless moved.tofu shadows that.
+func movedFile(m *config.Module) (path string, content []byte) {
+	for _, f := range m.Files {
+		if f.Name == "moved.tf" || f.Name == "moved.tofu" {
+			return f.Path, f.Src
+		}
+	}
+	return filepath.Join(m.Dir, "moved.tf"), nil
+}

@@ -1,0 +1,204 @@
+package rekey
+
+import (
+	"cmp"
+	"slices"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/deploy"
+	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/moves"
+	"tf-fixkeys/internal/reason"
+	"tf-fixkeys/internal/state"
+)
+
+// heldKeys is the instances of one block that a deployment's state holds, once the existing moves are made.
+type heldKeys struct {
+	deployment *deploy.Deployment
+	site       *pairedSite // nil if the values give no such instance of the module
+	block      addrs.Block
+	keys       []addrs.Key
+}
+
+// siteID tells sites apart. The zero value is deploy.Everywhere.
+type siteID struct {
+	deployment *deploy.Deployment
+	module     addrs.Module
+}
+
+func idOf(s deploy.Site) siteID { return siteID{s.Deployment, s.Instance.Address} }
+
+func findHeldKeys(s subject, p *pairing, existing existingMoves) (held []heldKeys) {
+	sites := map[siteID]*pairedSite{}
+	for _, at := range p.sites {
+		sites[idOf(at.Site)] = at
+	}
+	for _, d := range p.deployments.Known {
+		for _, module := range d.State().Modules(d.Address()) {
+			at := cmp.Or(sites[siteID{}], sites[siteID{d, module}])
+			if at == nil && p.onlyInState == nil && existing.moveACall(d.CallPath) {
+				continue // state still has the module under its old name
+			}
+			for _, m := range s.members {
+				if block := module.Block(m.block.Address()); m.block.Type != "data" {
+					held = append(held, heldKeys{d, at, block, settledKeys(d.State(), existing.history(d.CallPath, m.block, module))})
+				}
+			}
+		}
+	}
+	return held
+}
+
+func settledKeys(st *state.State, history moves.History) (keys []addrs.Key) {
+	for _, address := range history.Addresses() {
+		for _, key := range st.Keys(address) {
+			if key, stays := history.Settle(key); stays {
+				keys = append(keys, key)
+			}
+		}
+	}
+	slices.SortFunc(keys, addrs.Key.Compare)
+	return slices.Compact(keys)
+}
+
+// unexplained lists the keys that no element accounts for, and gives the new keys that the others take.
+func (h heldKeys) unexplained() (keys []addrs.Key, taken map[addrs.Key]bool) {
+	if h.site == nil {
+		return h.keys, nil
+	}
+	taken = map[addrs.Key]bool{}
+	for _, key := range h.keys {
+		renamed, isOld := h.site.newOf[key]
+		if !isOld {
+			renamed = key // an earlier run's moves may have taken it to its new key already
+		}
+		switch {
+		case h.site.isNew[renamed] && !taken[renamed]:
+			taken[renamed] = true
+		case !h.site.foreign[key]:
+			keys = append(keys, key)
+		}
+	}
+	return keys, taken
+}
+
+// addKeysFromState pairs a key that the values do not give by its pattern: if the hash in
+// "web-1a2b" is out of date, the key is still that of the only element with the pattern "web-*".
+func (p *pairing) addKeysFromState(held []heldKeys) {
+	for _, h := range held {
+		keys, taken := h.unexplained()
+		if len(keys) == 0 || h.site == nil || !h.deployment.OwnsState() {
+			continue
+		}
+		patterns := indexPatterns(h.site.pairs)
+		for _, key := range keys {
+			if found := patterns.matching(key); len(found) == 1 && !taken[found[0].New] {
+				p.stateDisagrees = p.stateDisagrees || found[0].Old != addrs.NoKey
+				taken[found[0].New], h.site.newOf[key] = true, found[0].New
+				h.site.pairs = append(h.site.pairs, pair{Pair: moves.Pair{Old: key, New: found[0].New}})
+			}
+		}
+	}
+}
+
+// checkState refuses unless each state agrees with the values.
+func checkState(s subject, p *pairing, held []heldKeys, existing existingMoves, opts Options) *reason.Reason {
+	if opts.NoState {
+		return checkEmpty(held)
+	}
+	if refusal := checkExplained(held); refusal != nil {
+		return refusal
+	}
+	for _, at := range p.sites {
+		d := at.Deployment
+		if at.blind && existing.moveACall(d.CallPath) && !slices.Contains(d.State().Modules(d.Address()), at.Instance.Address) {
+			return reason.New(reason.PendingModuleMove, "a moved block renames a call on the way to this module in %s", at).Then("apply it first")
+		}
+	}
+	if p.onlyInState != nil && !slices.ContainsFunc(p.sites, func(s *pairedSite) bool { return len(s.newOf) > 0 }) {
+		return reason.New(reason.StateOfOtherRoot, "the state gives none of the old keys (%v)", p.onlyInState).
+			Then("check that it is this root's state, or pass --no-state if nothing is deployed")
+	}
+	return checkPositions(s, p.deployments)
+}
+
+func checkEmpty(held []heldKeys) *reason.Reason {
+	for _, h := range held {
+		if len(h.keys) > 0 {
+			return reason.New(reason.StateNotEmpty, "--no-state says that nothing is deployed, but %s holds %s",
+				h.deployment.State().Name, h.block.Instance(h.keys[0])).Then("drop the flag")
+		}
+	}
+	return nil
+}
+
+// checkExplained accepts an instance if any of the deployments that may own its state accounts for it.
+func checkExplained(held []heldKeys) *reason.Reason {
+	type object struct {
+		state   *state.State
+		address addrs.Instance
+	}
+	var objects []object
+	explained := map[object]bool{}
+	for _, h := range held {
+		unexplained, _ := h.unexplained()
+		for _, key := range h.keys {
+			o := object{h.deployment.State(), h.block.Instance(key)}
+			_, listed := slices.BinarySearchFunc(unexplained, key, addrs.Key.Compare)
+			objects, explained[o] = append(objects, o), explained[o] || !listed
+		}
+	}
+	for _, o := range objects {
+		if !explained[o] {
+			return reason.New(reason.StateUnexplained, "the state (%s) holds %s, which the known values do not explain", o.state.Name, o.address).
+				Then("give the values that it was applied with, or apply the pending changes first")
+		}
+	}
+	return nil
+}
+
+// checkPositions looks for an object that state has at another position than the values give it.
+// Moves by position would swap such objects with no error.
+func checkPositions(s subject, deployments deploy.Deployments) (refusal *reason.Reason) {
+	for _, d := range deployments.Known {
+		if !s.Positional || !d.OwnsState() {
+			continue
+		}
+		sites, _ := d.Sites(s.view)
+		for _, at := range sites {
+			for _, m := range s.members {
+				for _, a := range m.block.Attrs {
+					if refusal == nil && at.Applied != nil && m.block.Type == "resource" && !a.Repeats() && !a.TakesAddresses() {
+						refusal = checkArgument(at, a)
+					}
+				}
+			}
+		}
+	}
+	return refusal
+}
+
+// checkArgument refuses if state gives one instance the value that the configuration gives to another alone.
+func checkArgument(at deploy.Site, a *config.Attr) *reason.Reason {
+	block := addrs.Root.Block(a.Block.Address())
+	valueOf := func(in *eval.Instance, key addrs.Key) addrs.Key {
+		v, _ := in.Value(parse(block.Instance(key).String() + "." + a.Name))
+		text, _ := addrs.ToStringKey(v)
+		return text
+	}
+	keys, _ := at.Instance.Keys(a.Block)
+	configured, owners := map[addrs.Key]addrs.Key{}, map[addrs.Key][]addrs.Key{}
+	for _, key := range keys {
+		if value := valueOf(at.Instance, key); value != addrs.NoKey {
+			configured[key], owners[value] = value, append(owners[value], key)
+		}
+	}
+	for _, key := range keys {
+		if owner := owners[valueOf(at.Applied, key)]; len(owner) == 1 && owner[0] != key && configured[key] != addrs.NoKey {
+			return reason.New(reason.StateOrderDiffers, "in the state (%s), %s has the %s that the known values give to %s, so the list is in another order there",
+				at.Deployment.State().Name, block.Instance(key), a.Name, owner[0]).Then("give the values that it was applied with")
+		}
+	}
+	return nil
+}

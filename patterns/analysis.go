@@ -1,0 +1,51 @@
+package patterns
+
+import (
+	"slices"
+	"sync"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/flow"
+	"tf-fixkeys/internal/keys"
+	"tf-fixkeys/internal/settings"
+)
+
+// Analysis is one module, with what the rules share about it. Each part is worked out on first use.
+type Analysis struct {
+	View   *config.View
+	Module *config.Module
+	Solver *keys.Solver
+	Flow   *flow.Analysis
+
+	indexes func() []Index
+	origins func() []*KeyOrigin
+	ignored map[*config.File]settings.Ignored
+}
+
+// Analyse starts the analysis of a module.
+func Analyse(view *config.View, m *config.Module) *Analysis {
+	a := &Analysis{View: view, Module: m, Solver: keys.New(m), Flow: flow.New(view, m), ignored: map[*config.File]settings.Ignored{}}
+	a.indexes, a.origins = sync.OnceValue(a.findIndexes), sync.OnceValue(a.findOrigins)
+	return a
+}
+
+// Ignores lists the ignore comments of a file.
+func (a *Analysis) Ignores(file *config.File) settings.Ignored {
+	if _, read := a.ignored[file]; !read && !file.JSON() {
+		a.ignored[file] = settings.Ignores(file.Src)
+	}
+	return a.ignored[file]
+}
+
+// IsIgnored reports whether a comment excuses a span from any of some rules. A matcher that joins
+// blocks in one finding asks too, so that an excused block is not re-keyed along with another.
+func (a *Analysis) IsIgnored(at config.Span, rules ...Rule) bool {
+	return slices.ContainsFunc(rules, func(rule Rule) bool { return a.Ignores(at.File).Covers(string(rule), at.Start) })
+}
+
+// withForEach lists the resources, data sources and module calls of a module that have for_each.
+func withForEach(m *config.Module) []*config.Block {
+	return slices.DeleteFunc(slices.Clone(m.Blocks), func(b *config.Block) bool {
+		return b.Attr("for_each") == nil || !b.Attr("for_each").Repeats() || m.Block(b.Address()) != b
+	})
+}

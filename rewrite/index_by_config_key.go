@@ -1,0 +1,129 @@
+package rewrite
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/hclgen"
+	"tf-fixkeys/internal/reason"
+	"tf-fixkeys/patterns"
+)
+
+func init() { register(patterns.IndexByConfigKey, iterateResource) }
+
+// iterateResource makes a loop take its keys from the resource that it indexes:
+//
+//	{ for k, v in var.queues : k => aws_sqs_queue.this[k].arn }
+//	{ for k, queue in aws_sqs_queue.this : k => queue.arn }
+//
+// A loop is guarded instead if it or a reader still reads the configuration: looking a key up
+// there fails while state holds an instance that the configuration has dropped. So does pairing
+// the two by position.
+func iterateResource(_ module, m patterns.ConfigIndex) edit.Fix {
+	it := m.Iteration
+	if it == nil || m.Readers.LooksBack || m.Readers.ByPosition != nil || losesComment(m) {
+		return guardLoop(m)
+	}
+	others := slices.DeleteFunc(slices.Clone(m.Lookups), func(l patterns.Lookup) bool { return l.Node == it.Node })
+	keepsFilter := m.Loop.Cond != nil && !it.FilterIsRedundant
+	if len(others) > 0 && (keepsFilter || m.Loop.IsDirective()) {
+		return guardLoop(m)
+	}
+	key, instance := iterationNames(m)
+	what := "iterate " + it.Address
+	var guards []string
+	for _, other := range others {
+		if !slices.Contains(it.KeyUses, other.Key.Inner()) {
+			return guardLoop(m)
+		}
+		guards = append(guards, hclgen.Guard(other.Address, key, true))
+		what += ", and guard the loop with the keys of " + other.Address
+	}
+
+	fix := loopFix(m, reason.New(reason.IterateResource, "%s", what))
+	variables := instance
+	if len(it.KeyUses) > 0 {
+		variables = key + ", " + instance
+	}
+	fix.Replace(m.Loop.Variables(), variables)
+	fix.Replace(m.Loop.Coll.Span(), afterKeyword(m.Loop.Coll.Span(), it.Address))
+	for _, index := range it.Repeats {
+		if keepsFilter || !index.Within(m.Loop.Cond) {
+			fix.Replace(index.Span(), afterKeyword(index.Span(), instance))
+		}
+	}
+	for _, use := range it.KeyUses {
+		fix.Replace(use.Span(), afterKeyword(use.Span(), key))
+	}
+	if it.FilterIsRedundant {
+		fix.Replace(m.Loop.Filter(), "")
+	}
+	if len(guards) > 0 {
+		addFilter(&fix, m.Loop, strings.Join(guards, " && "))
+	}
+	return fix
+}
+
+// afterKeyword keeps a name apart from an "in" or "if" that touched the bracket it replaces.
+func afterKeyword(at config.Span, name string) string {
+	if before := at.File.Src[at.Start-1]; before == 'n' || before == 'f' {
+		return " " + name
+	}
+	return name
+}
+
+func losesComment(m patterns.ConfigIndex) bool {
+	return m.Loop.Variables().HasComment() || m.Loop.Coll.Span().HasComment() ||
+		m.Iteration.FilterIsRedundant && m.Loop.Filter().HasComment() ||
+		slices.ContainsFunc(slices.Concat(m.Iteration.Repeats, m.Iteration.KeyUses), func(n *config.Node) bool { return n.Span().HasComment() })
+}
+
+// iterationNames keeps the author's name for the key, and avoids every name in or round the loop.
+func iterationNames(m patterns.ConfigIndex) (key, instance string) {
+	taken := m.Loop.Names()
+	for _, own := range []string{m.Loop.For.KeyVar, m.Loop.For.ValVar} {
+		taken[own] = bindsAgain(m.Loop, own)
+	}
+	ref := m.Iteration.Key.Inner().Ref()
+	var names []string
+	if len(ref.Rest) == 0 && ref.Loop == m.Loop.Node {
+		names = append(names, ref.Name)
+	} else if len(ref.Rest) > 0 {
+		if attr, ok := ref.Rest[len(ref.Rest)-1].(hcl.TraverseAttr); ok {
+			names = append(names, attr.Name)
+		}
+	}
+	if len(m.Iteration.KeyUses) > 0 {
+		key = hclgen.Fresh(taken, append(names, "key", "k")...)
+	}
+	return key, hclgen.Instance(m.Iteration.Resource, taken)
+}
+
+func bindsAgain(outer config.Loop, name string) bool {
+	for n := range outer.All() {
+		if inner, ok := n.Loop(); ok && n != outer.Node && (inner.For.KeyVar == name || inner.For.ValVar == name) {
+			return true
+		}
+	}
+	return false
+}
+
+// loopFix starts either rewrite of a loop. Both turn an error into a partial result, which has costs.
+func loopFix(m patterns.ConfigIndex, what *reason.Reason) edit.Fix {
+	class := edit.Safe
+	if reader := m.Readers.ByPosition; reader != nil {
+		class = edit.Unsafe
+		what = what.With("%s reads the result by position, and would get the wrong element, rather than an error, while a key is not in state", reason.At(reader))
+	}
+	if len(m.Readers.Feeds) > 0 {
+		what = what.With("the result decides the instances of %s, so the import command fails while %s has no instance in state (import blocks work), "+
+			"and -target on only some of its instances can plan to destroy those of %[1]s", strings.Join(m.Readers.Feeds, ", "), m.Lookups[0].Resource.Address())
+	}
+	fix := edit.NewFix(class, what)
+	fix.Claim(m.Loop.Span())
+	return fix
+}
