@@ -11,6 +11,8 @@ import (
 	"tf-fixkeys/internal/edit"
 )
 
+const contextLines = 3
+
 // Diff prints changes as a unified diff. Without Color and Terminal it is exact to the byte, and
 // git apply takes it.
 func (p Printer) Diff(w io.Writer, changes []edit.Change) error {

@@ -165,6 +165,21 @@ func TestLargeDiffsStaySmall(t *testing.T) {
 	}
 }
 
+// go-diff compares runes, of which there are some 1.1 million, and its own line diff panics beyond that.
+func TestMoreLinesThanRunes(t *testing.T) {
+	before := strings.SplitAfter(numbered(1_120_000), "\n")
+	after := slices.Concat([]string{"first\n"}, before, []string{"last\n"})
+	var patched []string
+	at := 0
+	for _, r := range differences(before, after) {
+		patched = slices.Concat(patched, before[at:r.oldStart], after[r.newStart:r.newEnd])
+		at = r.oldEnd
+	}
+	if !slices.Equal(append(patched, before[at:]...), after) {
+		t.Error("the regions do not turn the old lines into the new")
+	}
+}
+
 func BenchmarkDiff(b *testing.B) {
 	big := scattered(100_000, 100_000)
 	for name, c := range map[string]edit.Change{
