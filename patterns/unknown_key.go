@@ -118,7 +118,7 @@ func traceWithAdvice(f *flow.Failure, advice string) []edit.Step {
 
 func unknownAdvice(f *flow.Failure) string {
 	source := f.Sources[0]
-	switch source.Origin {
+	switch source.Kind {
 	case flow.CallDependsOn:
 		return fmt.Sprintf("remove depends_on from the module call and pass an attribute of %s to what needs it, "+
 			"or read %s outside the module and pass the result in", source.Waits, source.Name)

@@ -8,16 +8,16 @@ import (
 	"tf-fixkeys/internal/edit"
 )
 
-// Origin is the kind of thing that makes a value apply-time.
-type Origin int
+// SourceKind is the kind of thing that makes a value apply-time.
+type SourceKind int
 
-// The origins.
+// The kinds of source.
 const (
-	Computed       Origin = iota // an attribute that a managed resource gets when it is created
-	Impure                       // uuid(), timestamp() or bcrypt()
-	DataDependsOn                // a data source with a depends_on
-	DataReferences               // a data source that refers straight to a managed resource
-	CallDependsOn                // a data source under a module call with a depends_on
+	Computed       SourceKind = iota // an attribute that a managed resource gets when it is created
+	Impure                           // uuid(), timestamp() or bcrypt()
+	DataDependsOn                    // a data source with a depends_on
+	DataReferences                   // a data source that refers straight to a managed resource
+	CallDependsOn                    // a data source under a module call with a depends_on
 )
 
 // Spread is how an apply-time value came to decide more than itself.
@@ -34,9 +34,9 @@ const (
 
 // Source is where an apply-time value starts.
 type Source struct {
-	Origin Origin
-	Name   string // aws_vpc.x.id, module.m.data.aws_vpc.x, uuid()
-	Waits  string // what a data source waits for
+	Kind  SourceKind
+	Name  string // aws_vpc.x.id, module.m.data.aws_vpc.x, uuid()
+	Waits string // what a data source waits for
 
 	dependsOn *config.Attr // set if a call in the top module defers it
 }

@@ -53,7 +53,7 @@ func (s *scope) deferral(b *config.Block) causes {
 	var cs causes
 	address := s.prefix + b.Address()
 	for _, w := range s.waits.get() {
-		source := Source{Origin: CallDependsOn, Name: address, Waits: w.in.prefix + w.target.Address()}
+		source := Source{Kind: CallDependsOn, Name: address, Waits: w.in.prefix + w.target.Address()}
 		r := waiting(w.dependsOn.NameSpan(), "depends_on makes all of "+w.dependsOn.Address(), w.target)
 		if w.in.caller == nil {
 			source.dependsOn, r.entry = w.dependsOn, w.dependsOn
@@ -74,8 +74,8 @@ func waiting(at config.Span, subject string, target *config.Block) *route {
 	return step(at, subject+" wait for "+target.Address()).then(step(target.Header(), target.Address()+" has changes in a first plan"))
 }
 
-func (s *scope) waitsFor(b *config.Block, origin Origin, target *config.Block, r *route) cause {
-	return cause{source: s.origin(Source{Origin: origin, Name: s.prefix + b.Address(), Waits: s.prefix + target.Address()}), trace: r}
+func (s *scope) waitsFor(b *config.Block, kind SourceKind, target *config.Block, r *route) cause {
+	return cause{source: s.origin(Source{Kind: kind, Name: s.prefix + b.Address(), Waits: s.prefix + target.Address()}), trace: r}
 }
 
 func (s *scope) unknownArguments(b *config.Block) (cs causes) {

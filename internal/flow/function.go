@@ -14,7 +14,7 @@ func (s *scope) function(n *config.Node) value {
 	name := n.Function()
 	switch {
 	case impure(name):
-		source := s.origin(Source{Origin: Impure, Name: name + "()"})
+		source := s.origin(Source{Kind: Impure, Name: name + "()"})
 		return derived(scalar, causes{{source: source, trace: step(n.Span(), name+"() has no result until apply")}})
 	case len(n.Kids) == 0:
 		return value{}

@@ -84,7 +84,7 @@ func (s *scope) computed(b *config.Block, attr string) value {
 }
 
 func (s *scope) created(b *config.Block, attr string) causes {
-	source := s.origin(Source{Origin: Computed, Name: s.prefix + b.Address() + "." + attr})
+	source := s.origin(Source{Kind: Computed, Name: s.prefix + b.Address() + "." + attr})
 	return causes{{source: source, trace: step(b.Header(), b.Address()+" gets its "+attr+" only when it is created")}}
 }
 
