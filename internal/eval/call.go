@@ -10,21 +10,8 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"tf-fixkeys/internal/eval/funcs"
+	"tf-fixkeys/internal/refs"
 )
-
-var impure = []string{"uuid", "timestamp", "bcrypt"}
-
-// carriers move the elements of collections about without looking at them, so an instance can be one.
-var carriers = []string{
-	"chunklist", "coalesce", "coalescelist", "concat", "element", "flatten", "keys", "lookup", "merge",
-	"nonsensitive", "one", "reverse", "sensitive", "setproduct", "slice", "values", "zipmap",
-}
-
-var conversions = map[string]cty.Type{
-	"tolist": cty.List(cty.DynamicPseudoType),
-	"tomap":  cty.Map(cty.DynamicPseudoType),
-	"toset":  cty.Set(cty.DynamicPseudoType),
-}
 
 func (r *run) function(name string) (function.Function, bool) {
 	if r.foreign != nil {
@@ -46,9 +33,9 @@ func (s *scope) call(e *hclsyntax.FunctionCallExpr) (cty.Value, hcl.Diagnostics)
 	}
 	_, ok := r.function(name)
 	switch {
-	case slices.Contains(impure, name):
+	case refs.Impure.Has(name):
 		return typed(fail(ApplyTime, "function "+name, "is not known until apply").Value(), cty.String), nil
-	case !ok || e.ExpandFinal && (name == "try" || name == "can"):
+	case !ok || e.ExpandFinal && refs.CatchesErrors.Has(name):
 		return Hidden("function "+name, "cannot be evaluated offline"), nil
 	case name == "try" || name == "can" && len(e.Args) == 1:
 		return s.try(e, name == "can")
@@ -84,10 +71,10 @@ func (s *scope) apply(e *hclsyntax.FunctionCallExpr, name string, args []cty.Val
 	if found.limit != nil {
 		return found.limit.Value(), nil //nolint:nilerr // our failures are values
 	}
-	if found.untyped && strings.HasPrefix(name, "template") {
+	if found.untyped && refs.Renders.Has(name) {
 		return unknown(errSchema, args...), nil // its loops would take a set for a list
 	}
-	if ty, ok := conversions[name]; ok && len(args) == 1 && hasParts(args[0]) && (!found.exact() || found.elements > smallCollection) {
+	if ty, ok := refs.ConvertsTo[name]; ok && len(args) == 1 && hasParts(args[0]) && (!found.exact() || found.elements > smallCollection) {
 		if v, ok := r.convert(args[0], ty, nil); ok {
 			return v, nil
 		}
@@ -98,7 +85,7 @@ func (s *scope) apply(e *hclsyntax.FunctionCallExpr, name string, args []cty.Val
 		return cty.DynamicVal, diags
 	case diags != nil:
 		return unknown(found.doubt(), args...), nil //nolint:nilerr // it may be our stand-in that does not suit
-	case found.untyped || found.cause != nil && !slices.Contains(carriers, name):
+	case found.untyped || found.cause != nil && !refs.MovesValues.Has(name):
 		s.doubt = graver(s.doubt, found.doubt())
 	}
 	if limit := r.survey(v).limit; limit != nil {
@@ -137,18 +124,17 @@ func (r *run) prepare(name string, args []cty.Value) survey {
 	if found.limit != nil || found.exact() {
 		return found
 	}
-	_, converts := conversions[name]
-	carries := converts || slices.Contains(carriers, name)
+	carries := refs.Converts.Has(name) || refs.MovesValues.Has(name)
 	if name == "setproduct" && slices.ContainsFunc(args, func(v cty.Value) bool { return v.Type().IsSetType() || maybeSet(v) }) {
 		carries = false
 	}
 	for i, arg := range args {
 		switch {
-		case unordered(arg) && name != "toset":
+		case unordered(arg) && !refs.ConvertsTo[name].IsSetType():
 			args[i] = typed(dependent(arg), arg.Type())
 		case !carries:
 			args[i], _ = r.reveal(arg)
-		case name != "coalesce" && name != "sensitive" && name != "nonsensitive":
+		case name != "coalesce" && !refs.ChangesSecrecy.Has(name):
 			args[i] = opened(arg)
 		}
 		if name == "setproduct" && args[i].Type().IsTupleType() {
@@ -160,7 +146,7 @@ func (r *run) prepare(name string, args []cty.Value) survey {
 
 // factor is a tuple as setproduct takes it. With a set among the factors, the product is ordered otherwise.
 func (r *run) factor(tuple cty.Value) cty.Value {
-	list, ok := r.convert(tuple, conversions["tolist"], nil)
+	list, ok := r.convert(tuple, cty.List(cty.DynamicPseudoType), nil)
 	if !ok || maybeSet(tuple) || list.Type().IsTupleType() {
 		return unknown(r.survey(tuple).doubt(), tuple)
 	}

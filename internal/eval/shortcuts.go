@@ -2,12 +2,13 @@ package eval
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/gocty"
+
+	"tf-fixkeys/internal/refs"
 )
 
 // shortcut does the calls that need more than the function table, and those that loops make on
@@ -27,7 +28,7 @@ func (s *scope) shortcut(name string, args []cty.Value) (cty.Value, bool) {
 		return mergeInstances(args)
 	case name == "format":
 		return formatPlace(args)
-	case strings.HasPrefix(name, "file") || name == "templatefile":
+	case refs.TakesPath.Has(name):
 		return s.in.run.locate(name, args)
 	}
 	return cty.NilVal, false

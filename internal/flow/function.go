@@ -2,12 +2,11 @@ package flow
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/refs"
 )
 
 func (s *scope) function(n *config.Node) value {
@@ -33,9 +32,7 @@ func (s *scope) function(n *config.Node) value {
 	return found(apply(n, args), false)
 }
 
-func impure(function string) bool {
-	return function == "uuid" || function == "timestamp" || function == "bcrypt"
-}
+func impure(function string) bool { return refs.Impure.Has(function) }
 
 // expanded passes the elements of the last argument as arguments.
 func expanded(n *config.Node, args []value) value {
@@ -54,49 +51,51 @@ func expanded(n *config.Node, args []value) value {
 	return found(apply(n, args), false).hiddenBy(last.unknown)
 }
 
+// apply is a call with evaluated arguments. A function with no rule of its own is apply-time if any
+// part of any argument is.
 func apply(n *config.Node, args []value) value {
-	if v, ok := rearrange(n.Function(), args); ok {
+	function := n.Function()
+	if v, ok := rearrange(function, args); ok {
 		return v
 	}
-	if v, ok := inspect(n.Function(), args); ok {
+	if v, ok := inspect(function, args); ok {
 		return v
 	}
 	var whole, inside causes
 	for _, arg := range args {
 		whole, inside = whole.and(arg.unknown), inside.and(arg.anywhere())
 	}
-	v := derived(resultKind(n.Function()), whole)
+	v := derived(resultKind(function), whole)
 	if len(inside) > len(whole) && !takesSharedVariables(n) {
-		v.unknown = whole.and(inside.spread(Function, n, n.Function()+"() needs the whole of its argument known"))
+		v.unknown = whole.and(inside.spread(Function, n, function+"() needs the whole of its argument known"))
 	}
-	if n.Function() == "format" {
+	if function == "format" {
 		layout, _ := args[0].text()
 		v.nonEmpty = layout != "" && layout[0] != '%'
 	}
-	v.untyped = len(v.unknown) > 0 && strings.HasSuffix(n.Function(), "decode") && v.kind == unsure
-	v.notNull = !strings.HasSuffix(n.Function(), "decode")
+	if refs.Decodes(function) {
+		v.untyped, v.notNull = len(v.unknown) > 0 && v.kind == unsure, false
+	}
 	return v
 }
 
-// takesSharedVariables reports whether n renders a template with variables that were not written
-// for it. Only those that it uses need be known, and the template is out of sight.
+// takesSharedVariables reports whether n is like templatefile(path, local.settings), where the
+// variables are not written out for the template. Only those that it uses need be known, and the
+// template is not read.
 func takesSharedVariables(n *config.Node) bool {
-	if n.Function() != "templatefile" && n.Function() != "templatestring" {
-		return false
-	}
-	_, written := n.Kids[len(n.Kids)-1].Inner().Expr.(*hclsyntax.ObjectConsExpr)
-	return !written
+	return refs.Renders.Has(n.Function()) && !n.Kids[len(n.Kids)-1].Inner().IsObject()
 }
 
 func resultKind(function string) kind {
-	switch function {
-	case "distinct", "compact", "sort", "split", "formatlist", "range", "regexall", "matchkeys", "cidrsubnets":
+	switch {
+	case refs.GivesStringList.Has(function), refs.GivesSublist.Has(function), refs.GivesOtherList.Has(function),
+		function == "range", function == "matchkeys":
 		return list
-	case "setintersection", "setsubtract", "fileset":
+	case refs.CombinesSets.Has(function), function == "fileset":
 		return set
-	case "transpose":
+	case refs.GivesMap.Has(function):
 		return mapping
-	case "format", "join", "replace", "lower", "upper", "jsonencode", "base64decode":
+	case refs.BuildsString.Has(function), function == "base64decode":
 		return scalar
 	}
 	return unsure

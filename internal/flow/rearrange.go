@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/refs"
 )
 
 // maxFlatten is how deep flatten looks for lists.
@@ -12,9 +14,10 @@ const maxFlatten = 8
 // rearrange applies the functions that move elements about without reading them.
 func rearrange(function string, args []value) (value, bool) {
 	first := args[0]
-	switch function {
-	case "sensitive", "nonsensitive", "ephemeralasnull", "tomap":
+	if refs.ChangesSecrecy.Has(function) || function == "tomap" {
 		return first, true
+	}
+	switch function {
 	case "tostring":
 		return converted(first, cty.String, nil), true
 	case "tolist":

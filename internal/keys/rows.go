@@ -201,83 +201,6 @@ func (s *Solver) filter(r *row, conds []condition) {
 	}
 }
 
-func (s *Solver) unary(t *term, r reading) []row {
-	arg := t.args[0]
-	switch t.text {
-	case "flatten", "merge...":
-		return s.nested(t, r)
-	case "merge":
-		return s.expand(arg, r)
-	case "tomap", "toset", "tolist", "distinct", "keys", "values", "sort":
-	default:
-		return nil
-	}
-	rows := s.expand(arg, r)
-	if t.text != "keys" && t.text != "values" {
-		rows = s.unify(rows, arg)
-	}
-	for i := range rows {
-		row := &rows[i]
-		key := s.unique() // a position
-		switch t.text {
-		case "tomap":
-			key = s.text(row.key)
-			row.sortedBy = key
-		case "toset":
-			key, row.sortedBy = row.val, row.val
-		case "keys":
-			row.val = s.text(row.key)
-			row.sortedBy = row.val
-		case "values":
-			row.sortedBy = s.text(row.key)
-		case "sort":
-			// Sorting keeps duplicates, so the order is strict only if it was already.
-			if row.val = s.text(row.val); row.sortedBy != nil && row.sortedBy.asKey() != row.val.asKey() {
-				row.sortedBy = nil
-			}
-		}
-		row.key, row.plain = key, false
-	}
-	return rows
-}
-
-// nested reads flatten([for … : [for …]]) and merge([for … : { for … }]...) as one loop.
-func (s *Solver) nested(t *term, r reading) []row {
-	if t.args[0].op != opFor {
-		return nil
-	}
-	rows := s.expand(t.args[0], r)
-	if t.text == "flatten" {
-		return s.leaves(rows, r)
-	}
-	rows = s.descend(rows, r)
-	for i := range rows {
-		rows[i].key, rows[i].val = s.text(rows[i].key), s.unique() // a later map may replace the value
-		rows[i].sortedBy = rows[i].key
-	}
-	return rows
-}
-
-func (s *Solver) leaves(rows []row, r reading) []row {
-	var leaves []row
-	for _, each := range rows {
-		switch s.shapeOf(each.val).kind {
-		case Unknown, nothing:
-			return nil
-		case List, Set:
-			inner := s.leaves(s.descend([]row{each}, r), r)
-			if inner == nil || len(leaves) > maxRows {
-				return nil
-			}
-			leaves = append(leaves, inner...)
-		default:
-			each.key, each.sortedBy = s.unique(), nil
-			leaves = append(leaves, each)
-		}
-	}
-	return leaves
-}
-
 // descend replaces each row by the rows of its value.
 func (s *Solver) descend(outers []row, r reading) []row {
 	var rows []row
@@ -295,31 +218,4 @@ func (r row) then(inner row) row {
 		elements: slices.Concat(r.elements, inner.elements), conds: slices.Concat(r.conds, inner.conds),
 		state: slices.Concat(r.state, inner.state), key: inner.key, val: inner.val,
 	}
-}
-
-func (s *Solver) union(t *term, r reading) []row {
-	var rows []row
-	conversion := strconv.Itoa(t.id) // the other parts decide which type an element gets
-	for i, arg := range t.args {
-		if arg.empty() {
-			continue
-		}
-		for _, part := range s.expand(arg, r) {
-			part.plain, part.sortedBy = false, nil
-			switch t.text {
-			case "merge":
-				if part.key = s.text(part.key); i < len(t.args)-1 {
-					part.val = s.unique() // a later map may replace it
-				}
-				part.sortedBy = part.key
-			case "concat":
-				part.key, part.val = s.unique(), s.make(opConverted, conversion, part.val)
-			default:
-				part.val = s.make(opConverted, conversion, part.val)
-				part.key = part.val
-			}
-			rows = append(rows, part)
-		}
-	}
-	return rows
 }

@@ -3,7 +3,6 @@ package keys
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
@@ -258,76 +257,4 @@ func (s *Solver) inferLoop(t *term) *shape {
 		return &shape{kind: Map, elem: &shape{kind: List, elem: s.shapeOf(t.args[2])}}
 	}
 	return &shape{kind: Map, elem: s.shapeOf(t.args[2])}
-}
-
-// results gives the shape of the functions whose arguments make no difference to it.
-var results = func() map[string]*shape {
-	results := map[string]*shape{}
-	for result, names := range map[*shape]string{
-		stringShape: "basename chomp cidrhost cidrsubnet dirname format join jsonencode lower md5 replace sha1 sha256 " +
-			"sha512 substr title trim trimprefix trimspace trimsuffix upper uuidv5 base64encode base64sha256",
-		boolShape:                       "! && || == > >= alltrue anytrue can contains endswith fileexists startswith strcontains tobool",
-		numberShape:                     "+ - * / % ceil floor index length max min tonumber",
-		{kind: List, elem: stringShape}: "cidrsubnets compact formatlist keys sort split",
-		{kind: List, elem: numberShape}: "range",
-		{kind: List}:                    "chunklist coalescelist regexall",
-		{kind: Set, elem: stringShape}:  "fileset",
-		{kind: Map}:                     "transpose zipmap",
-	} {
-		for name := range strings.FieldsSeq(names) {
-			results[name] = result
-		}
-	}
-	return results
-}()
-
-func (s *Solver) inferCall(t *term) *shape {
-	if result := results[t.text]; result != nil {
-		return result
-	}
-	if len(t.args) == 0 {
-		return unknownShape
-	}
-	first := s.shapeOf(t.args[0])
-	switch t.text {
-	case "try":
-		return s.joinAll(slices.DeleteFunc(slices.Clone(t.args), func(arg *term) bool { return arg != t.args[0] && arg.empty() }))
-	case "coalesce":
-		return s.unified(t.args)
-	case "lookup":
-		if len(t.args) == 3 {
-			if name, ok := t.args[1].stringLiteral(); ok && first.attrs != nil {
-				return join(first.attr(name), s.shapeOf(t.args[2]), 0)
-			}
-			return join(first.element(), s.shapeOf(t.args[2]), 0)
-		}
-	case "merge":
-		if merged := s.joinAll(t.args); merged.kind == Map {
-			return merged
-		}
-		return &shape{kind: Map}
-	case "merge...":
-		if len(t.args) == 1 && first.element().kind == Map {
-			return first.element()
-		}
-		return &shape{kind: Map}
-	case "values":
-		return &shape{kind: List, elem: first.element()}
-	case "tomap":
-		return &shape{kind: Map, elem: first.converted().element()}
-	case "toset":
-		return &shape{kind: Set, elem: first.converted().element()}
-	case "tolist", "distinct", "reverse", "slice":
-		return &shape{kind: List, elem: first.converted().element()}
-	case "concat":
-		return &shape{kind: List, elem: s.joinAll(t.args).converted().element()}
-	case "setunion", "setsubtract", "setintersection":
-		return &shape{kind: Set, elem: s.joinAll(t.args).converted().element()}
-	case "flatten":
-		for first.kind == List || first.kind == Set {
-			first = first.element()
-		}
-		return &shape{kind: List, elem: first}
-	}
-	return unknownShape
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/refs"
 )
 
 type op byte
@@ -119,7 +120,7 @@ func (t *term) stringLiteral() (string, bool) {
 }
 
 func (t *term) empty() bool {
-	if t.calls("toset", 1) || t.calls("tomap", 1) || t.calls("tolist", 1) {
+	if t.op == opCall && len(t.args) == 1 && refs.Converts.Has(t.text) {
 		return t.args[0].empty()
 	}
 	return (t.op == opTuple || t.op == opObject) && len(t.args) == 0
@@ -231,24 +232,6 @@ func (s *Solver) binary(operator string, a, b *term) *term {
 		}
 	}
 	return s.make(opCall, operator, a, b)
-}
-
-func (s *Solver) call(function string, args []*term) *term {
-	switch {
-	case function == "uuid" || function == "timestamp" || function == "bcrypt":
-		return s.unique()
-	case function == "tostring" && len(args) == 1:
-		return s.make(opString, "", args...)
-	case function == "try" && len(args) == 2 && args[0].op == opRef:
-		return args[0] // a bare reference cannot fail
-	case function == "try" && len(args) == 2 && args[1].empty():
-		if args[0].calls("toset", 1) && s.shapeOf(args[0].args[0]).makesSet() {
-			return s.make(opCall, "toset", s.call("try", []*term{args[0].args[0], args[1]}))
-		}
-		// Without elements, {} and [] are the same source.
-		return s.make(opCall, "try", args[0], s.make(opTuple, ""))
-	}
-	return s.make(opCall, function, args...)
 }
 
 func (s *Solver) reference(ref config.Ref, e *env) *term {

@@ -2,6 +2,9 @@ package refs
 
 import (
 	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/config"
 )
@@ -68,6 +71,51 @@ var (
 	// IgnoresOrder functions give one result for any order of the elements.
 	IgnoresOrder = Functions{"length", "toset"}
 )
+
+// What a result is, whatever the arguments. The lists need not be complete: an analysis treats the
+// result of any other function as of unknown type.
+var (
+	// GivesString functions give a string.
+	GivesString = slices.Concat(BuildsString, Functions{
+		"base64encode", "base64sha256", "basename", "chomp", "cidrhost", "cidrsubnet", "dirname", "md5", "sha1", "sha256", "sha512",
+		"substr", "title", "trim", "trimprefix", "trimspace", "trimsuffix", "uuidv5",
+	})
+	// BuildsString are those of them that commonly make a name or a document from other values.
+	BuildsString = Functions{"format", "join", "jsonencode", "lower", "replace", "upper"}
+	// GivesBool functions give a bool.
+	GivesBool = Functions{"alltrue", "anytrue", "can", "contains", "endswith", "fileexists", "startswith", "strcontains", "tobool"}
+	// GivesNumber functions give a number.
+	GivesNumber = Functions{"ceil", "floor", "index", "length", "max", "min", "tonumber"}
+	// GivesStringList functions give a list of strings.
+	GivesStringList = Functions{"cidrsubnets", "compact", "formatlist", "keys", "sort", "split"}
+	// GivesSublist functions give a list of some or all of the elements of their first argument.
+	GivesSublist = Functions{"distinct", "reverse", "slice", "tolist"}
+	// GivesOtherList functions give a list whose elements can be of any type.
+	GivesOtherList = Functions{"chunklist", "coalescelist", "regexall"}
+	// CombinesSets functions give a set of elements of their arguments.
+	CombinesSets = Functions{"setintersection", "setsubtract", "setunion"}
+	// GivesMap functions give a map or an object.
+	GivesMap = Functions{"transpose", "zipmap"}
+)
+
+// What an evaluator must treat specially.
+var (
+	// CatchesErrors functions go on when evaluating an argument fails.
+	CatchesErrors = Functions{"can", "try"}
+	// ChangesSecrecy functions return their argument, changed only in whether it is sensitive or ephemeral.
+	ChangesSecrecy = Functions{"ephemeralasnull", "nonsensitive", "sensitive"}
+	// TakesPath functions look at the file or directory that their first argument names.
+	TakesPath = slices.Concat(NeedsFile, Functions{"fileexists", "fileset"})
+	// ConvertsTo is the type that each of Converts gives.
+	ConvertsTo = map[string]cty.Type{
+		"tolist": cty.List(cty.DynamicPseudoType),
+		"tomap":  cty.Map(cty.DynamicPseudoType),
+		"toset":  cty.Set(cty.DynamicPseudoType),
+	}
+)
+
+// Decodes reports whether a function parses text, as jsondecode does. A provider's function may too.
+func Decodes(name string) bool { return strings.HasSuffix(name, "decode") }
 
 // IsEmpty reports whether n is {} or [], perhaps converted.
 func IsEmpty(n *config.Node) bool {

@@ -35,14 +35,6 @@ func digest(newHash func() hash.Hash, encode func([]byte) string) func(string) s
 	}
 }
 
-func digestFuncs() table {
-	t := table{}
-	for name, f := range digests {
-		t[name] = stringFunc(f)
-	}
-	return t
-}
-
 func base64Encode(data string) string {
 	return base64.StdEncoding.EncodeToString([]byte(data))
 }

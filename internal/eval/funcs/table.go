@@ -17,6 +17,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"tf-fixkeys/internal/refs"
 )
 
 type table = map[string]function.Function
@@ -32,24 +34,31 @@ func Table(files Files) map[string]function.Function {
 // templateTable is what a template file may call. Only OpenTofu lets templates nest.
 func (f Files) templateTable() table {
 	t := maps.Clone(pureTable())
-	for name, fn := range f.functions() {
-		register(t, name, guard(name, fn, nil))
-	}
+	addGuarded(t, f.functions())
 	return t
 }
 
 // pureTable is shared, and must not be changed.
 var pureTable = sync.OnceValue(func() table {
 	t := table{}
-	for _, group := range []table{libraryFuncs, ownFuncs, digestFuncs()} {
-		for name, f := range group {
-			register(t, name, guard(name, f, checks[name]))
-		}
+	addGuarded(t, libraryFuncs)
+	addGuarded(t, ownFuncs)
+	for name, digest := range digests {
+		register(t, name, guard(name, stringFunc(digest), nil))
+	}
+	for name, ty := range refs.ConvertsTo {
+		register(t, name, guard(name, conversionFunc(ty), nil))
 	}
 	register(t, "try", tryFunc)
 	register(t, "can", canFunc)
 	return t
 })
+
+func addGuarded(t, functions table) {
+	for name, f := range functions {
+		register(t, name, guard(name, f, checks[name]))
+	}
+}
 
 func register(t table, name string, f function.Function) {
 	t[name], t["core::"+name] = f, f
@@ -141,10 +150,7 @@ var ownFuncs = table{
 	"textencodebase64": typed(cty.String, textEncodeBase64, cty.String, cty.String),
 	"timecmp":          typed(cty.Number, timeCmp, cty.String, cty.String),
 	"tobool":           conversionFunc(cty.Bool),
-	"tolist":           conversionFunc(anyList),
-	"tomap":            conversionFunc(cty.Map(cty.DynamicPseudoType)),
 	"tonumber":         conversionFunc(cty.Number),
-	"toset":            conversionFunc(cty.Set(cty.DynamicPseudoType)),
 	"tostring":         conversionFunc(cty.String),
 	"transpose":        typed(stringLists, transpose, stringLists),
 	"urlencode":        stringFunc(url.QueryEscape),
