@@ -46,17 +46,19 @@ type cause struct {
 	source    *Source
 	trace     *route
 	try       *config.Node // set if the value would be known but for this try or can
-	inherited bool         // it comes through the instances of a block that it has already broken
+	inherited bool         // it arrives through the instances of a block whose for_each or count it already breaks
 }
 
 type causes []cause
 
-// same ignores the route, except for whether it passes through the top module.
+// same reports whether two causes would give one finding. Their routes may differ, as long as both
+// or neither pass through a module call in the top module.
 func (c cause) same(other cause) bool {
 	return c.try == other.try && (c.try != nil || c.source == other.source) &&
 		c.inherited == other.inherited && (c.trace.entry == nil) == (other.trace.entry == nil)
 }
 
+// and is the union of two lists, up to maxCauses. It changes neither.
 func (cs causes) and(more causes) causes {
 	if len(cs) == 0 {
 		return more
@@ -81,7 +83,8 @@ func (cs causes) through(r *route) causes {
 	return cs
 }
 
-// spread records the expression at which the causes came to decide more than their own value.
+// spread records the expression at which the causes came to decide more than their own value, such
+// as the filter in [for s in var.subnets : s if s.vpc == aws_vpc.this.id].
 func (cs causes) spread(how Spread, n *config.Node, note string) causes {
 	if len(cs) == 0 {
 		return nil
@@ -89,7 +92,8 @@ func (cs causes) spread(how Spread, n *config.Node, note string) causes {
 	return cs.through(&route{at: n.Span(), note: note, spread: how})
 }
 
-// route is one step, or two routes joined, so that extending a long one costs nothing.
+// route is the trace from a reader back to a source. It is one step, or two routes joined, so that
+// extending a long one copies nothing.
 type route struct {
 	at          config.Span
 	note        string

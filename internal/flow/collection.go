@@ -5,14 +5,14 @@ import (
 	"strconv"
 )
 
-// entry is an element of a collection, or stands for any number of them.
+// entry is one element of a collection or, unless sure, a stand-in for any number of them, even none.
 type entry struct {
 	key   value // meaningful in a mapping only
 	value *lazy[value]
 	sure  bool // it stands for exactly one element
 }
 
-// body is the contents of a collection. Values share it, so whatever is asked of it is asked once.
+// body is the contents of a collection. Values share it, so it caches its answers.
 type body struct {
 	entries *lazy[[]entry]
 	lookup  func(name string) value // nil to search the entries
@@ -33,7 +33,8 @@ func collection(k kind, entries []entry) value {
 	return value{kind: k, body: &body{entries: &lazy[[]entry]{result: entries}}, present: true, notNull: true}
 }
 
-// assemble makes a body out of the contents of parts. One of too many parts keeps only their causes.
+// assemble makes the body of a collection that is built from parts, as by merge or concat. Past
+// maxWeight parts, counted at every level, it keeps their causes and forgets their entries.
 func assemble(parts []value, entries func() []entry, lookup func(string) value) *body {
 	b := &body{entries: later(func() []entry { return limit(entries(), maxEntries) }), lookup: lookup}
 	for _, part := range parts {
@@ -54,6 +55,7 @@ func assemble(parts []value, entries func() []entry, lookup func(string) value) 
 	return b
 }
 
+// alternatives is the body of a collection that may be any one of the options.
 func alternatives(options []value) *body {
 	entries := func() (all []entry) {
 		for _, o := range options {
@@ -94,7 +96,8 @@ func (b *body) limited() []entry {
 	return b.few
 }
 
-// candidates lists the entries that may have a key. Among many, computed keys are out of sight.
+// candidates lists the entries whose key may be name. Past maxEntries it does not follow the
+// entries with computed keys: a name that only they can have gives the zero value.
 func (b *body) candidates(name string) []entry {
 	entries := b.entries.get()
 	if len(entries) <= maxEntries {
@@ -121,6 +124,7 @@ func limit(entries []entry, n int) []entry {
 	return []entry{summary(entries)}
 }
 
+// summary is one entry that stands for all of them.
 func summary(entries []entry) entry {
 	keys := make([]value, len(entries))
 	for i, e := range entries {
@@ -135,7 +139,7 @@ func summary(entries []entry) entry {
 	})}
 }
 
-// entries lists what v holds, apart from whether v as a whole is known.
+// entries lists what v holds, or would hold if it were known.
 func (v value) entries() []entry {
 	switch {
 	case v.failed, v.literal != nil:
@@ -161,7 +165,8 @@ func (v value) pairs() []entry {
 	entries = slices.Clone(entries)
 	counted := true
 	for i, e := range entries {
-		switch counted = counted && e.sure; {
+		counted = counted && e.sure
+		switch {
 		case v.kind == set:
 			entries[i].key = e.value.get()
 		case counted:
@@ -173,11 +178,20 @@ func (v value) pairs() []entry {
 	return entries
 }
 
+// anyOf is the value of some one of the entries, which may not exist.
+func anyOf(entries []entry) value { return found(summary(entries).value.get(), false) }
+
+func (v value) hasOneElement() bool {
+	entries := v.entries()
+	return len(entries) == 1 && entries[0].sure
+}
+
+// exact reports whether each entry is exactly one element.
 func exact(entries []entry) bool {
 	return !slices.ContainsFunc(entries, func(e entry) bool { return !e.sure })
 }
 
-// held is what v holds under a key, apart from whether v as a whole is known.
+// held is what v holds under a key, or would hold if it were known.
 func (v value) held(name string) value {
 	switch {
 	case v.failed, v.literal != nil:
@@ -208,7 +222,7 @@ func (b *body) atPosition(position string) value {
 	case i < b.counted:
 		return found(entries[i].value.get(), true)
 	}
-	return found(summary(b.limited()).value.get(), false)
+	return anyOf(b.limited())
 }
 
 func underKey(entries []entry, name string) value {
@@ -218,19 +232,22 @@ func underKey(entries []entry, name string) value {
 		if literal && key != name {
 			continue
 		}
-		if options = append(options, e.value.get()); literal && e.sure {
+		options = append(options, e.value.get())
+		if literal && e.sure {
 			return found(either(options...), true)
 		}
 	}
 	return found(either(options...), false)
 }
 
+// found is v as the result of a lookup, which surely succeeds or else may fail.
 func found(v value, surely bool) value {
 	v.present = surely
 	return v
 }
 
-// partOf marks a part taken from whole: if that is apply-time, nothing is known of the part.
+// partOf makes v a part of a value that is apply-time for the given causes. If there are any, the
+// engine knows nothing of the part, not even that it is not null.
 func (v value) partOf(whole causes) value {
 	if len(whole) > 0 {
 		v.notNull, v.nonEmpty = false, false
@@ -241,9 +258,7 @@ func (v value) partOf(whole causes) value {
 func (v value) member(name string) value { return v.held(name).partOf(v.unknown) }
 
 // element is any one of the elements.
-func (v value) element() value {
-	return found(summary(v.entries()).value.get(), false).partOf(v.unknown)
-}
+func (v value) element() value { return anyOf(v.entries()).partOf(v.unknown) }
 
 func (v value) index(key value) value {
 	if key.failed {
@@ -257,16 +272,13 @@ func (v value) index(key value) value {
 
 // size lists why the number of elements may be unknown: two in a set may turn out to be equal.
 func (v value) size() causes {
-	if v.sized && v.kind != set {
+	switch {
+	case v.kind == set && !v.hasOneElement():
+		return v.anywhere()
+	case v.kind != set && v.sized:
 		return nil
 	}
-	if v.kind != set {
-		return v.unknown
-	}
-	if entries := v.entries(); len(entries) == 1 && entries[0].sure {
-		return v.unknown
-	}
-	return v.anywhere()
+	return v.unknown
 }
 
 // mapped is v with a function applied to each element.

@@ -15,7 +15,7 @@ func name(s string) value { return constant(cty.StringVal(s)) }
 // declared converts v to the type of a variable.
 func declared(v value, variable *config.Block) value {
 	a := variable.Attr("type")
-	if a == nil || v.body == nil && v.literal == nil && len(v.unknown) == 0 {
+	if a == nil || v.isBlank() {
 		return v
 	}
 	t, defaults, diags := typeexpr.TypeConstraintWithDefaults(a.Root().Expr)

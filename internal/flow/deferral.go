@@ -6,7 +6,7 @@ import (
 	"tf-fixkeys/internal/config"
 )
 
-// wait is a depends_on of a module call that holds back every data source below it.
+// wait is a depends_on of a module call, which defers every data source below it until apply.
 type wait struct {
 	dependsOn *config.Attr
 	in        *frame
@@ -36,6 +36,7 @@ func (f *frame) awaited(b *config.Block) *config.Block {
 	return nil
 }
 
+// changes reports whether a first plan creates something for b.
 func (f *frame) changes(b *config.Block) bool {
 	return f.analysis.mayCreate(b) && !f.neverExists(b)
 }
@@ -58,7 +59,7 @@ func (s *scope) deferral(b *config.Block) causes {
 		if w.in.caller == nil {
 			source.dependsOn, r.entry = w.dependsOn, w.dependsOn
 		}
-		cs = append(cs, cause{source: s.origin(source), trace: r})
+		cs = append(cs, cause{source: s.intern(source), trace: r})
 	}
 	if target := s.awaited(b); target != nil {
 		cs = append(cs, s.waitsFor(b, DataDependsOn, target, waiting(b.Attr("depends_on").NameSpan(), "depends_on makes it", target)))
@@ -75,7 +76,7 @@ func waiting(at config.Span, subject string, target *config.Block) *route {
 }
 
 func (s *scope) waitsFor(b *config.Block, kind SourceKind, target *config.Block, r *route) cause {
-	return cause{source: s.origin(Source{Kind: kind, Name: s.prefix + b.Address(), Waits: s.prefix + target.Address()}), trace: r}
+	return cause{source: s.intern(Source{Kind: kind, Name: s.prefix + b.Address(), Waits: s.prefix + target.Address()}), trace: r}
 }
 
 func (s *scope) unknownArguments(b *config.Block) (cs causes) {
@@ -95,8 +96,8 @@ func inMetaBlock(a *config.Attr) bool {
 	return slices.Contains(metaBlocks, b.Type)
 }
 
-// directReference finds a managed resource that b names. The engine takes that for a depends_on,
-// even if the attribute is known.
+// directReference finds a managed resource that the data source b refers to. The engine defers b as
+// it would for a depends_on, even if the attribute that b reads is known.
 func (s *scope) directReference(b *config.Block) causes {
 	for a := range b.AllAttrs() {
 		if !s.suspect(a) || a.Name == "depends_on" {

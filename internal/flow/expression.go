@@ -28,9 +28,9 @@ func (s *scope) evalInner(n *config.Node) value {
 	case *hclsyntax.ScopeTraversalExpr:
 		return s.reference(n)
 	case *hclsyntax.RelativeTraversalExpr:
-		return traverse(s.eval(n.Kids[0]), e.Traversal)
+		return traverse(s.eval(n.Kid(e.Source)), e.Traversal)
 	case *hclsyntax.IndexExpr:
-		return s.eval(n.Kids[0]).index(s.eval(n.Kids[1]))
+		return s.eval(n.Kid(e.Collection)).index(s.eval(n.Kid(e.Key)))
 	case *hclsyntax.TupleConsExpr:
 		return s.tuple(n)
 	case *hclsyntax.ObjectConsExpr:
@@ -44,13 +44,13 @@ func (s *scope) evalInner(n *config.Node) value {
 	case *hclsyntax.ConditionalExpr:
 		return s.conditional(n)
 	case *hclsyntax.BinaryOpExpr:
-		return s.binary(n, e.Op)
+		return s.binary(e.Op, n.Kid(e.LHS), n.Kid(e.RHS))
 	case *hclsyntax.UnaryOpExpr:
-		return operate(e.Op, s.eval(n.Kids[0]))
+		return operate(e.Op, s.eval(n.Kid(e.Val)))
 	case *hclsyntax.TemplateExpr:
 		return template(s.evalAll(n.Kids))
 	case *hclsyntax.TemplateJoinExpr:
-		return derived(scalar, s.eval(n.Kids[0]).anywhere())
+		return derived(scalar, s.eval(n.Kid(e.Tuple)).anywhere())
 	case *hclsyntax.FunctionCallExpr:
 		return s.function(n)
 	}
@@ -93,11 +93,11 @@ func (s *scope) tuple(n *config.Node) value {
 
 func (s *scope) object(n *config.Node) value {
 	var unknown causes
-	entries := make([]entry, len(n.Kids)/2)
-	for i := range entries {
-		key := s.eval(n.Kids[2*i])
-		unknown = unknown.and(key.unknown.spread(Direct, n.Kids[2*i], "the value becomes a key"))
-		entries[i] = entry{key, s.evalLater(n.Kids[2*i+1]), true}
+	var entries []entry
+	for _, field := range n.Fields() {
+		key := s.eval(field.Key)
+		unknown = unknown.and(key.unknown.spread(Direct, field.Key, "the value becomes a key"))
+		entries = append(entries, entry{key, s.evalLater(field.Value), true})
 	}
 	return found(collection(mapping, entries), len(entries) == 0).hiddenBy(unknown)
 }

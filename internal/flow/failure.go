@@ -7,7 +7,7 @@ import (
 	"tf-fixkeys/internal/edit"
 )
 
-// Failure is one thing to mend, with every for_each and count that fails a first plan for it.
+// Failure is one thing to fix, with every for_each and count that it makes fail in a first plan.
 type Failure struct {
 	Try     *config.Node // the try or can that hides the keys; nil if they are apply-time themselves
 	At      *config.Attr // in the top module: a for_each or count, or a call's argument or depends_on
@@ -30,26 +30,32 @@ type Broken struct {
 // the analysis of that module.
 func (a *Analysis) Failures() []*Failure { return a.failures.get() }
 
-// victim is a block that has failed, and why.
-type victim struct {
+// brokenBlock is a block whose for_each or count is apply-time, and why.
+type brokenBlock struct {
 	*frame
 	block  *config.Block
 	causes causes
 }
 
-// victims walks the blocks of f, and of the modules into which the top module can send a cause.
-func (f *frame) victims() (all []victim) {
+// brokenBlocks searches the blocks of f, and of the modules into which the top module can send a cause.
+func (f *frame) brokenBlocks() (all []brokenBlock) {
 	for _, b := range f.module.Blocks {
-		if a := repeater(b); a != nil && a.Repeats() && f.suspect(a) && len(f.repetition(b).unknown) > 0 {
-			all = append(all, victim{f, b, f.repetition(b).unknown})
+		if f.isBroken(b) {
+			all = append(all, brokenBlock{f, b, f.repetition(b).unknown})
 		}
-		if b.IsCall() && f.reaches(b) && f.callee(b) != nil {
-			if below := f.callee(b).victims(); len(below) > 0 && (f.caller != nil || !f.analysis.switchedOff(b)) {
-				all = append(all, below...)
-			}
+		if !b.IsCall() || !f.reaches(b) || f.callee(b) == nil {
+			continue
+		}
+		if below := f.callee(b).brokenBlocks(); len(below) > 0 && (f.caller != nil || !f.analysis.switchedOff(b)) {
+			all = append(all, below...)
 		}
 	}
 	return all
+}
+
+func (f *frame) isBroken(b *config.Block) bool {
+	a := repeater(b)
+	return a != nil && a.Repeats() && f.suspect(a) && len(f.repetition(b).unknown) > 0
 }
 
 // reaches reports whether a cause from the top module can enter a call that has something to break.
@@ -71,13 +77,14 @@ func (f *frame) reaches(call *config.Block) bool {
 	})
 }
 
-// ledger gives each cause, and each place, one failure.
+// ledger collects failures so that each cause, and each attribute to fix, is reported once.
 type ledger struct {
 	failures []*Failure
 	byCause  map[blame]*Failure
-	byPlace  map[*config.Attr]*Failure
+	byAttr   map[*config.Attr]*Failure
 }
 
+// blame is what to fix for a cause: a try or can if there is one, and otherwise the source.
 type blame struct {
 	try    *config.Node
 	source *Source
@@ -91,70 +98,72 @@ func (c cause) blame() blame {
 }
 
 func (a *Analysis) findFailures() []*Failure {
-	l := ledger{byCause: map[blame]*Failure{}, byPlace: map[*config.Attr]*Failure{}}
-	victims := a.top.victims()
-	for _, v := range victims {
-		for _, c := range v.causes {
-			if v.answers(c) && !v.inherits(c) {
-				l.open(v, c).list(v, false)
+	l := ledger{byCause: map[blame]*Failure{}, byAttr: map[*config.Attr]*Failure{}}
+	broken := a.top.brokenBlocks()
+	for _, b := range broken {
+		for _, c := range b.causes {
+			if b.isReportedHere(c) && !b.inherits(c) {
+				l.open(b, c).list(b, false)
 			}
 		}
 	}
-	for _, v := range victims {
-		for _, c := range v.causes {
+	for _, b := range broken {
+		for _, c := range b.causes {
 			if f := l.byCause[c.blame()]; f != nil && c.inherited {
-				f.list(v, true)
-			} else if f == nil && v.answers(c) {
-				l.open(v, c).list(v, false) // what it inherits from is a called module's to report
+				f.list(b, true)
+			} else if f == nil && b.isReportedHere(c) {
+				l.open(b, c).list(b, false) // the block that it inherits from is reported in a called module
 			}
 		}
 	}
 	return l.failures
 }
 
-// inherits reports whether c has already broken a block that v reads, where a plan would stop.
-func (v victim) inherits(c cause) bool {
-	return slices.ContainsFunc(v.causes, func(other cause) bool { return other.inherited && other.blame() == c.blame() })
+// inherits reports whether c also breaks a block that b reads. A plan stops there, before it gets to b.
+func (b brokenBlock) inherits(c cause) bool {
+	return slices.ContainsFunc(b.causes, func(other cause) bool { return other.inherited && other.blame() == c.blame() })
 }
 
-// answers reports whether the top module is the one to report that c breaks v.
-func (v victim) answers(c cause) bool {
-	owned := func(c cause) bool { return v.caller == nil || c.trace.entry != nil }
+// isReportedHere reports whether the top module, and not one that it calls, reports that c breaks b.
+func (b brokenBlock) isReportedHere(c cause) bool {
+	owned := func(c cause) bool { return b.caller == nil || c.trace.entry != nil }
 	if c.inherited || !owned(c) {
 		return false
 	}
-	// Removing a try cures nothing while the keys are apply-time, and a child reports its own.
-	return c.try == nil || !slices.ContainsFunc(v.causes, func(other cause) bool {
+	// Removing a try fixes nothing while the keys are apply-time for another cause. And if the try
+	// also hides a cause from inside a called module, the analysis of that module reports it.
+	return c.try == nil || !slices.ContainsFunc(b.causes, func(other cause) bool {
 		return other.plain() || other.try == c.try && !other.inherited && !owned(other)
 	})
 }
 
-func (l *ledger) open(v victim, c cause) *Failure {
+// open returns the failure that c belongs to, and starts one if there is none.
+func (l *ledger) open(b brokenBlock, c cause) *Failure {
 	if f := l.byCause[c.blame()]; f != nil {
 		return f
 	}
-	at := repeater(v.block)
+	at := repeater(b.block)
 	if c.source.dependsOn != nil {
 		at = c.source.dependsOn
-	} else if v.caller != nil {
+	} else if b.caller != nil {
 		at = c.trace.entry
 	}
-	f := l.byPlace[at]
+	f := l.byAttr[at]
 	if f == nil || c.try != nil {
 		f = &Failure{Try: c.try, At: at, Spread: c.trace.spread, Trace: c.trace.steps(), listed: map[string]bool{}}
 		l.failures = append(l.failures, f)
 	}
 	if c.try == nil {
-		l.byPlace[at] = f
+		l.byAttr[at] = f
 	}
 	l.byCause[c.blame()] = f
 	f.Sources = append(f.Sources, c.source)
 	return f
 }
 
-func (f *Failure) list(v victim, inherited bool) {
-	if address := v.prefix + v.block.Address(); !f.listed[address] {
+func (f *Failure) list(b brokenBlock, inherited bool) {
+	if address := b.prefix + b.block.Address(); !f.listed[address] {
 		f.listed[address] = true
-		f.Broken = append(f.Broken, Broken{v.block, address, inherited})
+		f.Broken = append(f.Broken, Broken{b.block, address, inherited})
 	}
 }

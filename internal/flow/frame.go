@@ -17,9 +17,9 @@ type frame struct {
 	blocks            map[*config.Block]value
 	repetitions       map[*config.Block]repetition
 	callees           map[*config.Block]*frame
-	sources           map[binder]value
+	collections       map[binder]value
 	summaries         map[binder]entry
-	origins           map[Source]*Source
+	sources           map[Source]*Source
 	suspects          map[*config.Attr]bool
 	suspectBlocks     map[*config.Block]bool
 	waits             *lazy[[]wait]
@@ -36,6 +36,7 @@ func newFrame(a *Analysis, m *config.Module, caller *frame, call *config.Block) 
 
 func (f *frame) scope() *scope { return &scope{frame: f, unrolled: 1} }
 
+// entrance is the call in the top module by which one of f's calls is reached.
 func (f *frame) entrance(call *config.Block) *config.Block {
 	if f.caller == nil {
 		return call
@@ -43,26 +44,30 @@ func (f *frame) entrance(call *config.Block) *config.Block {
 	return f.first
 }
 
-// callee is nil for a module that is out of sight, calls itself or has been reached too often.
+// callee is nil for a module that is not local or cannot be read, that calls itself, or that has
+// been reached too often.
 func (f *frame) callee(call *config.Block) *frame {
 	return remember(&f.callees, call, func() *frame {
 		m := f.analysis.view.Callee(call)
-		for at := f; at != nil; at = at.caller {
-			if m == nil || at.module == m {
-				return nil
-			}
+		if m == nil || f.isInside(m) {
+			return nil
 		}
 		visit := [2]*config.Block{f.entrance(call), call}
-		if f.analysis.visits[visit]++; f.analysis.visits[visit] > maxVisits {
+		f.analysis.visits[visit]++
+		if f.analysis.visits[visit] > maxVisits {
 			return nil
 		}
 		return newFrame(f.analysis, m, f, call)
 	})
 }
 
-// origin gives equal sources one identity.
-func (f *frame) origin(s Source) *Source {
-	return remember(&f.origins, s, func() *Source { return &s })
+func (f *frame) isInside(m *config.Module) bool {
+	return f != nil && (f.module == m || f.caller.isInside(m))
+}
+
+// intern gives equal sources one pointer.
+func (f *frame) intern(s Source) *Source {
+	return remember(&f.sources, s, func() *Source { return &s })
 }
 
 func (f *frame) local(name string) value {

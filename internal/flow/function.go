@@ -13,7 +13,7 @@ func (s *scope) function(n *config.Node) value {
 	name := n.Function()
 	switch {
 	case impure(name):
-		source := s.origin(Source{Kind: Impure, Name: name + "()"})
+		source := s.intern(Source{Kind: Impure, Name: name + "()"})
 		return derived(scalar, causes{{source: source, trace: step(n.Span(), name+"() has no result until apply")}})
 	case len(n.Kids) == 0:
 		return value{}
@@ -23,7 +23,7 @@ func (s *scope) function(n *config.Node) value {
 		return s.can(n)
 	}
 	args := s.evalAll(n.Kids)
-	if slices.ContainsFunc(args, func(v value) bool { return v.failed }) {
+	if slices.ContainsFunc(args, value.isFailed) {
 		return failure
 	}
 	if n.Expands() {
@@ -34,7 +34,7 @@ func (s *scope) function(n *config.Node) value {
 
 func impure(function string) bool { return refs.Impure.Has(function) }
 
-// expanded passes the elements of the last argument as arguments.
+// expanded is a call like merge(maps...), which passes the elements of its last argument as arguments.
 func expanded(n *config.Node, args []value) value {
 	last := args[len(args)-1]
 	args = args[:len(args)-1]
@@ -117,7 +117,7 @@ func inspect(function string, args []value) (value, bool) {
 		}
 		return first.element(), true
 	case function == "one":
-		if entries := first.entries(); len(entries) == 1 && entries[0].sure {
+		if first.hasOneElement() {
 			return first.element(), true
 		}
 		return either(first.element(), null).partOf(first.size()), true
@@ -140,7 +140,9 @@ func length(v value) value {
 		return number(0)
 	}
 	n := derived(scalar, v.size())
-	if entries := v.entries(); len(n.unknown) == 0 && v.body != nil && exact(entries) && (v.kind == list || len(entries) < 2) {
+	entries := v.entries()
+	mayCoincide := v.kind != list && len(entries) > 1 // in a set, or under one key
+	if len(n.unknown) == 0 && v.body != nil && exact(entries) && !mayCoincide {
 		return number(len(entries))
 	}
 	n.nonEmpty = len(v.unknown) == 0
@@ -152,7 +154,8 @@ func coalesce(args []value) value {
 	for _, v := range args {
 		text, literal := v.text()
 		entries := v.entries()
-		if v.isNull() || literal && text == "" || v.kind == list && len(entries) == 0 && len(v.unknown) == 0 {
+		emptyList := v.kind == list && len(entries) == 0 && len(v.unknown) == 0
+		if v.isNull() || literal && text == "" || emptyList {
 			continue
 		}
 		v.notNull = true

@@ -62,7 +62,8 @@ func counted(count value) value {
 	return collection(list, entries)
 }
 
-// keyed forgets why a key is unknown: that is reported once, at the block.
+// keyed is the instances of a for_each. It drops the causes of apply-time keys, which are reported
+// once, at the block, and not again wherever each.key is read.
 func keyed(forEach value) value {
 	entries := slices.Clone(forEach.pairs())
 	for i, e := range entries {

@@ -49,6 +49,7 @@ func (s *scope) loop(n *config.Node) value {
 	return v
 }
 
+// keepsKeys reports whether a loop is like { for k, v in m : k => … }.
 func keepsKeys(l config.Loop) bool {
 	if l.Key == nil || l.For.Group {
 		return false
@@ -57,7 +58,7 @@ func keepsKeys(l config.Loop) bool {
 	return key.Kind == config.LoopKey && key.Loop == l.Node && len(key.Rest) == 0
 }
 
-// iteration is the result for one key, which is exact even when the other keys are out of sight.
+// iteration is the loop's result for one key, which is exact even when the other keys are not known offline.
 func (s *scope) iteration(l config.Loop, pair entry) value {
 	element, inner := pair.value.get(), s.bind(binder{node: l.Node}, pair, maxEntries)
 	keep := constant(cty.True)
@@ -78,7 +79,8 @@ func grouped(entries []entry) []entry {
 }
 
 func (s *scope) splat(n *config.Node) value {
-	source := s.eval(n.Kids[0])
+	splat, _ := n.Splat()
+	source := s.eval(splat.Source)
 	switch {
 	case source.failed:
 		return failure
@@ -92,10 +94,11 @@ func (s *scope) splat(n *config.Node) value {
 		source = wrapped
 	}
 	return source.mapped(list, func(element value) value {
-		return s.bind(binder{node: n}, entry{value: ready(element)}, maxEntries).eval(n.Kids[1])
+		return s.bind(binder{node: n}, entry{value: ready(element)}, maxEntries).eval(splat.Each)
 	})
 }
 
+// splatElement is the value of [*] in a splat. HCL puts a placeholder for it at the start of Each.
 func (s *scope) splatElement(n *config.Node) value {
 	for n.Parent != nil && n.Parent.Kids[0] == n {
 		n = n.Parent

@@ -10,31 +10,33 @@ import (
 )
 
 func (s *scope) conditional(n *config.Node) value {
-	switch condition := s.eval(n.Kids[0]); {
-	case condition.failed:
+	c, _ := n.Conditional()
+	test := s.eval(c.Test)
+	switch {
+	case test.failed:
 		return failure
-	case condition.is(true):
-		return s.eval(n.Kids[1])
-	case condition.is(false):
-		return s.eval(n.Kids[2])
-	default:
-		yes, no := s.eval(n.Kids[1]), s.eval(n.Kids[2])
-		v := either(yes, no)
-		if len(condition.unknown) == 0 || v.literal != nil && v.literal.Type() == cty.Number {
-			return v
-		}
-		v.notNull, v.nonEmpty = yes.notNull && no.notNull, false
-		return v.hiddenBy(condition.unknown.spread(Condition, n.Kids[0], "the condition reads the value"))
+	case test.is(true):
+		return s.eval(c.True)
+	case test.is(false):
+		return s.eval(c.False)
 	}
+	yes, no := s.eval(c.True), s.eval(c.False)
+	v := either(yes, no)
+	sameNumber := v.literal != nil && v.literal.Type() == cty.Number // the engine knows x ? 1 : 1
+	if len(test.unknown) == 0 || sameNumber {
+		return v
+	}
+	v.notNull, v.nonEmpty = yes.notNull && no.notNull, false
+	return v.hiddenBy(test.unknown.spread(Condition, c.Test, "the condition reads the value"))
 }
 
-func (s *scope) binary(n *config.Node, op *hclsyntax.Operation) value {
-	left := s.eval(n.Kids[0])
+func (s *scope) binary(op *hclsyntax.Operation, lhs, rhs *config.Node) value {
+	left := s.eval(lhs)
 	logical, decisive := op == hclsyntax.OpLogicalAnd || op == hclsyntax.OpLogicalOr, op == hclsyntax.OpLogicalOr
 	if logical && left.is(decisive) {
 		return left
 	}
-	right := s.eval(n.Kids[1])
+	right := s.eval(rhs)
 	switch {
 	case logical && right.is(decisive):
 		return right
@@ -63,11 +65,11 @@ func equality(op *hclsyntax.Operation, left, right value) value {
 }
 
 // settled reports whether what the engine knows of an apply-time value, a prefix or a lower bound,
-// is likely to decide its comparison with another.
+// is likely to decide its comparison with another, as in "arn:${aws_vpc.this.id}" != "".
 func settled(v, other value) bool { return v.nonEmpty && len(other.unknown) == 0 }
 
 func operate(op *hclsyntax.Operation, operands ...value) value {
-	if slices.ContainsFunc(operands, func(v value) bool { return v.failed }) {
+	if slices.ContainsFunc(operands, value.isFailed) {
 		return failure
 	}
 	var unknown causes

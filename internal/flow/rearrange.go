@@ -64,10 +64,10 @@ func reshaped(v value, k kind) value {
 	return v
 }
 
-// unordered is a list of the elements of v, at positions that are not followed.
+// unordered is a list of the elements of v in an order that is not tracked: any index gives any element.
 func unordered(v value) value {
 	result := collection(list, v.entries()).hiddenBy(v.unknown)
-	result.body.lookup = func(string) value { return found(summary(v.entries()).value.get(), false) }
+	result.body.lookup = func(string) value { return anyOf(v.entries()) }
 	return result
 }
 
@@ -123,7 +123,8 @@ func merge(args []value) value {
 		var options []value
 		for _, arg := range slices.Backward(args) {
 			member := arg.held(name)
-			if options = append(options, member); member.present && !member.failed {
+			options = append(options, member)
+			if member.present && !member.failed {
 				return found(either(options...), true)
 			}
 		}

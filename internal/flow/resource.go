@@ -3,8 +3,6 @@ package flow
 import (
 	"slices"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"tf-fixkeys/internal/config"
 )
 
@@ -13,7 +11,7 @@ var (
 	metaBlocks    = []string{"lifecycle", "provisioner", "connection"}
 )
 
-// isArgument reports whether a sets a value, as opposed to steering the engine.
+// isArgument reports whether a sets a value, and is no meta-argument.
 func isArgument(a *config.Attr) bool {
 	if a.Block.Parent != nil || a.Block.IsResource() && (a.Name == "source" || a.Name == "version") {
 		return true
@@ -30,14 +28,15 @@ func (s *scope) resource(b *config.Block) value {
 	return s.configured(b, func(attr string) value { return value{unknown: deferral.get(), kind: guessKind(attr)} })
 }
 
-// configured is the object for a block: what the configuration sets, and unset for the rest.
+// configured is the object for a block. An attribute has the value that the configuration sets, and
+// unset gives the value of any other.
 func (s *scope) configured(b *config.Block, unset func(attr string) value) value {
 	v := collection(mapping, []entry{{value: later(func() value { return unset("id") })}})
 	v.body.lookup = func(attr string) value {
 		if a := b.Attr(attr); a != nil && isArgument(a) {
 			return found(s.eval(a.Root()).through(step(a.NameSpan(), "through "+attr+" of "+b.Top().Address())), true)
 		}
-		if entries, ok := s.nestedBlocks(b, attr, unset); ok {
+		if entries := s.nestedBlocks(b, attr, unset); len(entries) > 0 {
 			return nestedValue(entries)
 		}
 		return unset(attr)
@@ -45,7 +44,7 @@ func (s *scope) configured(b *config.Block, unset func(attr string) value) value
 	return v
 }
 
-func (s *scope) nestedBlocks(b *config.Block, blockType string, unset func(string) value) (entries []entry, ok bool) {
+func (s *scope) nestedBlocks(b *config.Block, blockType string, unset func(string) value) (entries []entry) {
 	for _, nested := range b.Blocks {
 		if nested.Type == "dynamic" && nested.Name() == blockType && nested.Nested("content") != nil {
 			entries = append(entries, entry{value: ready(s.configured(nested.Nested("content"), unset))})
@@ -53,10 +52,11 @@ func (s *scope) nestedBlocks(b *config.Block, blockType string, unset func(strin
 			entries = append(entries, entry{value: ready(s.configured(nested, unset)), sure: true})
 		}
 	}
-	return entries, len(entries) > 0
+	return entries
 }
 
-// nestedValue is a list of blocks. Without the schema it may as well be a single one, read by name.
+// nestedValue is the nested blocks of one type. Without the schema it is not known whether they form
+// a list, so both network[0].id and network.id work.
 func nestedValue(entries []entry) value {
 	v := collection(list, entries)
 	v.body.lookup = func(key string) value {
@@ -84,7 +84,7 @@ func (s *scope) computed(b *config.Block, attr string) value {
 }
 
 func (s *scope) created(b *config.Block, attr string) causes {
-	source := s.origin(Source{Kind: Computed, Name: s.prefix + b.Address() + "." + attr})
+	source := s.intern(Source{Kind: Computed, Name: s.prefix + b.Address() + "." + attr})
 	return causes{{source: source, trace: step(b.Header(), b.Address()+" gets its "+attr+" only when it is created")}}
 }
 
@@ -104,8 +104,7 @@ func (s *scope) builtIn(b *config.Block, attr string) value {
 			return null
 		}
 		output := value{unknown: s.created(b, attr), kind: input.kind, untyped: input.untyped, present: true}
-		switch b.Attr("input").Root().Inner().Expr.(type) {
-		case *hclsyntax.ObjectConsExpr, *hclsyntax.TupleConsExpr:
+		if n := b.Attr("input").Root().Inner(); n.IsObject() || n.IsTuple() {
 			output.sized = len(input.unknown) == 0
 		}
 		return output

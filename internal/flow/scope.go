@@ -4,13 +4,13 @@ import (
 	"tf-fixkeys/internal/config"
 )
 
-// scope is a place in a module, with the elements that the loops and blocks round it are at.
+// scope binds the variables of the loops and blocks around an expression, each to one entry.
 type scope struct {
 	*frame
 	outer    *scope
 	binder   binder
 	pair     entry
-	unrolled int // how many scopes like this one there are
+	unrolled int // how often the loops around it evaluate the expression
 }
 
 // binder is a loop or splat, or else a block with for_each.
@@ -60,8 +60,8 @@ func (s *scope) current(ref config.Ref) value {
 	pair, ok := s.bound(b)
 	var unknown causes
 	if !ok {
-		source := remember(&s.sources, b, func() value { return s.frame.scope().source(b) })
-		pair, unknown = remember(&s.summaries, b, func() entry { return summary(source.pairs()) }), source.unknown
+		coll := remember(&s.collections, b, func() value { return s.frame.scope().collectionOf(b) })
+		pair, unknown = remember(&s.summaries, b, func() entry { return summary(coll.pairs()) }), coll.unknown
 	}
 	v := pair.key
 	if (ref.Kind == config.LoopValue || ref.Kind == config.EachValue) && pair.value != nil {
@@ -70,10 +70,11 @@ func (s *scope) current(ref config.Ref) value {
 	return v.partOf(unknown)
 }
 
-func (s *scope) source(b binder) value {
-	switch {
-	case b.node != nil:
-		return s.eval(b.node.Kids[0])
+// collectionOf is what a loop or a block ranges over.
+func (s *scope) collectionOf(b binder) value {
+	switch loop, isLoop := b.node.Loop(); {
+	case isLoop:
+		return s.eval(loop.Coll)
 	case b.block.Attr("for_each") == nil:
 		return value{}
 	case b.block.Parent != nil:

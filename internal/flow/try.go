@@ -14,11 +14,12 @@ func (s *scope) try(n *config.Node) value {
 	var options []value
 	for _, arg := range n.Kids {
 		v := s.eval(arg)
-		hidden := concealed(n, v.anywhere(), v.unknown)
-		if v = v.hiddenBy(hidden); len(v.unknown) > 0 {
+		v = v.hiddenBy(concealed(n, v.anywhere(), v.unknown))
+		if len(v.unknown) > 0 {
 			v.untyped, v.notNull, v.nonEmpty, v.sized = true, false, false, false
 		}
-		if options = append(options, v); v.present && !v.failed {
+		options = append(options, v)
+		if v.present && !v.failed {
 			break
 		}
 	}
@@ -35,16 +36,17 @@ func (s *scope) can(n *config.Node) value {
 	case len(inside) == 0 && v.present:
 		return constant(cty.True)
 	case arg.Ref().Kind != config.NoRef && v.present:
-		// The value surely exists, so only can stands in the way.
+		// The value surely exists, so the result would be true if can did not need it wholly known.
 		return derived(scalar, concealed(n, inside, nil))
 	}
 	return derived(scalar, v.unknown.and(concealed(n, inside, v.unknown)))
 }
 
-// plain reports whether the cause owes nothing to a try or to a broken block.
+// plain reports whether the cause comes neither from a try nor through a broken block.
 func (c cause) plain() bool { return c.try == nil && !c.inherited }
 
-// concealed blames a call for the causes inside its argument, unless the whole is unknown anyway.
+// concealed blames a try or can for the apply-time parts inside its argument: try({ a = x.id }, {})
+// has unknown keys only because of the try. It blames nothing if the argument is unknown as a whole.
 func concealed(call *config.Node, inside, whole causes) (cs causes) {
 	if slices.ContainsFunc(whole, cause.plain) {
 		return nil

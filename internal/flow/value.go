@@ -7,7 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 )
 
-// kind is the shape of a value. Where two meet in a conditional, the later one wins.
+// kind is the shape of a value. Where a value may be of two kinds, it counts as the greater constant.
 type kind uint8
 
 const (
@@ -18,7 +18,8 @@ const (
 	mapping
 )
 
-// value is what a first plan may know of an expression. The zero value is out of sight.
+// value is what a first plan may know of an expression. The zero value is one that is not known
+// offline, such as a variable of the top module. It is taken to be known to the plan.
 type value struct {
 	unknown causes     // why the value as a whole may be apply-time
 	literal *cty.Value // a primitive or null, if it is always that
@@ -74,6 +75,11 @@ func number(n int) value { return constant(cty.NumberIntVal(int64(n))) }
 // derived is a result that is never null, and is apply-time for the given causes.
 func derived(k kind, cs causes) value { return value{unknown: cs, kind: k, notNull: true} }
 
+// isBlank reports whether v has no contents, no constant value and no cause to follow.
+func (v value) isBlank() bool { return v.body == nil && v.literal == nil && len(v.unknown) == 0 }
+
+func (v value) isFailed() bool { return v.failed }
+
 func (v value) isNull() bool { return v.literal != nil && v.literal.IsNull() }
 
 // as returns the literal converted to a primitive type.
@@ -127,7 +133,7 @@ func (v value) anywhereBelow(depth int) causes {
 // either is a value that may be any of the options.
 func either(options ...value) value {
 	all := len(options)
-	options = slices.DeleteFunc(slices.Clone(options), func(o value) bool { return o.failed })
+	options = slices.DeleteFunc(slices.Clone(options), value.isFailed)
 	if len(options) == 0 {
 		return failure
 	}
@@ -142,6 +148,7 @@ func either(options ...value) value {
 		v.present, v.untyped, v.sized = v.present && o.present, v.untyped || o.untyped, v.sized && o.sized
 		shared = shared && o.body == v.body
 	}
+	// Once one option is apply-time, only such options matter: the plan knows the others in full.
 	v.notNull = !slices.ContainsFunc(options, func(o value) bool { return !o.notNull && (len(o.unknown) > 0 || len(v.unknown) == 0) })
 	v.nonEmpty = !slices.ContainsFunc(options, func(o value) bool { return !o.nonEmpty && len(o.unknown) > 0 })
 	if !shared {
