@@ -42,7 +42,7 @@ func (s *Solver) Compare(q Question) Relation {
 		return Relation{}
 	}
 	target := s.reference(q.Target.Ref(), nil)
-	s.expand(target, reading{}) // first, as it can teach that a source has string keys
+	s.expand(target, expansion{}) // first, as it can teach that a source has string keys
 	rel := s.relate(q, path, target, false, false)
 	for _, splitPath := range []bool{false, true} {
 		if !rel.Subset && !rel.FromState {
@@ -69,28 +69,28 @@ func (q Question) path() ([]step, bool) {
 }
 
 func (s *Solver) relate(q Question, path []step, target *term, splitPath, splitTarget bool) Relation {
-	places := s.places(path, splitPath)
-	if len(places) == 0 {
+	contexts := s.contexts(path, splitPath)
+	if len(contexts) == 0 {
 		return Relation{}
 	}
 	rel := Relation{Subset: true, SameOrder: true, FromState: true}
-	var visited []bool // the target's rows that a place takes whole
-	for _, p := range places {
-		key := p.own.key
+	var visited []bool // the target's rows that some context takes whole
+	for _, c := range contexts {
+		key := c.own.key
 		if q.Key != nil {
-			key = s.term(q.Key, p.env)
+			key = s.term(q.Key, c.env)
 		}
-		covered, dropped, surplus := s.covers(p.all, key, target, splitTarget)
+		covered, dropped, surplus := s.covers(c.all, key, target, splitTarget)
 		rel.Subset, rel.Dropped, rel.Surplus = rel.Subset && covered, dropped, append(rel.Surplus, surplus...)
-		rel.FromState = rel.FromState && s.readsState(p.all, target)
-		rel.Chained = rel.Chained || len(p.own.state) > 0
-		order := p.own.sortedBy
+		rel.FromState = rel.FromState && s.readsState(c.all, target)
+		rel.Chained = rel.Chained || len(c.own.state) > 0
+		order := c.own.sortedBy
 		rel.SameOrder = rel.SameOrder && order != nil && order.asKey() == key.asKey() && s.isString(order)
 
-		rows := s.expand(target, reading{p.outer.elements, splitTarget})
+		rows := s.expand(target, expansion{c.outer.elements, splitTarget})
 		visited = append(visited, make([]bool, max(0, len(rows)-len(visited)))...)
 		for i, r := range rows {
-			visited[i] = visited[i] || s.exhausts(p, key, r)
+			visited[i] = visited[i] || s.exhausts(c, key, r)
 		}
 	}
 	rel.Equal = rel.Subset && !slices.Contains(visited, false)
@@ -100,27 +100,28 @@ func (s *Solver) relate(q Question, path []step, target *term, splitPath, splitT
 
 // covers reports whether key is always a key of target, and otherwise which filters are to blame.
 func (s *Solver) covers(at row, key, target *term, split bool) (covered bool, dropped, surplus []*config.Node) {
-	// Where nested loops share a source, the target may line up with any of them.
+	// With nested loops over one collection, the target's element may be that of any of them. The
+	// first loop over a collection has the element numbered "0", and is tried with skip 0.
 	for skip := range len(at.elements) + 1 {
 		if skip > 0 && (skip == len(at.elements) || at.elements[skip].text == "0") {
 			continue
 		}
-		for _, r := range s.expand(target, reading{at.elements[:skip], split}) {
+		for _, r := range s.expand(target, expansion{at.elements[:skip], split}) {
 			missing, same := s.lacks(at, key, r)
 			if same && len(missing) == 0 {
-				return true, nil, origins(r.unimplied(at.conds))
+				return true, nil, filtersOf(r.unimplied(at.conds))
 			}
 			// A condition or an inner loop that we cannot relate to the filters may imply them.
 			if same && len(r.unimplied(at.conds)) == 0 && isSubset(at.elements, r.elements) {
-				dropped = origins(missing)
+				dropped = filtersOf(missing)
 			}
 		}
 	}
 	return false, dropped, nil
 }
 
-// lacks reports whether at takes key from the same elements as r does, and if so which of r's
-// conditions it lacks.
+// lacks reports whether at takes key from the same elements as r does. If so, missing is those of
+// r's conditions that at does not imply.
 func (s *Solver) lacks(at row, key *term, r row) (missing []condition, same bool) {
 	if key.asKey() == r.key.asKey() && isSubset(r.elements, at.elements) {
 		return at.unimplied(r.conds), true
@@ -129,16 +130,16 @@ func (s *Solver) lacks(at row, key *term, r row) (missing []condition, same bool
 	return nil, taken != nil && len(r.conds) == 0 && len(r.elements) == 1 && isSubset(taken, has)
 }
 
-// exhausts reports whether the place's last binder takes every key of r.
-func (s *Solver) exhausts(p place, key *term, r row) bool {
-	if len(p.outer.then(r).unimplied(p.own.conds)) > 0 {
+// exhausts reports whether the context's last binder takes every key of r.
+func (s *Solver) exhausts(c context, key *term, r row) bool {
+	if len(c.outer.then(r).unimplied(c.own.conds)) > 0 {
 		return false
 	}
 	if key.asKey() == r.key.asKey() {
-		return isSubset(p.own.elements, r.elements) && isSubset(r.elements, p.own.elements)
+		return isSubset(c.own.elements, r.elements) && isSubset(r.elements, c.own.elements)
 	}
 	taken, has := literalKeys(key), literalKeys(r.key)
-	return has != nil && isSubset(has, taken) && slices.Equal(p.own.elements, key.asKey().args)
+	return has != nil && isSubset(has, taken) && slices.Equal(c.own.elements, key.asKey().args)
 }
 
 func isSubset[T comparable](part, whole []T) bool {
@@ -151,18 +152,18 @@ func isSubset[T comparable](part, whole []T) bool {
 
 // literalKeys lists the values of a key that ranges over a literal list or a literal map's keys.
 func literalKeys(key *term) []string {
-	if key = key.asKey(); key.op != opKey && key.op != opValue {
-		return nil
-	}
-	source, stride := key.args[0].args[0], 1
-	if key.op == opKey && source.op == opObject {
-		stride = 2
-	} else if key.op != opValue || source.op != opTuple {
-		return nil
+	var items []*term
+	switch key = key.asKey(); {
+	case key.op == opKey && key.collection().op == opObject:
+		for _, f := range key.collection().fields {
+			items = append(items, f.key)
+		}
+	case key.op == opValue && key.collection().op == opTuple:
+		items = key.collection().args
 	}
 	var keys []string
-	for i := 0; i < len(source.args); i += stride {
-		text, ok := source.args[i].stringLiteral()
+	for _, item := range items {
+		text, ok := item.stringLiteral()
 		if !ok {
 			return nil
 		}
@@ -171,19 +172,20 @@ func literalKeys(key *term) []string {
 	return keys
 }
 
-// readsState reports whether state already limits at as it limits the target.
+// readsState reports whether at has only keys that the target has in state: it tests the target, or it
+// ranges over the instances of each resource that limits the target.
 func (s *Solver) readsState(at row, target *term) bool {
 	if slices.ContainsFunc(at.conds, func(c condition) bool { return c.tests(target) }) {
 		return true
 	}
-	needed := s.expand(target, reading{})[0].state
-	// An instance of a chained block stands for the instance that it is chained to.
+	needed := s.expand(target, expansion{})[0].state
+	// With for_each = aws_vpc.this, an instance of a block stands for one of aws_vpc.this too.
 	seen := map[*config.Block]bool{}
 	for queue := slices.Clone(at.state); len(queue) > 0 && len(needed) > 0; queue = queue[1:] {
 		if b := queue[0]; !seen[b] {
 			seen[b] = true
 			needed = slices.DeleteFunc(slices.Clone(needed), func(n *config.Block) bool { return n == b })
-			queue = append(queue, s.repetition(b, reading{})[0].state...)
+			queue = append(queue, s.repetition(b, expansion{})[0].state...)
 		}
 	}
 	return len(needed) == 0
@@ -198,7 +200,7 @@ func (c condition) tests(target *term) bool {
 			return false
 		}
 		seen[t] = true
-		if t.calls("can", 1) || t.calls("keys", 1) || t.calls("lookup", 3) || t.op == opCall && t.text == "try" {
+		if t.toleratesMissingKey() {
 			return t.args[0].mentions(target, map[*term]bool{})
 		}
 		return slices.ContainsFunc(t.args, visit)
@@ -206,10 +208,16 @@ func (c condition) tests(target *term) bool {
 	return visit(c.term)
 }
 
+// toleratesMissingKey reports whether t is a call that can tell, without failing, whether its first
+// argument has a key.
+func (t *term) toleratesMissingKey() bool {
+	return t.calls("can", 1) || t.calls("keys", 1) || t.calls("lookup", 3) || t.op == opCall && t.text == "try"
+}
+
 // InState returns a resource whose instances in state limit the keys of what ref names, or nil.
 func (s *Solver) InState(ref *config.Node) *config.Block {
 	s.steps = maxSteps
-	if state := s.expand(s.reference(ref.Ref(), nil), reading{})[0].state; len(state) > 0 {
+	if state := s.expand(s.reference(ref.Ref(), nil), expansion{})[0].state; len(state) > 0 {
 		return state[0]
 	}
 	return nil
@@ -219,7 +227,7 @@ func (s *Solver) InState(ref *config.Node) *config.Block {
 func (s *Solver) LiteralKeys(b *config.Block) []string {
 	s.steps = maxSteps
 	var keys []string
-	for _, r := range s.repetition(b, reading{split: true}) {
+	for _, r := range s.repetition(b, expansion{split: true}) {
 		keys = append(keys, literalKeys(r.key)...)
 	}
 	return keys

@@ -14,16 +14,22 @@ type condition struct {
 	from *config.Node
 }
 
-// conditions splits "t is want" into conditions that must all hold, in one spelling.
+// conditions splits "t is want" into conditions that must all hold, in one spelling: !(a || b) gives
+// !a and !b, and x == true gives x.
 func (s *Solver) conditions(t *term, want bool, from *config.Node) []condition {
 	var conds []condition
-	seen := map[rowsKey]bool{}
+	type claim struct {
+		*term
+		want bool
+	}
+	seen := map[claim]bool{}
 	var add func(t *term, want bool)
 	add = func(t *term, want bool) {
-		if t = t.asKey(); seen[rowsKey{t, want}] {
+		t = t.asKey()
+		if seen[claim{t, want}] {
 			return
 		}
-		seen[rowsKey{t, want}] = true
+		seen[claim{t, want}] = true
 		switch operand, equals := s.comparedBool(t); {
 		case t.is(cty.BoolVal(want)):
 		case t.calls("!", 1):
@@ -102,8 +108,8 @@ func (r row) unimplied(conds []condition) []condition {
 	return slices.DeleteFunc(slices.Clone(conds), r.implies)
 }
 
-// origins lists the filters that the conditions are parts of.
-func origins(conds []condition) []*config.Node {
+// filtersOf lists the filters that the conditions are parts of.
+func filtersOf(conds []condition) []*config.Node {
 	var filters []*config.Node
 	for _, c := range conds {
 		filters = append(filters, c.from)

@@ -25,7 +25,8 @@ func (s *Solver) call(function string, args []*term) *term {
 	return s.make(opCall, function, args...)
 }
 
-func (s *Solver) unary(t *term, r reading) []row {
+// unary expands a call with one argument, or returns nil.
+func (s *Solver) unary(t *term, r expansion) []row {
 	arg := t.args[0]
 	switch t.text {
 	case "flatten", "merge...":
@@ -56,7 +57,8 @@ func (s *Solver) unary(t *term, r reading) []row {
 			row.sortedBy = s.text(row.key)
 		case "sort":
 			// Sorting keeps duplicates, so the order is strict only if it was already.
-			if row.val = s.text(row.val); row.sortedBy != nil && row.sortedBy.asKey() != row.val.asKey() {
+			row.val = s.text(row.val)
+			if row.sortedBy != nil && row.sortedBy.asKey() != row.val.asKey() {
 				row.sortedBy = nil
 			}
 		}
@@ -66,7 +68,7 @@ func (s *Solver) unary(t *term, r reading) []row {
 }
 
 // nested reads flatten([for … : [for …]]) and merge([for … : { for … }]...) as one loop.
-func (s *Solver) nested(t *term, r reading) []row {
+func (s *Solver) nested(t *term, r expansion) []row {
 	if t.args[0].op != opFor {
 		return nil
 	}
@@ -82,7 +84,8 @@ func (s *Solver) nested(t *term, r reading) []row {
 	return rows
 }
 
-func (s *Solver) leaves(rows []row, r reading) []row {
+// leaves descends into values that are lists, as flatten does. It returns nil if one may or may not be.
+func (s *Solver) leaves(rows []row, r expansion) []row {
 	var leaves []row
 	for _, each := range rows {
 		switch s.shapeOf(each.val).kind {
@@ -102,7 +105,8 @@ func (s *Solver) leaves(rows []row, r reading) []row {
 	return leaves
 }
 
-func (s *Solver) union(t *term, r reading) []row {
+// union expands merge, concat or setunion to the rows of all their arguments.
+func (s *Solver) union(t *term, r expansion) []row {
 	var rows []row
 	conversion := strconv.Itoa(t.id) // the other parts decide which type an element gets
 	for i, arg := range t.args {
@@ -113,7 +117,8 @@ func (s *Solver) union(t *term, r reading) []row {
 			part.plain, part.sortedBy = false, nil
 			switch t.text {
 			case "merge":
-				if part.key = s.text(part.key); i < len(t.args)-1 {
+				part.key = s.text(part.key)
+				if i < len(t.args)-1 {
 					part.val = s.unique() // a later map may replace it
 				}
 				part.sortedBy = part.key
@@ -188,7 +193,7 @@ func (s *Solver) inferCall(t *term) *shape {
 	case "concat":
 		return &shape{kind: List, elem: s.joinAll(t.args).converted().element()}
 	case "flatten":
-		for first.kind == List || first.kind == Set {
+		for first.isSequence() {
 			first = first.element()
 		}
 		return &shape{kind: List, elem: first}

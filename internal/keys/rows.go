@@ -8,18 +8,22 @@ import (
 )
 
 // row describes a collection, or one part of a union: for every choice of elements that meets the
-// conditions, it has this key and this value.
+// conditions, it has this key and this value. The row of
+//
+//	{ for k, v in var.users : v.name => k if v.active }
+//
+// has one element of var.users, the condition v.active, the key v.name and the value k.
 type row struct {
 	elements []*term
 	conds    []condition
 	key, val *term
 	sortedBy *term           // if it is a string, iteration strictly ascends by it
 	state    []*config.Block // the resources whose instances in state limit the row
-	plain    bool            // it is its one source, or nothing
+	plain    bool            // it is one collection with its own keys and values, or else empty
 }
 
-// reading is how to expand a collection.
-type reading struct {
+// expansion is the options for turning a collection into rows.
+type expansion struct {
 	busy  []*term // the elements that outer loops are at
 	split bool    // take a union apart, rather than as one source
 }
@@ -35,14 +39,14 @@ const (
 	maxSteps = 20000
 )
 
-func (r reading) inside(outer row) reading {
+func (r expansion) inside(outer row) expansion {
 	r.busy = slices.Concat(r.busy, outer.elements)
 	return r
 }
 
 // expand returns one row unless r.split is set. The caller may change the slice, but not the
 // slices in a row.
-func (s *Solver) expand(t *term, r reading) []row {
+func (s *Solver) expand(t *term, r expansion) []row {
 	key, shared := rowsKey{t, r.split}, len(r.busy) == 0
 	if rows, ok := s.rows[key]; ok && shared {
 		return slices.Clone(rows)
@@ -50,8 +54,11 @@ func (s *Solver) expand(t *term, r reading) []row {
 	rows := []row{s.source(t, r)}
 	if shared {
 		s.rows[key] = rows // a cycle ends here
-	} else if s.steps--; s.steps < 0 {
-		return rows
+	} else {
+		s.steps--
+		if s.steps < 0 {
+			return rows
+		}
 	}
 	if known := s.reduce(t, r); known != nil && len(known) <= maxRows {
 		rows = known
@@ -62,7 +69,9 @@ func (s *Solver) expand(t *term, r reading) []row {
 	return slices.Clone(rows)
 }
 
-func (s *Solver) source(t *term, r reading) row {
+// source is the row of a collection that is not looked into. Nested loops over one collection get
+// different elements of it.
+func (s *Solver) source(t *term, r expansion) row {
 	nth := 0
 	for _, element := range r.busy {
 		if element.args[0] == t {
@@ -77,9 +86,9 @@ func (s *Solver) source(t *term, r reading) row {
 	return row{elements: []*term{element}, key: key, val: val, sortedBy: key, plain: true}
 }
 
-// reduce returns nil for what it cannot see through, which includes nonsensitive on purpose: a
-// loop over the marked collection has a marked result, and a loop over the resource has not.
-func (s *Solver) reduce(t *term, r reading) []row {
+// reduce returns nil for what it cannot see through. That includes nonsensitive(x) on purpose: a loop
+// over a sensitive x has a sensitive result, and a loop over a resource made from it has not.
+func (s *Solver) reduce(t *term, r expansion) []row {
 	switch t.op {
 	case opRef:
 		if b := s.module.Block(t.text); b != nil && b.Attr("for_each") != nil {
@@ -101,7 +110,7 @@ func (s *Solver) reduce(t *term, r reading) []row {
 }
 
 // repetition is what each.key and each.value range over in a block with for_each.
-func (s *Solver) repetition(b *config.Block, r reading) []row {
+func (s *Solver) repetition(b *config.Block, r expansion) []row {
 	rows := s.expand(s.root(b.Attr("for_each")), r)
 	for i, row := range rows {
 		if row.plain && len(row.conds) == 0 {
@@ -113,7 +122,7 @@ func (s *Solver) repetition(b *config.Block, r reading) []row {
 	return rows
 }
 
-func (s *Solver) instances(b *config.Block, r reading) []row {
+func (s *Solver) instances(b *config.Block, r expansion) []row {
 	rows := s.repetition(b, r)
 	for i := range rows {
 		rows[i].val, rows[i].plain, rows[i].state = s.index(s.make(opRef, b.Address()), rows[i].key), false, nil
@@ -142,33 +151,37 @@ func (s *Solver) unify(rows []row, of *term) []row {
 	return rows
 }
 
-func (s *Solver) branches(t *term, r reading) []row {
-	if !t.args[1].empty() && !t.args[2].empty() {
-		return nil
+// branches expands var.on ? x : {} to x under the condition var.on. One branch must be empty.
+func (s *Solver) branches(t *term, r expansion) []row {
+	test, yes, no := t.args[0], t.args[1], t.args[2]
+	branch, taken := yes, true
+	if !no.empty() {
+		if !yes.empty() {
+			return nil
+		}
+		branch, taken = no, false
 	}
-	taken, branch := t.args[2].empty(), t.args[2]
-	if taken {
-		branch = t.args[1]
-	}
+	written, _ := t.node.Conditional()
 	rows := s.unify(s.expand(branch, r), branch)
 	for i := range rows {
-		rows[i].conds = slices.Concat(rows[i].conds, s.conditions(t.args[0], taken, t.node.Kids[0]))
+		rows[i].conds = slices.Concat(rows[i].conds, s.conditions(test, taken, written.Test))
 	}
 	return rows
 }
 
-func (s *Solver) comprehension(t *term, r reading) []row {
-	loop, isLoop := t.node.Loop()
-	if kind := s.shapeOf(t.args[0]).kind; !isLoop && kind != List && kind != Set {
+func (s *Solver) comprehension(t *term, r expansion) []row {
+	loop, _ := t.node.Loop()
+	splat, isSplat := t.node.Splat()
+	if sequence := s.shapeOf(t.args[0]).isSequence(); isSplat && !sequence {
 		return nil
 	}
 	rows := s.expand(t.args[0], r)
 	for i := range rows {
 		row := &rows[i]
-		e := t.env.bind(t.node, nil, row.key, row.val)
+		e := t.env.bind(Binder{Loop: t.node}, row.key, row.val)
 		row.key, row.plain = s.unique(), false
-		if !isLoop {
-			row.val = s.term(t.node.Kids[1], e)
+		if isSplat {
+			row.val = s.term(splat.Each, e)
 			continue
 		}
 		row.val = s.term(loop.Value, e)
@@ -186,12 +199,12 @@ func (s *Solver) comprehension(t *term, r reading) []row {
 	return rows
 }
 
-// filter adds conditions to a row. A guard that holds in every normal plan drops no key, but ties
-// the row to state.
+// filter adds conditions to a row. A guard such as contains(keys(aws_vpc.this), k), where k is known
+// to be a key of that resource, drops no key in a normal plan. It only ties the row to state.
 func (s *Solver) filter(r *row, conds []condition) {
 	for _, c := range conds {
 		if c.calls("contains", 2) && c.args[0].calls("keys", 1) && s.isString(c.args[1]) {
-			guarded := s.expand(c.args[0].args[0], reading{})[0]
+			guarded := s.expand(c.args[0].args[0], expansion{})[0]
 			if missing, same := s.lacks(*r, c.args[1], guarded); same && len(missing) == 0 {
 				r.state = slices.Concat(r.state, guarded.state)
 				continue
@@ -202,7 +215,7 @@ func (s *Solver) filter(r *row, conds []condition) {
 }
 
 // descend replaces each row by the rows of its value.
-func (s *Solver) descend(outers []row, r reading) []row {
+func (s *Solver) descend(outers []row, r expansion) []row {
 	var rows []row
 	for _, outer := range outers {
 		for _, inner := range s.expand(outer.val, r.inside(outer)) {

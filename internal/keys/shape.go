@@ -45,8 +45,12 @@ var (
 func declaredShape(t cty.Type) *shape {
 	s := &shape{declared: !t.HasDynamicTypes()}
 	switch {
-	case t.IsPrimitiveType():
-		return map[cty.Type]*shape{cty.String: stringShape, cty.Number: numberShape, cty.Bool: boolShape}[t]
+	case t == cty.String:
+		return stringShape
+	case t == cty.Number:
+		return numberShape
+	case t == cty.Bool:
+		return boolShape
 	case t.IsListType():
 		s.kind, s.elem = List, declaredShape(t.ElementType())
 	case t.IsSetType():
@@ -120,15 +124,18 @@ func (s *shape) converted() *shape {
 	return &shape{kind: s.kind}
 }
 
+// uniform reports whether the elements already have one type, so that a conversion leaves them alone.
 func (s *shape) uniform() bool {
 	return s.kind == nothing || s.element().declared || s.element().kind == nothing
 }
 
 // makesSet reports whether toset cannot fail, as it does on a map or on [1, true].
-func (s *shape) makesSet() bool { return (s.kind == List || s.kind == Set) && s.uniform() }
+func (s *shape) makesSet() bool { return s.isSequence() && s.uniform() }
+
+func (s *shape) isSequence() bool { return s.kind == List || s.kind == Set }
 
 func (s *Solver) shapeOf(t *term) *shape {
-	if t.op == opKey && t.args[0].args[0].keyed {
+	if t.op == opKey && t.collection().keyed {
 		return stringShape
 	}
 	if t.shape == nil {
@@ -163,9 +170,9 @@ func (s *Solver) infer(t *term) *shape {
 	case opIndex:
 		return s.shapeOf(t.args[0]).element()
 	case opValue:
-		return s.shapeOf(t.args[0].args[0]).element()
+		return s.shapeOf(t.collection()).element()
 	case opKey:
-		return s.shapeOf(t.args[0].args[0]).key()
+		return s.shapeOf(t.collection()).key()
 	case opBound:
 		if t.text[0] == 'k' {
 			return s.shapeOf(t.args[0]).key()
@@ -201,6 +208,7 @@ func (s *shape) key() *shape {
 	return unknownShape
 }
 
+// unified is the shape of whichever of the terms is chosen, after all are converted to one type.
 func (s *Solver) unified(terms []*term) *shape {
 	filled := slices.DeleteFunc(slices.Clone(terms), (*term).empty)
 	if len(filled) == 0 {
@@ -232,10 +240,10 @@ func (s *Solver) inferReference(address string) *shape {
 func (s *Solver) inferObject(t *term) *shape {
 	object, computed := &shape{kind: Map, attrs: map[string]*shape{}}, false
 	var values []*term
-	for i := 0; i < len(t.args); i += 2 {
-		name, literal := t.args[i].stringLiteral()
-		object.attrs[name], computed = s.shapeOf(t.args[i+1]), computed || !literal
-		values = append(values, t.args[i+1])
+	for _, f := range t.fields {
+		name, literal := f.key.stringLiteral()
+		object.attrs[name], computed = s.shapeOf(f.value), computed || !literal
+		values = append(values, f.value)
 	}
 	if computed {
 		return &shape{kind: Map, elem: s.joinAll(values)}
@@ -247,7 +255,7 @@ func (s *Solver) inferLoop(t *term) *shape {
 	l, ok := t.node.Loop()
 	switch {
 	case !ok:
-		if kind := s.shapeOf(t.args[0]).kind; kind != List && kind != Set {
+		if !s.shapeOf(t.args[0]).isSequence() {
 			return &shape{kind: List} // a splat wraps anything else in a list
 		}
 		return &shape{kind: List, elem: s.shapeOf(t.args[1])}

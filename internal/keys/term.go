@@ -4,6 +4,7 @@
 package keys
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/hashicorp/hcl/v2"
@@ -38,29 +39,37 @@ const (
 
 // term is an expression's meaning. Equal terms are one pointer.
 type term struct {
-	op    op
-	text  string
-	args  []*term
-	id    int
-	value cty.Value
-	node  *config.Node // where it was first met
-	env   *env
+	op     op
+	text   string
+	args   []*term
+	id     int // greater than the ids of its args
+	value  cty.Value
+	fields []field      // of an opObject
+	node   *config.Node // where it was first met
+	env    *env
 
 	shape *shape
 	keyed bool // some for_each takes it as it is, so it is a map or a set of strings
 }
 
+type field struct{ key, value *term }
+
 // env binds the variables of a loop, of a repeated block or of a splat.
 type env struct {
+	Binder   // its Loop may also be a splat
 	outer    *env
-	loop     *config.Node
-	block    *config.Block
 	key, val *term
 	depth    int
 }
 
-func (e *env) bind(loop *config.Node, block *config.Block, key, val *term) *env {
-	return &env{e, loop, block, key, val, e.level() + 1}
+func (e *env) bind(b Binder, key, val *term) *env { return &env{b, e, key, val, e.level() + 1} }
+
+// find returns the innermost binding by b, or nil.
+func (e *env) find(b Binder) *env {
+	for e != nil && e.Binder != b {
+		e = e.outer
+	}
+	return e
 }
 
 func (e *env) level() int {
@@ -110,6 +119,9 @@ func (t *term) calls(function string, args int) bool {
 	return t.op == opCall && t.text == function && len(t.args) == args
 }
 
+// collection is what the opKey or opValue t is taken from.
+func (t *term) collection() *term { return t.args[0].args[0] }
+
 func (t *term) is(v cty.Value) bool { return t.op == opLiteral && t.value.RawEquals(v) }
 
 func (t *term) stringLiteral() (string, bool) {
@@ -134,7 +146,8 @@ func (t *term) asKey() *term {
 	return t
 }
 
-// root is the term of a whole attribute that uses no loop variable. A cycle is unique.
+// root is the term of a whole attribute that uses no loop variable. A reference that leads back to
+// the attribute equals nothing else.
 func (s *Solver) root(a *config.Attr) *term {
 	if s.roots[a] == nil {
 		s.roots[a] = s.unique()
@@ -153,12 +166,12 @@ func (s *Solver) term(n *config.Node, e *env) *term {
 		ref := n.Ref()
 		return s.traverse(s.reference(ref, e), ref.Rest)
 	case *hclsyntax.RelativeTraversalExpr:
-		return s.traverse(s.term(n.Kids[0], e), expr.Traversal)
+		return s.traverse(s.term(n.Kid(expr.Source), e), expr.Traversal)
 	case *hclsyntax.ForExpr, *hclsyntax.SplatExpr:
 		return s.loop(n, e)
 	case *hclsyntax.AnonSymbolExpr:
 		for ; e != nil; e = e.outer {
-			if splat, ok := e.splat(); ok && splat.Item == expr {
+			if splat, ok := e.Loop.Splat(); ok && splat.Expr.(*hclsyntax.SplatExpr).Item == expr {
 				return e.val
 			}
 		}
@@ -173,14 +186,6 @@ func (s *Solver) term(n *config.Node, e *env) *term {
 		t.node = n
 	}
 	return t
-}
-
-func (e *env) splat() (*hclsyntax.SplatExpr, bool) {
-	if e.loop == nil {
-		return nil, false
-	}
-	splat, ok := e.loop.Expr.(*hclsyntax.SplatExpr)
-	return splat, ok
 }
 
 var operators = map[*hclsyntax.Operation]string{
@@ -199,7 +204,7 @@ func (s *Solver) compound(n *config.Node, args []*term) *term {
 	case *hclsyntax.TupleConsExpr:
 		return s.make(opTuple, "", args...)
 	case *hclsyntax.ObjectConsExpr:
-		return s.make(opObject, "", args...)
+		return s.object(args)
 	case *hclsyntax.TemplateExpr, *hclsyntax.TemplateJoinExpr:
 		for i, part := range args {
 			args[i] = part.asKey()
@@ -218,6 +223,18 @@ func (s *Solver) compound(n *config.Node, args []*term) *term {
 	return s.unique()
 }
 
+// object takes keys and values in turn.
+func (s *Solver) object(args []*term) *term {
+	t := s.make(opObject, "", args...)
+	if t.fields == nil {
+		for pair := range slices.Chunk(args, 2) {
+			t.fields = append(t.fields, field{pair[0], pair[1]})
+		}
+	}
+	return t
+}
+
+// binary gives comparisons one spelling: a < b is b > a, and a == b is b == a.
 func (s *Solver) binary(operator string, a, b *term) *term {
 	switch operator {
 	case "!=":
@@ -246,14 +263,13 @@ func (s *Solver) reference(ref config.Ref, e *env) *term {
 		if ref.Block == nil && ref.Address != "self" {
 			return s.make(opRef, ref.Address)
 		}
-	case config.LoopKey, config.LoopValue, config.EachKey, config.EachValue:
-		for ; e != nil; e = e.outer {
-			if e.loop == ref.Loop && e.block == ref.Block {
-				if ref.Kind == config.LoopKey || ref.Kind == config.EachKey {
-					return e.key
-				}
-				return e.val
-			}
+	case config.LoopKey, config.EachKey:
+		if bound := e.find(Binder{ref.Loop, ref.Block}); bound != nil {
+			return bound.key
+		}
+	case config.LoopValue, config.EachValue:
+		if bound := e.find(Binder{ref.Loop, ref.Block}); bound != nil {
+			return bound.val
 		}
 	}
 	return s.unique()
@@ -278,13 +294,13 @@ func (s *Solver) attr(of *term, name string) *term {
 		return s.make(opConverted, of.text, s.attr(of.args[0], name))
 	}
 	// The last of two equal keys wins, and a computed key may be any.
-	for i := len(of.args) - 2; of.op == opObject && i >= 0; i -= 2 {
-		key, literal := of.args[i].stringLiteral()
+	for _, f := range slices.Backward(of.fields) {
+		key, literal := f.key.stringLiteral()
 		if !literal {
 			break
 		}
 		if key == name {
-			return of.args[i+1]
+			return f.value
 		}
 	}
 	return s.make(opAttr, name, of)
@@ -294,17 +310,18 @@ func (s *Solver) index(of, key *term) *term {
 	if name, ok := key.stringLiteral(); ok {
 		return s.attr(of, name)
 	}
-	if k := key.asKey(); k.op == opKey && k.args[0].args[0] == of {
-		return s.make(opValue, "", k.args[0])
+	if k := key.asKey(); k.op == opKey && k.collection() == of {
+		return s.make(opValue, "", k.args[0]) // m[k] in a loop over m is the loop's value
 	}
 	return s.make(opIndex, "", of, key.asKey())
 }
 
-// loop names the variables of a loop or splat by their depth, so that their spelling is lost.
+// loop names the variables of a loop or splat by their depth, so that [for a in x : a] and
+// [for b in x : b] are one term.
 func (s *Solver) loop(n *config.Node, e *env) *term {
 	depth := strconv.Itoa(e.level())
 	args := []*term{s.term(n.Kids[0], e)}
-	inner := e.bind(n, nil, s.make(opBound, "k"+depth, args[0]), s.make(opBound, "v"+depth, args[0]))
+	inner := e.bind(Binder{Loop: n}, s.make(opBound, "k"+depth, args[0]), s.make(opBound, "v"+depth, args[0]))
 	for _, kid := range n.Kids[1:] {
 		args = append(args, s.term(kid, inner))
 	}
@@ -321,15 +338,9 @@ func (s *Solver) loop(n *config.Node, e *env) *term {
 
 // mentions reports whether part occurs in t.
 func (t *term) mentions(part *term, seen map[*term]bool) bool {
-	// A term is younger than its parts.
 	if t.id <= part.id || seen[t] {
 		return t == part
 	}
 	seen[t] = true
-	for _, arg := range t.args {
-		if arg.mentions(part, seen) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(t.args, func(arg *term) bool { return arg.mentions(part, seen) })
 }

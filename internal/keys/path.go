@@ -16,31 +16,30 @@ type Binder struct {
 	Block *config.Block
 }
 
-// step is one thing on the way from a top-level block to an expression.
+// step is one thing that encloses an expression: a binder, or a condition that must hold for the
+// expression to be evaluated.
 type step struct {
 	Binder
 	test *config.Node // if set, the step is this condition; with a Loop, its filter
-	want bool
+	want bool         // the value that test must have
 }
 
-// place is what is known where an expression is evaluated.
-type place struct {
+// context is what is known of the loops and conditions around an expression.
+type context struct {
 	env   *env
 	all   row // everything so far
 	outer row // everything before the last binder
 	own   row // the last binder and its filter
 }
 
+// pathTo lists what encloses n, outermost first.
 func pathTo(n *config.Node) []step {
 	var path []step
 	for kid, p := n, n.Parent; p != nil; kid, p = p, p.Parent {
-		if kid == p.Kids[0] {
-			continue
+		if c, ok := p.Conditional(); ok && kid != c.Test {
+			path = append(path, step{test: c.Test, want: kid == c.True})
 		}
-		if _, ok := p.Expr.(*hclsyntax.ConditionalExpr); ok {
-			path = append(path, step{test: p.Kids[0], want: kid == p.Kids[1]})
-		}
-		if loop, ok := p.Loop(); ok {
+		if loop, ok := p.Loop(); ok && kid != loop.Coll {
 			if loop.Cond != nil && kid != loop.Cond {
 				path = append(path, step{Binder{Loop: p}, loop.Cond, true})
 			}
@@ -52,13 +51,21 @@ func pathTo(n *config.Node) []step {
 			path = append(path, step{Binder: Binder{Block: dynamic}})
 		}
 	}
-	if top := n.Attr.Block.Top(); top.Type != "locals" && (n.Attr.Block != top || n.Attr.Name != "for_each" && n.Attr.Name != "count") {
-		path = append(path, repeatStep(top)...)
+	if isPerInstance(n.Attr) {
+		path = append(path, repeatStep(n.Attr.Block.Top())...)
 	}
 	slices.Reverse(path)
 	return path
 }
 
+// isPerInstance reports whether a is evaluated once for each instance of its top-level block.
+func isPerInstance(a *config.Attr) bool {
+	decidesInstances := a.Block.Parent == nil && (a.Name == "for_each" || a.Name == "count")
+	return a.Block.Top().Type != "locals" && !decidesInstances
+}
+
+// repeatStep is a block's for_each as a binder, or its count as a condition: with
+// count = var.on ? 1 : 0, var.on holds inside the block.
 func repeatStep(b *config.Block) []step {
 	if b.Attr("for_each") != nil {
 		return []step{{Binder: Binder{Block: b}}}
@@ -70,10 +77,10 @@ func repeatStep(b *config.Block) []step {
 	if definition := count.Definition(); definition != nil {
 		count = definition.Inner()
 	}
-	if _, ok := count.Expr.(*hclsyntax.ConditionalExpr); ok {
-		for i, branch := range count.Kids[1:] {
+	if c, ok := count.Conditional(); ok {
+		for _, branch := range []*config.Node{c.True, c.False} {
 			if v, ok := branch.Literal(); ok && v.RawEquals(cty.Zero) {
-				return []step{{test: count.Kids[0], want: i == 1}}
+				return []step{{test: c.Test, want: branch == c.False}}
 			}
 		}
 	}
@@ -84,48 +91,50 @@ func repeatStep(b *config.Block) []step {
 	return []step{{test: count, want: true}}
 }
 
-// places follows a path. There is one place unless split is set; nil means too many.
-func (s *Solver) places(path []step, split bool) []place {
-	places := []place{{}}
+// contexts follows a path. It gives one context, or with split one for each part of a union that a
+// loop ranges over. Nil means too many.
+func (s *Solver) contexts(path []step, split bool) []context {
+	contexts := []context{{}}
 	for _, st := range path {
-		var next []place
-		for _, p := range places {
-			next = append(next, s.advance(p, st, split)...)
+		var next []context
+		for _, c := range contexts {
+			next = append(next, s.advance(c, st, split)...)
 		}
-		if places = next; len(places) > maxRows {
+		contexts = next
+		if len(contexts) > maxRows {
 			return nil
 		}
 	}
-	return places
+	return contexts
 }
 
-func (s *Solver) advance(p place, st step, split bool) []place {
+func (s *Solver) advance(c context, st step, split bool) []context {
 	if st.test != nil {
-		conds := s.conditions(s.term(st.test, p.env), st.want, st.test)
-		p.all.conds, p.own.conds = slices.Concat(p.all.conds, conds), slices.Concat(p.own.conds, conds)
-		return []place{p}
+		conds := s.conditions(s.term(st.test, c.env), st.want, st.test)
+		c.all.conds, c.own.conds = slices.Concat(c.all.conds, conds), slices.Concat(c.own.conds, conds)
+		return []context{c}
 	}
-	r := reading{p.all.elements, split}
+	r := expansion{c.all.elements, split}
 	var rows []row
-	switch {
-	case st.Loop != nil:
-		rows = s.expand(s.term(st.Loop.Kids[0], p.env), r)
+	switch loop, isLoop := st.Loop.Loop(); {
+	case isLoop:
+		rows = s.expand(s.term(loop.Coll, c.env), r)
 	case st.Block.Parent != nil:
-		rows = s.expand(s.term(st.Block.Attr("for_each").Root(), p.env), r)
+		rows = s.expand(s.term(st.Block.Attr("for_each").Root(), c.env), r)
 	default:
 		rows = s.repetition(st.Block, r)
 	}
-	places := make([]place, len(rows))
+	contexts := make([]context, len(rows))
 	for i, own := range rows {
-		places[i] = place{p.env.bind(st.Loop, st.Block, own.key, own.val), p.all.then(own), p.all, own}
+		contexts[i] = context{c.env.bind(st.Binder, own.key, own.val), c.all.then(own), c.all, own}
 	}
-	return places
+	return contexts
 }
 
-// at is the term of n in its own place.
+// at is the term of n, with the variables around it bound.
 func (s *Solver) at(n *config.Node) *term {
 	s.steps = maxSteps
-	return s.term(n, s.places(pathTo(n), false)[0].env)
+	return s.term(n, s.contexts(pathTo(n), false)[0].env)
 }
 
 // Kind is what n provably is.
@@ -161,12 +170,8 @@ func (s *Solver) Same(a, b *config.Node) bool { return s.at(a).asKey() == s.at(b
 // IsKeyOf reports whether n, which lies in the binder, has the value of the binder's key.
 func (s *Solver) IsKeyOf(n *config.Node, b Binder) bool {
 	s.steps = maxSteps
-	e := s.places(pathTo(n), false)[0].env
+	e := s.contexts(pathTo(n), false)[0].env
 	t := s.term(n, e)
-	for ; e != nil; e = e.outer {
-		if e.loop == b.Loop && e.block == b.Block {
-			return t.asKey() == e.key.asKey()
-		}
-	}
-	return false
+	bound := e.find(b)
+	return bound != nil && t.asKey() == bound.key.asKey()
 }
