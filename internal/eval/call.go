@@ -13,25 +13,25 @@ import (
 	"tf-fixkeys/internal/refs"
 )
 
-func (r *run) function(name string) (function.Function, bool) {
-	if r.foreign != nil {
-		if f, ok := r.foreign.Functions[name]; ok {
+func (ev *evaluator) function(name string) (function.Function, bool) {
+	if ev.foreign != nil {
+		if f, ok := ev.foreign.Functions[name]; ok {
 			return f, true
 		}
 	}
-	if r.table == nil {
-		r.table = funcs.Table(r.files)
+	if ev.table == nil {
+		ev.table = funcs.Table(ev.files)
 	}
-	f, ok := r.table[name]
+	f, ok := ev.table[name]
 	return f, ok
 }
 
 func (s *scope) call(e *hclsyntax.FunctionCallExpr) (cty.Value, hcl.Diagnostics) {
-	r, name := s.in.run, strings.TrimPrefix(e.Name, "core::")
-	if s.in.Module == nil && r.foreign == nil {
+	ev, name := s.in.ev, strings.TrimPrefix(e.Name, "core::")
+	if s.in.Module == nil && ev.foreign == nil {
 		return problem("Function calls not allowed", e)
 	}
-	_, ok := r.function(name)
+	_, ok := ev.function(name)
 	switch {
 	case refs.Impure.Has(name):
 		return typed(fail(ApplyTime, "function "+name, "is not known until apply").Value(), cty.String), nil
@@ -39,7 +39,7 @@ func (s *scope) call(e *hclsyntax.FunctionCallExpr) (cty.Value, hcl.Diagnostics)
 		return Hidden("function "+name, "cannot be evaluated offline"), nil
 	case name == "try" || name == "can" && len(e.Args) == 1:
 		return s.try(e, name == "can")
-	case len(s.bindings) > 0 && (name == "contains" || name == "index") && len(e.Args) == 2 && !e.ExpandFinal:
+	case len(s.bindings) > 0 && isSearch(e, name):
 		return s.search(e, name)
 	}
 	args, diags := s.all(e.Args)
@@ -63,32 +63,33 @@ func (s *scope) call(e *hclsyntax.FunctionCallExpr) (cty.Value, hcl.Diagnostics)
 }
 
 func (s *scope) apply(e *hclsyntax.FunctionCallExpr, name string, args []cty.Value) (cty.Value, hcl.Diagnostics) {
-	r := s.in.run
+	ev := s.in.ev
 	if v, ok := s.shortcut(name, args); ok {
 		return v, nil
 	}
-	found := r.prepare(name, args)
+	found := ev.prepare(name, args)
 	if found.limit != nil {
 		return found.limit.Value(), nil //nolint:nilerr // our failures are values
 	}
 	if found.untyped && refs.Renders.Has(name) {
-		return unknown(errSchema, args...), nil // its loops would take a set for a list
+		return unknown(errSchema, args...), nil // a loop in the template could take a set for a list
 	}
-	if ty, ok := refs.ConvertsTo[name]; ok && len(args) == 1 && hasParts(args[0]) && (!found.exact() || found.elements > smallCollection) {
-		if v, ok := r.convert(args[0], ty, nil); ok {
+	suitsLibrary := found.exact() && found.elements <= smallCollection
+	if ty, ok := refs.ConvertsTo[name]; ok && len(args) == 1 && hasParts(args[0]) && !suitsLibrary {
+		if v, ok := ev.convert(args[0], ty, nil); ok {
 			return v, nil
 		}
 	}
-	v, diags := r.invoke(e, name, args)
+	v, diags := ev.invoke(e, name, args)
 	switch {
 	case diags != nil && found.exact():
 		return cty.DynamicVal, diags
 	case diags != nil:
-		return unknown(found.doubt(), args...), nil //nolint:nilerr // it may be our stand-in that does not suit
+		return unknown(found.doubt(), args...), nil //nolint:nilerr // the error may be due to our stand-in for an unknown value
 	case found.untyped || found.cause != nil && !refs.MovesValues.Has(name):
 		s.doubt = graver(s.doubt, found.doubt())
 	}
-	if limit := r.survey(v).limit; limit != nil {
+	if limit := ev.survey(v).limit; limit != nil {
 		return limit.Value(), nil
 	}
 	if !found.exact() || !v.IsWhollyKnown() {
@@ -118,54 +119,57 @@ func unifiedBy(name string, args []cty.Value) (peers []cty.Type) {
 	return distinct(peers)
 }
 
-// prepare replaces in args what the function must not see, and surveys them.
-func (r *run) prepare(name string, args []cty.Value) survey {
-	found := r.survey(args...)
+// prepare replaces in args what the function would misread, and surveys them. A set with an unknown
+// element becomes unknown. So does a resource instance, unless the function only moves it.
+func (ev *evaluator) prepare(name string, args []cty.Value) survey {
+	found := ev.survey(args...)
 	if found.limit != nil || found.exact() {
 		return found
 	}
-	carries := refs.Converts.Has(name) || refs.MovesValues.Has(name)
+	movesValues := refs.Converts.Has(name) || refs.MovesValues.Has(name)
 	if name == "setproduct" && slices.ContainsFunc(args, func(v cty.Value) bool { return v.Type().IsSetType() || maybeSet(v) }) {
-		carries = false
+		movesValues = false
 	}
 	for i, arg := range args {
 		switch {
 		case unordered(arg) && !refs.ConvertsTo[name].IsSetType():
 			args[i] = typed(dependent(arg), arg.Type())
-		case !carries:
-			args[i], _ = r.reveal(arg)
+		case !movesValues:
+			args[i], _ = ev.reveal(arg)
 		case name != "coalesce" && !refs.ChangesSecrecy.Has(name):
 			args[i] = opened(arg)
 		}
 		if name == "setproduct" && args[i].Type().IsTupleType() {
-			args[i] = r.factor(args[i])
+			args[i] = ev.factor(args[i])
 		}
 	}
-	return r.survey(args...)
+	return ev.survey(args...)
 }
 
-// factor is a tuple as setproduct takes it. With a set among the factors, the product is ordered otherwise.
-func (r *run) factor(tuple cty.Value) cty.Value {
-	list, ok := r.convert(tuple, cty.List(cty.DynamicPseudoType), nil)
+// factor converts a tuple to the list that setproduct makes of it. It is unknown if the engine may
+// hold the tuple as a set, which would give the product another order.
+func (ev *evaluator) factor(tuple cty.Value) cty.Value {
+	list, ok := ev.convert(tuple, cty.List(cty.DynamicPseudoType), nil)
 	if !ok || maybeSet(tuple) || list.Type().IsTupleType() {
-		return unknown(r.survey(tuple).doubt(), tuple)
+		return unknown(ev.survey(tuple).doubt(), tuple)
 	}
 	return list
 }
 
-func (r *run) invoke(e *hclsyntax.FunctionCallExpr, name string, args []cty.Value) (cty.Value, hcl.Diagnostics) {
-	r.spend(callSteps)
+func (ev *evaluator) invoke(e *hclsyntax.FunctionCallExpr, name string, args []cty.Value) (cty.Value, hcl.Diagnostics) {
+	ev.spend(callSteps)
 	call := *e
 	call.Name, call.ExpandFinal, call.Args = name, false, make([]hclsyntax.Expression, len(args))
 	for i, arg := range args {
 		call.Args[i] = &result{e, arg, nil}
 	}
 	ctx := &hcl.EvalContext{}
-	if name == "templatestring" && len(args) > 0 && !e.ExpandFinal && isReference(e.Args[0]) {
+	// templatestring checks that it is given a reference, so one must stay a reference.
+	if name == "templatestring" && len(args) > 0 && !e.ExpandFinal && funcs.IsReference(e.Args[0]) {
 		call.Args[0] = &hclsyntax.ScopeTraversalExpr{Traversal: hcl.Traversal{hcl.TraverseRoot{Name: "template"}}}
 		ctx.Variables = map[string]cty.Value{"template": args[0]}
 	}
-	f, _ := r.function(name)
+	f, _ := ev.function(name)
 	ctx.Functions = map[string]function.Function{name: f}
 	v, diags := call.Value(ctx)
 	if diags.HasErrors() && name == "range" {
@@ -177,18 +181,8 @@ func (r *run) invoke(e *hclsyntax.FunctionCallExpr, name string, args []cty.Valu
 	return v, nil
 }
 
-func isReference(expr hclsyntax.Expression) bool {
-	switch expr := expr.(type) {
-	case *hclsyntax.RelativeTraversalExpr:
-		return isReference(expr.Source)
-	case *hclsyntax.IndexExpr:
-		return isReference(expr.Collection)
-	}
-	_, ok := expr.(*hclsyntax.ScopeTraversalExpr)
-	return ok
-}
-
-// try chooses an argument only if the engine cannot fail on it, and passes one over only if it must.
+// try takes an argument only if the engine surely evaluates it, and skips one only if the engine
+// surely fails on it. Otherwise the result is unknown.
 func (s *scope) try(e *hclsyntax.FunctionCallExpr, can bool) (cty.Value, hcl.Diagnostics) {
 	doubt, trying := s.doubt, s.trying
 	defer func() { s.doubt, s.trying = doubt, trying }()
@@ -198,7 +192,7 @@ func (s *scope) try(e *hclsyntax.FunctionCallExpr, can bool) (cty.Value, hcl.Dia
 		if diags != nil {
 			continue
 		}
-		switch cause := graver(s.doubt, s.in.run.pending(v)); {
+		switch cause := graver(s.doubt, s.in.ev.pending(v)); {
 		case cause != nil && can:
 			return typed(unknown(cause), cty.Bool), nil
 		case cause != nil:
@@ -215,11 +209,11 @@ func (s *scope) try(e *hclsyntax.FunctionCallExpr, can bool) (cty.Value, hcl.Dia
 }
 
 // pending is why the engine does not wholly know v in a first plan, or nil.
-func (r *run) pending(v cty.Value) *Failure {
+func (ev *evaluator) pending(v cty.Value) *Failure {
 	if v.Type().IsPrimitiveType() {
 		return causeOf(v)
 	}
-	v, found := r.reveal(v)
+	v, found := ev.reveal(v)
 	if found.cause == nil || !v.IsKnown() {
 		return causeOf(v)
 	}

@@ -56,18 +56,19 @@ func isPlaceholder(v cty.Value) bool {
 	return v.Type() == cty.DynamicPseudoType && !v.IsKnown() && causeOf(v) == nil
 }
 
+// reconcile converts the chosen branch v to the type that it shares with the other, if there is one.
 func (s *scope) reconcile(v, other cty.Value) (cty.Value, bool) {
 	if other.Type() == cty.DynamicPseudoType && causeOf(other) == nil {
 		return v, true // null, or an error
 	}
-	found := s.in.run.survey(v, other)
+	found := s.in.ev.survey(v, other)
 	switch {
 	case found.limit != nil:
 		return found.limit.Value(), true
 	case v.Type() == cty.DynamicPseudoType && !v.IsKnown():
 		return v, true
-	case !found.exact() && (found.instances || found.untyped || v.Type().HasDynamicTypes() || other.Type().HasDynamicTypes()):
-		if !s.in.run.spend(found.elements * rebuildSteps) {
+	case found.hidesTypes(v, other):
+		if !s.in.ev.spend(found.elements * rebuildSteps) {
 			return errSteps.Value(), true
 		}
 		if !v.IsNull() {
@@ -83,38 +84,38 @@ func (s *scope) reconcile(v, other cty.Value) (cty.Value, bool) {
 	case v.Type() == cty.DynamicPseudoType:
 		return cty.NullVal(other.Type()).WithSameMarks(v), true
 	}
-	ty := s.in.run.commonType(v.Type(), other.Type())
-	if s.in.run.steps < 0 {
+	ty := s.in.ev.commonType(v.Type(), other.Type())
+	if s.in.ev.steps < 0 {
 		return errSteps.Value(), true
 	}
 	if ty == cty.NilType {
 		return cty.DynamicVal, false
 	}
-	return s.in.run.convert(v, ty, nil)
+	return s.in.ev.convert(v, ty, nil)
 }
 
 // commonType unifies the element types of large structures once each: cty compares every pair.
-func (r *run) commonType(a, b cty.Type) cty.Type {
+func (ev *evaluator) commonType(a, b cty.Type) cty.Type {
 	elements := slices.Concat(partTypes(a), partTypes(b))
 	collection := cty.List
 	switch {
 	case len(elements) <= smallCollection:
-		return r.unify(a, b)
+		return ev.unify(a, b)
 	case isMapping(a) && isMapping(b) && !sameShape(a, b):
 		collection = cty.Map
 	case isSequence(a) && isSequence(b) && !sameShape(a, b) && !a.IsSetType() && !b.IsSetType():
 	default:
-		return r.unify(a, b)
+		return ev.unify(a, b)
 	}
-	if element := r.unify(distinct(elements)...); element != cty.NilType && !element.HasDynamicTypes() {
+	if element := ev.unify(distinct(elements)...); element != cty.NilType && !element.HasDynamicTypes() {
 		return collection(element)
 	}
-	return r.unify(a, b)
+	return ev.unify(a, b)
 }
 
 // unify gives no type if there is none, or if the steps run out.
-func (r *run) unify(types ...cty.Type) cty.Type {
-	if !r.spend(unifySteps(types, 1)) {
+func (ev *evaluator) unify(types ...cty.Type) cty.Type {
+	if !ev.spend(unifySteps(types, 1)) {
 		return cty.NilType
 	}
 	ty, _ := convert.UnifyUnsafe(types)
@@ -125,14 +126,15 @@ func (r *run) unify(types ...cty.Type) cty.Type {
 func unifySteps(types []cty.Type, depth int) int {
 	steps := len(types) * (depth*callSteps + len(types)/callSteps)
 	for _, ty := range types {
-		if steps += unifySteps(partTypes(ty), depth+1); steps > maxSteps {
+		steps += unifySteps(partTypes(ty), depth+1)
+		if steps > maxSteps {
 			break
 		}
 	}
 	return steps
 }
 
-// distinct drops repeats of the first few types, which is enough for the collections that people write.
+// distinct drops repeats of the first 64 types, which keeps it linear and is enough in practice.
 func distinct(types []cty.Type) (kept []cty.Type) {
 	for _, ty := range types {
 		if !slices.ContainsFunc(kept[:min(len(kept), smallCollection)], ty.Equals) {
@@ -158,8 +160,9 @@ func sameShape(a, b cty.Type) bool {
 	return true
 }
 
-// blur keeps of v what survives unification with peers whose types are partly out of sight.
-// Strings and the keys of maps do. A number or bool may become a string, and a tuple a set.
+// blur keeps what is sure of v when the engine converts it to a type that it shares with peers, and
+// that type is not known offline. In var.on ? { a = 1 } : data.x.y.tags the key a is sure, and the
+// value is not: it may become "1". Strings and the keys of maps stay. A tuple may become a set.
 func blur(v cty.Value, peers []cty.Type, cause *Failure) cty.Value {
 	ty := v.Type()
 	switch {
@@ -196,11 +199,13 @@ func blurParts(v cty.Value, peers []cty.Type, cause *Failure) parts {
 	var inner []cty.Type
 	if !aligned {
 		for _, peer := range peers {
-			if inner = append(inner, partTypes(peer)...); peer == cty.DynamicPseudoType {
+			inner = append(inner, partTypes(peer)...)
+			if peer == cty.DynamicPseudoType {
 				inner = append(inner, peer)
 			}
 		}
-		if inner = distinct(append(inner, partTypes(v.Type())...)); len(inner) > smallCollection {
+		inner = distinct(append(inner, partTypes(v.Type())...))
+		if len(inner) > smallCollection {
 			inner = []cty.Type{cty.DynamicPseudoType}
 		}
 	}

@@ -11,37 +11,39 @@ import (
 // smallCollection is the size up to which cty is left to compare every pair of element types.
 const smallCollection = 64
 
-// convert is cty's conversion with optional() defaults, which may be nil. It takes linear time,
-// sees into instances, and converts nothing to a type that an unknown neighbour could change.
-func (r *run) convert(v cty.Value, ty cty.Type, defaults *typeexpr.Defaults) (cty.Value, bool) {
+// convert is cty's conversion with optional() defaults, which may be nil. Unlike cty's, it takes linear
+// time, reads the attributes of instances, and guesses no element type that an unknown element could change.
+func (ev *evaluator) convert(v cty.Value, ty cty.Type, defaults *typeexpr.Defaults) (cty.Value, bool) {
 	if ty == cty.DynamicPseudoType {
 		return v, true
 	}
 	if o := opaqueOf(v); o != nil && ty.IsObjectType() {
-		return r.convertObject(v, o.attribute, ty, defaults)
+		return ev.convertObject(v, o.attribute, ty, defaults)
 	}
 	switch v = opened(v); {
-	case !r.spend(1):
+	case !ev.spend(1):
 		return errSteps.Value(), true
-	case unordered(v) && !ty.IsSetType():
-		return typed(dependent(v), ty.WithoutOptionalAttributesDeep()), true
-	case !v.IsKnown() && ty != cty.String:
+	case unordered(v) && !ty.IsSetType(), !v.IsKnown() && ty != cty.String:
 		return typed(dependent(v), ty.WithoutOptionalAttributesDeep()), true
 	case !hasParts(v):
 	case ty.IsObjectType() && isMapping(v.Type()):
 		fields := bare(v).AsValueMap()
-		return r.convertObject(v, func(name string) (cty.Value, bool) {
+		return ev.convertObject(v, func(name string) (cty.Value, bool) {
 			field, ok := fields[name]
 			return field, ok
 		}, ty, defaults)
 	case ty.IsMapType() && isMapping(v.Type()), (ty.IsListType() || ty.IsSetType()) && isSequence(v.Type()):
-		return r.convertCollection(v, ty, defaults)
+		return ev.convertCollection(v, ty, defaults)
 	case ty.IsTupleType() && v.Type().IsTupleType() && ty.Length() == v.Type().Length():
-		p, ok := r.convertParts(v, func(i int) (cty.Type, *typeexpr.Defaults) {
+		p, ok := ev.convertParts(v, func(i int) (cty.Type, *typeexpr.Defaults) {
 			return ty.TupleElementType(i), inner(defaults, strconv.Itoa(i))
 		})
 		return withSecrecy(p.structure(), v), ok
 	}
+	return ctyConvert(v, ty)
+}
+
+func ctyConvert(v cty.Value, ty cty.Type) (cty.Value, bool) {
 	converted, err := convert.Convert(v, ty)
 	if err != nil {
 		return cty.DynamicVal, false
@@ -56,7 +58,7 @@ func inner(defaults *typeexpr.Defaults, step string) *typeexpr.Defaults {
 	return defaults.Children[step]
 }
 
-func (r *run) convertObject(v cty.Value, field func(string) (cty.Value, bool), ty cty.Type, defaults *typeexpr.Defaults) (cty.Value, bool) {
+func (ev *evaluator) convertObject(v cty.Value, field func(string) (cty.Value, bool), ty cty.Type, defaults *typeexpr.Defaults) (cty.Value, bool) {
 	fields := make(map[string]cty.Value, len(ty.AttributeTypes()))
 	for name, fieldType := range ty.AttributeTypes() {
 		part, ok := field(name)
@@ -71,38 +73,41 @@ func (r *run) convertObject(v cty.Value, field func(string) (cty.Value, bool), t
 				part = withSecrecy(fallback, part)
 			}
 		}
-		if fields[name], ok = r.convert(looseIn(v, part), fieldType, inner(defaults, name)); !ok {
+		fields[name], ok = ev.convert(looseIn(v, part), fieldType, inner(defaults, name))
+		if !ok {
 			return cty.DynamicVal, false
 		}
 	}
 	return withSecrecy(cty.ObjectVal(fields), v), true
 }
 
-func (r *run) convertParts(v cty.Value, target func(int) (cty.Type, *typeexpr.Defaults)) (parts, bool) {
+func (ev *evaluator) convertParts(v cty.Value, target func(int) (cty.Type, *typeexpr.Defaults)) (parts, bool) {
 	p := partsOf(v)
 	for i, part := range p.values {
 		if unordered(v) {
 			part = settle(part, causeOf(v))
 		}
 		ty, defaults := target(i)
-		var ok bool
-		if p.values[i], ok = r.convert(looseIn(v, part), ty, defaults); !ok {
+		converted, ok := ev.convert(looseIn(v, part), ty, defaults)
+		if !ok {
 			return p, false
 		}
+		p.values[i] = converted
 	}
 	return p, true
 }
 
-func (r *run) convertCollection(v cty.Value, ty cty.Type, defaults *typeexpr.Defaults) (cty.Value, bool) {
-	p, ok := r.convertParts(v, func(int) (cty.Type, *typeexpr.Defaults) { return ty.ElementType(), inner(defaults, "") })
+func (ev *evaluator) convertCollection(v cty.Value, ty cty.Type, defaults *typeexpr.Defaults) (cty.Value, bool) {
+	p, ok := ev.convertParts(v, func(int) (cty.Type, *typeexpr.Defaults) { return ty.ElementType(), inner(defaults, "") })
 	if !ok {
 		return cty.DynamicVal, false
 	}
-	if ty = ty.WithoutOptionalAttributesDeep(); len(p.values) == 0 && ty.ElementType() == cty.DynamicPseudoType && v.Type().IsCollectionType() {
+	ty = ty.WithoutOptionalAttributesDeep()
+	if len(p.values) == 0 && ty.ElementType() == cty.DynamicPseudoType && v.Type().IsCollectionType() {
 		ty = collectionLike(ty, v.Type().ElementType())
 	}
 	if ty.IsSetType() && ty.HasDynamicTypes() {
-		revealed, _ := r.reveal(p.structure())
+		revealed, _ := ev.reveal(p.structure())
 		if !revealed.IsKnown() {
 			return withSecrecy(revealed, v), true
 		}
@@ -111,14 +116,14 @@ func (r *run) convertCollection(v cty.Value, ty cty.Type, defaults *typeexpr.Def
 	if p.uniform() {
 		return withSecrecy(p.as(ty), v), true
 	}
-	mixed, ok := r.unifyParts(p, ty)
+	mixed, ok := ev.unifyParts(p, ty)
 	return withSecrecy(mixed, v), ok
 }
 
 // unifyParts makes a collection of elements that differ in type.
-func (r *run) unifyParts(p parts, ty cty.Type) (cty.Value, bool) {
+func (ev *evaluator) unifyParts(p parts, ty cty.Type) (cty.Value, bool) {
 	v := p.structure()
-	switch found := r.survey(v); {
+	switch found := ev.survey(v); {
 	case found.limit != nil:
 		return found.limit.Value(), true
 	case !found.exact() && ty.IsSetType():
@@ -127,18 +132,14 @@ func (r *run) unifyParts(p parts, ty cty.Type) (cty.Value, bool) {
 		return blurParts(v, []cty.Type{cty.List(p.values[0].Type())}, found.doubt()).as(ty).Mark(untyped{}), true
 	}
 	if len(p.values) > smallCollection {
-		if element := r.unify(distinct(partTypes(v.Type()))...); element != cty.NilType && !element.HasDynamicTypes() {
-			return r.convert(v, collectionLike(ty, element), nil)
+		if element := ev.unify(distinct(partTypes(v.Type()))...); element != cty.NilType && !element.HasDynamicTypes() {
+			return ev.convert(v, collectionLike(ty, element), nil)
 		}
 	}
-	if !r.spend(unifySteps(partTypes(v.Type()), 0)) {
+	if !ev.spend(unifySteps(partTypes(v.Type()), 0)) {
 		return errSteps.Value(), true
 	}
-	converted, err := convert.Convert(v, ty)
-	if err != nil {
-		return cty.DynamicVal, false
-	}
-	return converted, true
+	return ctyConvert(v, ty)
 }
 
 func collectionLike(ty, element cty.Type) cty.Type {

@@ -4,10 +4,10 @@ import (
 	"cmp"
 
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/gocty"
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/eval/funcs"
 )
 
 // expansion is the instances of a block, in the order of their keys, or why they are not known.
@@ -21,10 +21,7 @@ func (i *Instance) expand(b *config.Block) *expansion {
 	if x, ok := i.expansions[b]; ok {
 		return x
 	}
-	if i.expansions == nil {
-		i.expansions = map[*config.Block]*expansion{}
-	}
-	i.expansions[b] = &expansion{failure: fail(Invalid, b.Address(), "depends on itself, in a cycle")}
+	put(&i.expansions, b, &expansion{failure: fail(Invalid, b.Address(), "depends on itself, in a cycle")})
 	x := &expansion{source: cty.True}
 	add := func(key addrs.Key, each cty.Value) {
 		x.members = append(x.members, &member{in: i, block: b, key: key, each: each, source: x.source})
@@ -38,10 +35,10 @@ func (i *Instance) expand(b *config.Block) *expansion {
 	case forEach != nil && count != nil:
 		x.failure = misuse(count, "stands beside for_each")
 	case forEach != nil:
-		x.source = (&scope{in: i}).define(forEach)
+		x.source = i.scope().define(forEach)
 		x.failure = i.forEach(forEach, x.source, add)
 	case count != nil:
-		x.source = (&scope{in: i}).define(count)
+		x.source = i.scope().define(count)
 		x.failure = i.count(count, x.source, add)
 	case enabledBy(b) != nil:
 		x.failure = i.enabled(enabledBy(b), add)
@@ -53,22 +50,23 @@ func (i *Instance) expand(b *config.Block) *expansion {
 }
 
 func misuse(a *config.Attr, reason string) *Failure {
-	span := a.NameSpan()
-	line, _, _ := span.File.Position(span.Start)
-	return &Failure{Kind: Invalid, Subject: "the " + a.Name + " of " + a.Address(), Reason: reason, Path: span.File.Path, Line: line}
+	f := &Failure{Kind: Invalid, Subject: "the " + a.Name + " of " + a.Address(), Reason: reason}
+	f.locate(a.NameSpan())
+	return f
 }
 
 func (i *Instance) forEach(a *config.Attr, v cty.Value, add func(addrs.Key, cty.Value)) *Failure {
-	if v = opened(v); maybeSet(v) && i.run.survey(v).limit == nil {
+	v = opened(v)
+	if maybeSet(v) && i.ev.survey(v).limit == nil {
 		// A list would be an error, so it is a set.
-		if set, ok := i.run.convert(v, cty.Set(cty.DynamicPseudoType), nil); ok {
+		if set, ok := i.ev.convert(v, cty.Set(cty.DynamicPseudoType), nil); ok {
 			v = set
 		}
 	}
 	switch ty := v.Type(); {
 	case !v.IsKnown() || unordered(v):
 		return cmp.Or(causeOf(v), errUntraced)
-	case isSensitive(v):
+	case v.HasMark(funcs.Sensitive):
 		return misuse(a, "is sensitive")
 	case v.IsNull():
 		return misuse(a, "is null")
@@ -76,7 +74,7 @@ func (i *Instance) forEach(a *config.Attr, v cty.Value, add func(addrs.Key, cty.
 		return misuse(a, "is neither a map nor a set of strings")
 	case bare(v).LengthInt() > maxInstances:
 		return errInstances
-	case !i.run.spend(bare(v).LengthInt()):
+	case !i.ev.spend(bare(v).LengthInt()):
 		return errSteps
 	}
 	for key, element := range elements(v) {
@@ -90,16 +88,16 @@ func (i *Instance) forEach(a *config.Attr, v cty.Value, add func(addrs.Key, cty.
 }
 
 func (i *Instance) count(a *config.Attr, v cty.Value, add func(addrs.Key, cty.Value)) *Failure {
-	v, ok := i.run.toPrimitive(v, cty.Number)
-	var n int
+	v, ok := i.ev.toPrimitive(v, cty.Number)
+	n, counts := naturalNumber(v)
 	switch {
 	case ok && !v.IsKnown():
 		return cmp.Or(causeOf(v), errUntraced)
-	case !ok || gocty.FromCtyValue(bare(v), &n) != nil || n < 0:
+	case !ok || !counts:
 		return misuse(a, "is not a whole number of zero or more")
 	case n > maxInstances:
 		return errInstances
-	case !i.run.spend(n):
+	case !i.ev.spend(n):
 		return errSteps
 	}
 	for index := range n {
@@ -112,7 +110,7 @@ func (i *Instance) count(a *config.Attr, v cty.Value, add func(addrs.Key, cty.Va
 func enabledBy(b *config.Block) *config.Attr { return b.Nested("lifecycle").Attr("enabled") }
 
 func (i *Instance) enabled(a *config.Attr, add func(addrs.Key, cty.Value)) *Failure {
-	switch v, ok := i.run.toPrimitive((&scope{in: i}).define(a), cty.Bool); {
+	switch v, ok := i.ev.toPrimitive(i.scope().define(a), cty.Bool); {
 	case !ok:
 		return misuse(a, "is not a bool")
 	case !v.IsKnown():
@@ -129,19 +127,14 @@ func (x *expansion) value(b *config.Block) cty.Value {
 		return x.failure.Value()
 	}
 	var p parts
-	if b.Attr("for_each") != nil {
-		p.names = []string{}
-	}
 	for _, m := range x.members {
-		if p.values = append(p.values, m.value()); p.names != nil {
-			p.names = append(p.names, m.key.Value().AsString())
-		}
+		p.names, p.values = append(p.names, m.key.Text()), append(p.values, m.value())
 	}
 	switch {
-	case p.names != nil:
-		return withSecrecy(p.structure(), x.source)
+	case b.Attr("for_each") != nil:
+		return withSecrecy(cty.ObjectVal(p.byName()), x.source)
 	case b.Attr("count") != nil:
-		return p.structure()
+		return cty.TupleVal(p.values)
 	case len(p.values) == 0:
 		return cty.NullVal(cty.DynamicPseudoType)
 	}

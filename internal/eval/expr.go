@@ -8,13 +8,14 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// scope evaluates one expression. An error in its results is one that the engine has too, and the
-// value beside it is HCL's placeholder, whose type matters in a branch that is not taken.
+// scope evaluates one expression, with the names that are bound in it. Its methods return only the
+// errors that the engine has too. With an error comes the placeholder value that HCL would give,
+// because its type still matters in a conditional's branch that is not taken.
 type scope struct {
 	in       *Instance
 	bindings []binding
-	oldest   int      // the first of the bindings that has been read, to tell loop invariants
-	doubt    *Failure // why the engine might have failed where we did not
+	oldest   int      // the index of the outermost binding read so far, which shows loop invariants
+	doubt    *Failure // why the engine might fail here though we did not, which makes a try() unknown
 	trying   bool     // try or can would catch an error
 }
 
@@ -59,19 +60,19 @@ func first(a, b hcl.Diagnostics) hcl.Diagnostics {
 }
 
 func (s *scope) eval(expr hclsyntax.Expression) (v cty.Value, diags hcl.Diagnostics) {
-	r := s.in.run
-	r.depth++
+	ev := s.in.ev
+	ev.depth++
 	switch {
-	case !r.spend(1):
+	case !ev.spend(1):
 		v = errSteps.Value()
-	case r.depth > maxDepth:
+	case ev.depth > maxDepth:
 		v = errDepth.Value()
 	case len(s.bindings) > 0 && costly(expr):
 		v, diags, _ = s.hoisted(expr)
 	default:
 		v, diags = s.dispatch(expr)
 	}
-	r.depth--
+	ev.depth--
 	if !v.IsKnown() {
 		s.doubt = graver(s.doubt, causeOf(v))
 	}
@@ -95,12 +96,9 @@ func (s *scope) hoisted(expr hclsyntax.Expression) (cty.Value, hcl.Diagnostics, 
 	oldest, doubt := s.oldest, s.doubt
 	s.oldest, s.doubt = math.MaxInt, nil
 	v, diags := s.dispatch(expr)
-	fixed := s.oldest >= len(s.bindings) && s.in.run.steps >= 0
+	fixed := s.oldest >= len(s.bindings) && s.in.ev.steps >= 0
 	if fixed {
-		if s.in.invariants == nil {
-			s.in.invariants = map[hclsyntax.Expression]invariant{}
-		}
-		s.in.invariants[expr] = invariant{v, diags, s.doubt}
+		put(&s.in.invariants, expr, invariant{v, diags, s.doubt})
 	}
 	s.oldest, s.doubt = min(oldest, s.oldest), graver(doubt, s.doubt)
 	return v, diags, fixed
@@ -150,7 +148,7 @@ func (s *scope) dispatch(expr hclsyntax.Expression) (cty.Value, hcl.Diagnostics)
 	case *hclsyntax.ObjectConsExpr:
 		return s.object(e)
 	case *hclsyntax.ObjectConsKeyExpr:
-		if _, ok := e.Wrapped.(*hclsyntax.ScopeTraversalExpr); !e.ForceNonLiteral && (ok || hcl.ExprAsKeyword(e.Wrapped) != "") {
+		if isBareKey(e) {
 			return e.Value(nil)
 		}
 		return s.eval(e.Wrapped)
@@ -178,6 +176,12 @@ func (s *scope) dispatch(expr hclsyntax.Expression) (cty.Value, hcl.Diagnostics)
 		return problem("Syntax error", e)
 	}
 	return errUntraced.Value(), nil
+}
+
+// isBareKey reports whether HCL reads an object's key without evaluating it, as in { name = 1 }.
+func isBareKey(e *hclsyntax.ObjectConsKeyExpr) bool {
+	_, reference := e.Wrapped.(*hclsyntax.ScopeTraversalExpr)
+	return !e.ForceNonLiteral && (reference || hcl.ExprAsKeyword(e.Wrapped) != "")
 }
 
 func (s *scope) all(exprs []hclsyntax.Expression) (values []cty.Value, diags hcl.Diagnostics) {

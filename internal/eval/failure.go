@@ -8,6 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/eval/funcs"
 )
 
@@ -17,7 +18,7 @@ type Kind int
 // The kinds of failure.
 const (
 	ApplyTime  Kind = iota + 1 // the engine does not know it either, until apply
-	OutOfSight                 // the engine may know it, and we cannot
+	OutOfSight                 // the engine may know it, but it is not known offline
 	Unset                      // a root variable has no value
 	Invalid                    // the engine would fail too
 )
@@ -40,11 +41,16 @@ func (f *Failure) Error() string { return f.Subject + " " + f.Reason }
 // Value is an unknown value for which Why gives f.
 func (f *Failure) Value() cty.Value { return cty.DynamicVal.Mark(*f) }
 
+func (f *Failure) locate(at config.Span) {
+	f.Path = at.File.Path
+	f.Line, _, _ = at.File.Position(at.Start)
+}
+
 func fail(kind Kind, subject, format string, args ...any) *Failure {
 	return &Failure{Kind: kind, Subject: subject, Reason: fmt.Sprintf(format, args...)}
 }
 
-// Hidden is a value that is out of sight. The reason goes on from the subject.
+// Hidden is a value that is not known offline. Subject and reason make one sentence.
 func Hidden(subject, reason string) cty.Value {
 	return (&Failure{Kind: OutOfSight, Subject: subject, Reason: reason}).Value()
 }
@@ -79,7 +85,8 @@ func causeIn(marks cty.ValueMarks) (cause *Failure) {
 	return cause
 }
 
-// graver picks the same failure whatever the order. Either may be nil.
+// graver picks the failure of the greater kind, and breaks ties by text, so that the order in which
+// they were met does not matter. Either may be nil.
 func graver(a, b *Failure) *Failure {
 	if a == nil || b == nil {
 		return cmp.Or(a, b)
@@ -98,7 +105,7 @@ func functionFailure(text string) *Failure {
 	return fail(OutOfSight, "function "+name, "is out of sight: %s", strings.TrimLeft(reason, ": "))
 }
 
-// unknown is a value of no known type that has the secrecy of its sources.
+// unknown is an unknown value of no known type, which is secret if any of the sources is.
 func unknown(cause *Failure, sources ...cty.Value) cty.Value {
 	return withSecrecy(cmp.Or(cause, errUntraced).Value(), sources...)
 }

@@ -9,8 +9,8 @@ import (
 	"tf-fixkeys/internal/eval/funcs"
 )
 
-// Foreign evaluates the expressions of another tool that has the engine's functions, within the
-// same limits and with the same care.
+// Foreign evaluates the expressions of another tool that has the engine's functions, such as
+// Terragrunt. It has the same limits, and never guesses either.
 type Foreign struct {
 	Files     funcs.Files
 	Functions map[string]function.Function // beside or in place of the engine's
@@ -23,13 +23,13 @@ type Foreign struct {
 // Value is like Instance.Value. An error becomes an unknown value, with subject in its Failure.
 func (f *Foreign) Value(subject string, expr hclsyntax.Expression) cty.Value {
 	if f.in == nil {
-		f.in = &Instance{run: &run{foreign: f, files: f.Files, steps: maxSteps}}
+		f.in = &Instance{ev: &evaluator{foreign: f, files: f.Files, steps: maxSteps}}
 	}
-	v, diags := (&scope{in: f.in}).eval(expr)
+	v, diags := f.in.scope().eval(expr)
 	if diags.HasErrors() {
 		return invalid(subject, nil, diags).Value()
 	}
-	if limit := f.in.run.survey(v).limit; limit != nil {
+	if limit := f.in.ev.survey(v).limit; limit != nil {
 		return limit.Value()
 	}
 	return v
@@ -38,5 +38,5 @@ func (f *Foreign) Value(subject string, expr hclsyntax.Expression) cty.Value {
 // Constant evaluates an expression that may hold no reference and no call, as in a tfvars file.
 // It is unknown if it is over a limit.
 func Constant(expr hclsyntax.Expression) (cty.Value, hcl.Diagnostics) {
-	return (&scope{in: &Instance{run: &run{steps: maxSteps}}}).eval(expr)
+	return (&scope{in: &Instance{ev: &evaluator{steps: maxSteps}}}).eval(expr)
 }

@@ -7,7 +7,6 @@
 package eval
 
 import (
-	"cmp"
 	"path/filepath"
 
 	"github.com/hashicorp/hcl/v2"
@@ -24,7 +23,7 @@ import (
 // Inputs is what a root is evaluated with.
 type Inputs struct {
 	Vars      Vars
-	Workspace string       // "" is out of sight
+	Workspace string       // "" if it is not known
 	State     *state.State // where data sources are read from; may be nil
 	Applied   bool         // attributes of managed resources come from State first
 	// FilesHidden says that the engine runs in a directory that holds other files than the root's.
@@ -36,9 +35,9 @@ type Instance struct {
 	Module  *config.Module
 	Address addrs.Module
 
-	run  *run
+	ev   *evaluator
 	call *member // nil for the root
-	path string  // path.module, or "" if its spelling is out of sight
+	path string  // path.module, or "" if its spelling is not known offline
 
 	values     map[string]*cty.Value // by address; nil while being computed
 	expansions map[*config.Block]*expansion
@@ -46,8 +45,8 @@ type Instance struct {
 	positions  map[hclsyntax.Expression]map[string]int
 }
 
-// run is what the instances under one root share.
-type run struct {
+// evaluator is what the instances under one root share: inputs, functions and limits.
+type evaluator struct {
 	Inputs
 	view       *config.View
 	standalone bool
@@ -62,26 +61,26 @@ type run struct {
 // Root is a root module in an environment.
 func Root(view *config.View, root *config.Module, in Inputs) *Instance {
 	files := funcs.Files{Dir: root.Dir, Top: view.Tree.TopOf(root.Dir)}
-	return &Instance{Module: root, path: ".", run: &run{Inputs: in, view: view, files: files, steps: maxSteps}}
+	return &Instance{Module: root, path: ".", ev: &evaluator{Inputs: in, view: view, files: files, steps: maxSteps}}
 }
 
-// Standalone is a module whose variables, workspace and place are out of sight, so that what it
-// knows holds for every caller.
+// Standalone is a module evaluated with no variables, workspace or working directory, so that what
+// it knows holds for every caller.
 func Standalone(view *config.View, m *config.Module) *Instance {
 	i := Root(view, m, Inputs{})
-	i.path, i.run.standalone = "", true
+	i.path, i.ev.standalone = "", true
 	// Relative paths, also those in templates, then lead out of the repository.
-	i.run.files.Dir = filepath.VolumeName(m.Dir) + string(filepath.Separator)
+	i.ev.files.Dir = filepath.VolumeName(m.Dir) + string(filepath.Separator)
 	return i
 }
 
 // Supplied reports whether evaluation under this root has so far read a variable's value that came
 // from Inputs or from an argument of a module call.
-func (i *Instance) Supplied() bool { return i.run.supplied }
+func (i *Instance) Supplied() bool { return i.ev.supplied }
 
 // Keys lists in order the instance keys of a resource, data source or module call.
 func (i *Instance) Keys(b *config.Block) ([]addrs.Key, error) {
-	i.run.refill()
+	i.ev.refill()
 	x := i.expand(b)
 	if x.failure != nil {
 		return nil, new(*x.failure)
@@ -95,17 +94,18 @@ func (i *Instance) Keys(b *config.Block) ([]addrs.Key, error) {
 
 // Children lists the instances of a module call, in the order of Keys.
 func (i *Instance) Children(call *config.Block) ([]*Instance, error) {
-	i.run.refill()
+	i.ev.refill()
 	x := i.expand(call)
 	if x.failure != nil {
 		return nil, new(*x.failure)
 	}
 	children := make([]*Instance, len(x.members))
 	for n, m := range x.members {
-		var failure *Failure
-		if children[n], failure = m.child(); failure != nil {
+		child, failure := m.child()
+		if failure != nil {
 			return nil, failure
 		}
+		children[n] = child
 	}
 	return children, nil
 }
@@ -113,12 +113,12 @@ func (i *Instance) Children(call *config.Block) ([]*Instance, error) {
 // Value evaluates an expression at module scope. The result may be partly unknown, and a whole
 // resource instance in it is unknown. A local or output that is invalid reads as an unknown value.
 func (i *Instance) Value(expr hclsyntax.Expression) (cty.Value, error) {
-	i.run.refill()
-	v, diags := (&scope{in: i}).eval(expr)
+	i.ev.refill()
+	v, diags := i.scope().eval(expr)
 	if diags.HasErrors() {
 		return cty.DynamicVal, invalid("the expression", nil, diags)
 	}
-	return i.run.export(v), nil
+	return i.ev.export(v), nil
 }
 
 // invalid describes an error by its summary: the detail may quote values. The attribute may be nil.
@@ -126,10 +126,20 @@ func invalid(subject string, a *config.Attr, diags hcl.Diagnostics) *Failure {
 	f := fail(Invalid, subject, "is invalid: %s", diags[0].Summary)
 	if a != nil {
 		span := a.NameSpan()
-		f.Path = span.File.Path
-		f.Line, _, _ = span.File.Position(cmp.Or(diags[0].Subject, &hcl.Range{Start: hcl.Pos{Byte: span.Start}}).Start.Byte)
+		if diags[0].Subject != nil {
+			span.Start = diags[0].Subject.Start.Byte
+		}
+		f.locate(span)
 	}
 	return f
+}
+
+// put makes a map on first use, since most instances need few of theirs.
+func put[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
 }
 
 // remember computes a named value once.
@@ -139,21 +149,21 @@ func remember(values *map[string]*cty.Value, name string, compute func() cty.Val
 		return *v
 	case seen:
 		return fail(Invalid, subject(), "depends on itself, in a cycle").Value()
-	case *values == nil:
-		*values = map[string]*cty.Value{}
 	}
-	(*values)[name] = nil
+	put(values, name, nil)
 	v := compute()
 	(*values)[name] = &v
 	return v
 }
 
+func (i *Instance) scope() *scope { return &scope{in: i} }
+
 func (i *Instance) named(address string, compute func() cty.Value) cty.Value {
 	return remember(&i.values, address, compute, func() string { return address })
 }
 
-// define evaluates a definition. The engine reports an error there, and no try() round a reference
-// catches it, so it becomes an unknown value.
+// define evaluates the attribute that defines a local, an output or an argument. An error in it
+// becomes an unknown value: the engine reports it there, so try(local.x, 0) does not catch it.
 func (s *scope) define(a *config.Attr) cty.Value {
 	v, diags := s.eval(a.Root().Expr)
 	if diags.HasErrors() {

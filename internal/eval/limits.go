@@ -6,7 +6,7 @@ import (
 
 const (
 	maxSteps      = 5_000_000
-	refillSteps   = 2_000 // granted with each question, so that many small ones never run dry
+	refillSteps   = 2_000 // granted with each call of Keys, Children or Value, so that many small ones all succeed
 	callSteps     = 20    // what a function call costs, beside the size of its values
 	rebuildSteps  = 8     // what it costs to rebuild an element
 	operatorSteps = 8
@@ -29,12 +29,12 @@ var (
 	errNumber    = overLimit("1,200 digits in a number")
 )
 
-func (r *run) refill() { r.steps = min(max(r.steps, 0)+refillSteps, maxSteps) }
+func (ev *evaluator) refill() { ev.steps = min(max(ev.steps, 0)+refillSteps, maxSteps) }
 
-// spend reports whether the steps were still there.
-func (r *run) spend(steps int) bool {
-	r.steps -= steps
-	return r.steps >= 0
+// spend takes steps from the budget, and reports whether there were enough.
+func (ev *evaluator) spend(steps int) bool {
+	ev.steps -= steps
+	return ev.steps >= 0
 }
 
 // survey is what some values hold, at any depth.
@@ -50,6 +50,11 @@ type survey struct {
 // exact reports whether the engine has these very values, with these types.
 func (s survey) exact() bool { return s.cause == nil && !s.instances && !s.untyped }
 
+// hidesTypes reports whether the engine may know more of the types of a and b, which were surveyed.
+func (s survey) hidesTypes(a, b cty.Value) bool {
+	return s.instances || s.untyped || s.cause != nil && (a.Type().HasDynamicTypes() || b.Type().HasDynamicTypes())
+}
+
 // doubt is why the values are not exact.
 func (s survey) doubt() *Failure {
 	if s.cause != nil {
@@ -60,12 +65,12 @@ func (s survey) doubt() *Failure {
 
 // survey comes before anything that walks a value. Values share their parts, so one that was cheap
 // to build can be far too large to walk.
-func (r *run) survey(values ...cty.Value) survey {
+func (ev *evaluator) survey(values ...cty.Value) survey {
 	var s survey
 	for _, v := range values {
 		s.add(v, 0)
 	}
-	if !r.spend(s.elements+s.bytes/bytesPerStep) && s.limit == nil {
+	if !ev.spend(s.elements+s.bytes/bytesPerStep) && s.limit == nil {
 		s.limit = errSteps
 	}
 	return s
@@ -83,7 +88,8 @@ func (s *survey) add(v cty.Value, depth int) {
 	case !v.IsKnown() || v.IsNull():
 		s.addType(ty, depth)
 	case ty == cty.String:
-		if s.bytes += len(v.AsString()); s.bytes > maxBytes {
+		s.bytes += len(v.AsString())
+		if s.bytes > maxBytes {
 			s.limit = errBytes
 		}
 	case ty == cty.Number:
@@ -120,7 +126,8 @@ func (s *survey) addType(ty cty.Type, depth int) {
 }
 
 func (s *survey) count(depth int) bool {
-	switch s.elements++; {
+	s.elements++
+	switch {
 	case s.limit != nil:
 	case s.elements > maxElements:
 		s.limit = errElements

@@ -9,11 +9,11 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// gathered is what the turns of a for expression have produced.
+// gathered is what the iterations of a for expression have produced.
 type gathered struct {
 	values []cty.Value
 	groups map[string][]cty.Value
-	shape  cty.Value // has the marks of all that decides which elements there are; unknown if any of that is
+	shape  cty.Value // unknown or secret if the collection, a key or a filter is
 }
 
 func (g *gathered) dependsOn(v cty.Value) bool {
@@ -40,13 +40,13 @@ func (s *scope) loop(e *hclsyntax.ForExpr) (cty.Value, hcl.Diagnostics) {
 	outer := len(s.bindings)
 	defer func() { s.bindings = s.bindings[:outer] }()
 	for key, v := range elements(collection) {
-		if !s.in.run.spend(2) {
+		if !s.in.ev.spend(2) {
 			return errSteps.Value(), nil
 		}
 		s.bindings = append(s.bindings[:outer], binding{name: e.KeyVar, value: key}, binding{name: e.ValVar, value: v})
-		if diags := s.turn(e, g); diags != nil {
+		if diags := s.iteration(e, g); diags != nil {
 			if unordered(collection) {
-				return dependent(collection), nil // two elements with one key may be one element
+				return dependent(collection), nil // two unknown elements that give one key may turn out to be one
 			}
 			return errUntraced.Value(), diags
 		}
@@ -57,7 +57,7 @@ func (s *scope) loop(e *hclsyntax.ForExpr) (cty.Value, hcl.Diagnostics) {
 	return withSecrecy(g.result(e), g.shape), nil
 }
 
-func (s *scope) turn(e *hclsyntax.ForExpr, g *gathered) hcl.Diagnostics {
+func (s *scope) iteration(e *hclsyntax.ForExpr, g *gathered) hcl.Diagnostics {
 	if e.CondExpr != nil {
 		keep, diags := s.primitive(e.CondExpr, cty.Bool, "Invalid 'for' condition")
 		if diags != nil || !g.dependsOn(keep) || bare(keep).False() {
@@ -75,7 +75,8 @@ func (s *scope) turn(e *hclsyntax.ForExpr, g *gathered) hcl.Diagnostics {
 	}
 	name := bare(key).AsString()
 	v, diags := s.eval(e.ValExpr)
-	if g.groups[name] = append(g.groups[name], v); len(g.groups[name]) > 1 && !e.Group {
+	g.groups[name] = append(g.groups[name], v)
+	if len(g.groups[name]) > 1 && !e.Group {
 		_, diags = problem("Duplicate object key", e.KeyExpr)
 	}
 	return diags
@@ -87,7 +88,8 @@ func (g *gathered) result(e *hclsyntax.ForExpr) cty.Value {
 	}
 	fields := make(map[string]cty.Value, len(g.groups))
 	for name, values := range g.groups {
-		if fields[name] = values[0]; e.Group {
+		fields[name] = values[0]
+		if e.Group {
 			fields[name] = cty.TupleVal(values)
 		}
 	}
@@ -136,7 +138,8 @@ func (s *scope) splat(e *hclsyntax.SplatExpr) (cty.Value, hcl.Diagnostics) {
 		if diags != nil {
 			return errUntraced.Value(), diags
 		}
-		if p.values = append(p.values, v); s.in.run.steps < 0 {
+		p.values = append(p.values, v)
+		if s.in.ev.steps < 0 {
 			return errSteps.Value(), nil
 		}
 	}
@@ -148,7 +151,7 @@ func (s *scope) splat(e *hclsyntax.SplatExpr) (cty.Value, hcl.Diagnostics) {
 
 // splatList makes the list that a splat of a list or set gives. An empty one has an element type too.
 func (s *scope) splatList(e *hclsyntax.SplatExpr, source cty.Value, p parts) (cty.Value, hcl.Diagnostics) {
-	if limit := s.in.run.survey(p.values...).limit; limit != nil {
+	if limit := s.in.ev.survey(p.values...).limit; limit != nil {
 		return limit.Value(), nil
 	}
 	if len(p.values) > 0 {

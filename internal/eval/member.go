@@ -34,7 +34,7 @@ func (m *member) address() addrs.Instance {
 }
 
 func (m *member) scope() *scope {
-	s := &scope{in: m.in}
+	s := m.in.scope()
 	switch key := m.key.Value(); key.Type() {
 	case cty.String:
 		each := cty.ObjectVal(map[string]cty.Value{"key": key, "value": m.each})
@@ -49,7 +49,7 @@ func (m *member) child() (*Instance, *Failure) {
 	if m.callee != nil {
 		return m.callee, nil
 	}
-	callee := m.in.run.view.Callee(m.block)
+	callee := m.in.ev.view.Callee(m.block)
 	if callee == nil && m.block.CalleeDir() == "" {
 		return nil, fail(OutOfSight, m.block.Address(), "has a source that is not local")
 	}
@@ -61,12 +61,12 @@ func (m *member) child() (*Instance, *Failure) {
 			return nil, fail(Invalid, m.block.Address(), "calls a module that calls it, in a cycle")
 		}
 	}
-	if !m.in.run.spend(callSteps) {
+	if !m.in.ev.spend(callSteps) {
 		return nil, new(*errSteps)
 	}
 	m.callee = &Instance{
 		Module: callee, Address: m.address().Child(),
-		run: m.in.run, call: m, path: m.in.childPath(m.block, callee),
+		ev: m.in.ev, call: m, path: m.in.childPath(m.block, callee),
 	}
 	return m.callee, nil
 }
@@ -81,10 +81,10 @@ func (m *member) value() cty.Value {
 }
 
 func (m *member) recorded() *state.Object {
-	if m.block.Type != "data" && !m.in.run.Applied {
+	if m.block.Type != "data" && !m.in.ev.Applied {
 		return nil
 	}
-	return m.in.run.State.Object(m.address())
+	return m.in.ev.State.Object(m.address())
 }
 
 // missing is why an attribute of a resource, or with "" the whole of it, is not known.
@@ -130,7 +130,7 @@ func (m *member) attribute(name string) cty.Value {
 }
 
 func (m *member) fromState(name string, v cty.Value) cty.Value {
-	if limit := m.in.run.survey(v).limit; limit != nil {
+	if limit := m.in.ev.survey(v).limit; limit != nil {
 		return limit.Value()
 	}
 	if !v.IsWhollyKnown() {
@@ -161,7 +161,7 @@ func (m *member) configured(a *config.Attr) cty.Value {
 	case hasParts(v):
 		p := partsOf(v)
 		flat := !slices.ContainsFunc(p.values, func(v cty.Value) bool { return v.IsKnown() && (v.Type() != cty.String || v.IsNull()) })
-		if m.in.run.spend(len(p.values)) && flat && (p.names != nil || inSetOrder(p.values)) {
+		if m.in.ev.spend(len(p.values)) && flat && (p.names != nil || inSetOrder(p.values)) {
 			return withSecrecy(p.structure(), v).Mark(untyped{})
 		}
 	}
@@ -173,8 +173,8 @@ func ignoresChanges(b *config.Block, name string) bool {
 	if a == nil {
 		return false
 	}
-	if _, ok := a.Root().Expr.(*hclsyntax.TupleConsExpr); !ok {
-		return true
+	if !a.Root().IsTuple() {
+		return true // ignore_changes = all
 	}
 	return slices.ContainsFunc(a.Root().Kids, func(n *config.Node) bool {
 		if e, ok := n.Expr.(*hclsyntax.ScopeTraversalExpr); ok {

@@ -7,8 +7,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// opaque stands in a value for an instance, whose attributes are computed when they are asked for.
-// No function looks inside, so none can take the attributes that we know for all that there are.
+// opaque is an instance of a resource or module inside a value. Its attributes are computed on demand.
+// It is no cty object, because keys() or length() would then see only the attributes that are known offline.
 type opaque struct {
 	member *member
 	layers []cty.Value // in place of member: the arguments of a merge with a resource instance among them
@@ -78,9 +78,9 @@ func opened(v cty.Value) cty.Value {
 }
 
 // reveal replaces the instances in v at any depth, and surveys the result.
-func (r *run) reveal(v cty.Value) (cty.Value, survey) {
+func (ev *evaluator) reveal(v cty.Value) (cty.Value, survey) {
 	for {
-		found := r.survey(v)
+		found := ev.survey(v)
 		if found.limit != nil {
 			return found.limit.Value(), survey{limit: found.limit, cause: found.limit}
 		}

@@ -6,7 +6,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 )
 
 // primitive evaluates an expression that must give a string, number or bool, and not null.
@@ -15,32 +14,29 @@ func (s *scope) primitive(expr hclsyntax.Expression, ty cty.Type, summary string
 	if diags != nil {
 		return cty.DynamicVal, diags
 	}
-	if v, ok := s.in.run.toPrimitive(v, ty); ok {
+	if v, ok := s.in.ev.toPrimitive(v, ty); ok {
 		return v, nil
 	}
 	return problem(summary, expr)
 }
 
-func (r *run) toPrimitive(v cty.Value, ty cty.Type) (cty.Value, bool) {
+func (ev *evaluator) toPrimitive(v cty.Value, ty cty.Type) (cty.Value, bool) {
 	switch {
 	case !v.IsKnown():
 		return v, true
 	case v.IsNull() || !v.Type().IsPrimitiveType():
 		return v, false
 	}
-	if limit := r.survey(v).limit; limit != nil {
+	if limit := ev.survey(v).limit; limit != nil {
 		return limit.Value(), true
 	}
-	v, err := convert.Convert(v, ty)
-	if err != nil {
-		return cty.DynamicVal, false
-	}
-	if ty == cty.Number {
-		if limit := r.survey(v).limit; limit != nil {
+	v, ok := ctyConvert(v, ty)
+	if ok && ty == cty.Number {
+		if limit := ev.survey(v).limit; limit != nil {
 			return limit.Value(), true
 		}
 	}
-	return v, true
+	return v, ok
 }
 
 func (s *scope) unary(e *hclsyntax.UnaryOpExpr) (cty.Value, hcl.Diagnostics) {
@@ -64,7 +60,7 @@ func (s *scope) binary(e *hclsyntax.BinaryOpExpr) (cty.Value, hcl.Diagnostics) {
 	left, right := &result{Expression: e.LHS}, &result{Expression: e.RHS}
 	left.value, left.diags = s.primitive(e.LHS, ty, "Invalid operand")
 	right.value, right.diags = s.primitive(e.RHS, ty, "Invalid operand")
-	s.in.run.spend(operatorSteps)
+	s.in.ev.spend(operatorSteps)
 	op := *e
 	op.LHS, op.RHS = left, right
 	v, diags := op.Value(nil)
@@ -89,21 +85,23 @@ func (s *scope) equality(e *hclsyntax.BinaryOpExpr) (cty.Value, hcl.Diagnostics)
 		return cty.UnknownVal(cty.Bool), diags
 	}
 	a, b := left.value, right.value
-	if a.IsKnown() && b.IsKnown() && (a.IsNull() || b.IsNull()) && !hasParts(a) && !hasParts(b) {
+	knownScalars := a.IsKnown() && b.IsKnown() && !hasParts(a) && !hasParts(b)
+	if knownScalars && (a.IsNull() || b.IsNull()) {
 		return withSecrecy(cty.BoolVal((a.IsNull() == b.IsNull()) == (e.Op == hclsyntax.OpEqual)), a, b), nil
 	}
-	if x, ok := knownString(a); ok && s.in.run.spend(len(x)/bytesPerStep) {
+	if x, ok := knownString(a); ok && s.in.ev.spend(len(x)/bytesPerStep) {
 		if y, ok := knownString(b); ok {
 			return withSecrecy(cty.BoolVal((x == y) == (e.Op == hclsyntax.OpEqual)), a, b), nil
 		}
 	}
-	s.in.run.spend(operatorSteps)
-	found := s.in.run.survey(a, b)
+	s.in.ev.spend(operatorSteps)
+	found := s.in.ev.survey(a, b)
 	if found.limit != nil {
 		return found.limit.Value(), nil //nolint:nilerr // our failures are values
 	}
-	if !found.exact() && !a.IsNull() && !b.IsNull() && !a.Type().IsPrimitiveType() && !b.Type().IsPrimitiveType() {
-		// Collections of different types are never equal.
+	mayBeCollection := func(v cty.Value) bool { return !v.IsNull() && !v.Type().IsPrimitiveType() }
+	if !found.exact() && mayBeCollection(a) && mayBeCollection(b) {
+		// The result depends on their exact types: a list never equals a tuple.
 		return typed(unknown(found.doubt(), a, b), cty.Bool), nil
 	}
 	op := *e
@@ -120,15 +118,17 @@ func (s *scope) template(e hclsyntax.Expression, values []cty.Value, diags hcl.D
 	var text strings.Builder
 	unknowns := 0
 	for i := range values {
-		var ok bool
-		if values[i], ok = s.in.run.toPrimitive(values[i], cty.String); !ok && diags == nil {
+		v, ok := s.in.ev.toPrimitive(values[i], cty.String)
+		if !ok && diags == nil {
 			_, diags = problem("Invalid template interpolation value", e)
 		}
-		part, ok := knownString(values[i])
+		values[i] = v
+		part, ok := knownString(v)
 		if !ok {
 			unknowns++
 		}
-		if text.WriteString(part); text.Len() > maxBytes {
+		text.WriteString(part)
+		if text.Len() > maxBytes {
 			return typed(errBytes.Value(), cty.String), nil
 		}
 	}
@@ -139,8 +139,8 @@ func (s *scope) template(e hclsyntax.Expression, values []cty.Value, diags hcl.D
 		return withSecrecy(cty.StringVal(text.String()), values...), nil
 	}
 	v := typed(dependent(values...), cty.String).RefineNotNull()
-	if at, ok := placeOf(values[0]); ok && unknowns == 1 {
-		v = v.Mark(place{at.dir, at.rest + text.String()})
+	if at, ok := modulePathOf(values[0]); ok && unknowns == 1 {
+		v = v.Mark(modulePath{at.dir, at.rest + text.String()})
 	}
 	return v, nil
 }
@@ -180,7 +180,7 @@ func (s *scope) index(v, key cty.Value, at *hcl.Range) (cty.Value, hcl.Diagnosti
 	if isSequence(v.Type()) {
 		ty = cty.Number
 	}
-	key, ok := s.in.run.toPrimitive(key, ty)
+	key, ok := s.in.ev.toPrimitive(key, ty)
 	switch {
 	case !ok:
 		return cty.DynamicVal, hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "Invalid index", Subject: at}}

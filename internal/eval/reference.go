@@ -12,7 +12,7 @@ func (s *scope) reference(e *hclsyntax.ScopeTraversalExpr) (cty.Value, hcl.Diagn
 	if v, ok := s.bound(root, nil); ok {
 		return s.traverse(v, t[1:])
 	}
-	if foreign := i.run.foreign; foreign != nil {
+	if foreign := i.ev.foreign; foreign != nil {
 		v, rest := foreign.Resolve(t)
 		return s.traverse(v, rest)
 	}
@@ -63,15 +63,15 @@ func (i *Instance) resolve(root, name, address string) cty.Value {
 	switch b := i.Module.Block(address); {
 	case root == "path":
 		return i.pathValue(name)
-	case (root == "terraform" || root == "tofu") && name == "workspace" && i.run.Workspace != "":
-		return cty.StringVal(i.run.Workspace)
+	case (root == "terraform" || root == "tofu") && name == "workspace" && i.ev.Workspace != "":
+		return cty.StringVal(i.ev.Workspace)
 	case (root == "terraform" || root == "tofu") && name == "workspace":
 		unnamed := Failure{Kind: OutOfSight, Subject: "terraform.workspace", Reason: "is not known here", NeedsWorkspace: true}
 		return typed(unnamed.Value(), cty.String).RefineNotNull()
 	case root == "terraform" || root == "tofu" || root == "ephemeral":
 		return Hidden(address, "is known only while the engine runs")
 	case root == "local" && i.Module.Local(name) != nil:
-		return i.named(address, func() cty.Value { return (&scope{in: i}).define(i.Module.Local(name)) })
+		return i.named(address, func() cty.Value { return i.scope().define(i.Module.Local(name)) })
 	case b != nil && b.Type == "variable":
 		return i.named(address, func() cty.Value { return i.variable(b) })
 	case b != nil && (b.IsResource() || b.IsCall()):

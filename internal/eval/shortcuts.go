@@ -6,13 +6,13 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/gocty"
 
 	"tf-fixkeys/internal/refs"
 )
 
-// shortcut does the calls that need more than the function table, and those that loops make on
-// large collections, which the table would walk each time. It may narrow args instead.
+// shortcut does the calls that the function table cannot, and those that it would do slowly, since it
+// walks the whole of each argument: length(x) in a loop over x would be quadratic. When it returns
+// false it may have replaced an argument by the part that matters.
 func (s *scope) shortcut(name string, args []cty.Value) (cty.Value, bool) {
 	if len(args) == 0 {
 		return cty.NilVal, false
@@ -23,13 +23,13 @@ func (s *scope) shortcut(name string, args []cty.Value) (cty.Value, bool) {
 	case name == "element" && len(args) == 2:
 		return s.element(v, args[1])
 	case name == "lookup" && (len(args) == 2 || len(args) == 3):
-		return s.in.run.lookup(args)
+		return s.in.ev.lookup(args)
 	case name == "merge":
 		return mergeInstances(args)
 	case name == "format":
-		return formatPlace(args)
+		return formatModulePath(args)
 	case refs.TakesPath.Has(name):
-		return s.in.run.locate(name, args)
+		return s.in.ev.locate(name, args)
 	}
 	return cty.NilVal, false
 }
@@ -38,15 +38,16 @@ func (s *scope) element(list, index cty.Value) (cty.Value, bool) {
 	if !hasParts(list) || !list.Type().IsListType() && !list.Type().IsTupleType() || maybeSet(list) {
 		return cty.NilVal, false
 	}
-	index, ok := s.in.run.toPrimitive(index, cty.Number)
-	var i int
-	if n := bare(list).LengthInt(); ok && n > 0 && index.IsKnown() && gocty.FromCtyValue(bare(index), &i) == nil && i >= 0 {
-		return withSecrecy(inherit(bare(list).Index(cty.NumberIntVal(int64(i%n))), list), index), true
+	index, ok := s.in.ev.toPrimitive(index, cty.Number)
+	i, counts := naturalNumber(index)
+	n := bare(list).LengthInt()
+	if !ok || !counts || n == 0 {
+		return cty.NilVal, false
 	}
-	return cty.NilVal, false
+	return withSecrecy(inherit(bare(list).Index(cty.NumberIntVal(int64(i%n))), list), index), true
 }
 
-func (r *run) lookup(args []cty.Value) (cty.Value, bool) {
+func (ev *evaluator) lookup(args []cty.Value) (cty.Value, bool) {
 	from := args[0]
 	name, ok := knownString(args[1])
 	if !ok {
@@ -57,17 +58,17 @@ func (r *run) lookup(args []cty.Value) (cty.Value, bool) {
 			return withSecrecy(v, from, args[1]), true
 		}
 	}
-	switch key := cty.StringVal(name); {
-	case !hasParts(from) || !isMapping(from.Type()):
-	case from.Type().IsMapType() && bare(from).HasIndex(key).True():
+	switch key, ty := cty.StringVal(name), from.Type(); {
+	case !hasParts(from) || !isMapping(ty):
+	case ty.IsMapType() && bare(from).HasIndex(key).True():
 		args[0] = cty.MapVal(map[string]cty.Value{name: bare(from).Index(key)}).WithSameMarks(from)
-	case from.Type().IsMapType() && !from.Type().HasDynamicTypes() || from.Type().IsMapType() && bare(from).LengthInt() == 0:
-		args[0] = cty.MapValEmpty(from.Type().ElementType()).WithSameMarks(from)
-	case from.Type().IsObjectType() && from.Type().HasAttribute(name):
+	case ty.IsMapType() && (!ty.HasDynamicTypes() || bare(from).LengthInt() == 0):
+		args[0] = cty.MapValEmpty(ty.ElementType()).WithSameMarks(from)
+	case ty.IsObjectType() && ty.HasAttribute(name):
 		return withSecrecy(inherit(bare(from).GetAttr(name), from), args[1]), true
-	case (from.Type().IsMapType() || from.HasMark(untyped{})) && len(args) == 3:
-		// The default takes the type of a map's elements, which is out of sight.
-		if limit := r.survey(args[2]).limit; limit != nil {
+	case (ty.IsMapType() || from.HasMark(untyped{})) && len(args) == 3:
+		// The default takes the type of a map's elements, which is not known offline.
+		if limit := ev.survey(args[2]).limit; limit != nil {
 			return limit.Value(), true
 		}
 		return withSecrecy(blur(args[2], []cty.Type{cty.DynamicPseudoType}, errSchema), from, args[1]), true
@@ -75,6 +76,10 @@ func (r *run) lookup(args []cty.Value) (cty.Value, bool) {
 		args[0] = cty.EmptyObjectVal.WithSameMarks(from)
 	}
 	return cty.NilVal, false
+}
+
+func isSearch(e *hclsyntax.FunctionCallExpr, name string) bool {
+	return (name == "contains" || name == "index") && len(e.Args) == 2 && !e.ExpandFinal
 }
 
 // search does contains and index by hashing, when a loop searches one list of strings again and again.
@@ -115,9 +120,6 @@ func (i *Instance) positionsIn(e hclsyntax.Expression, list cty.Value) map[strin
 			positions[text] = n
 		}
 	}
-	if i.positions == nil {
-		i.positions = map[hclsyntax.Expression]map[string]int{}
-	}
-	i.positions[e] = positions
+	put(&i.positions, e, positions)
 	return positions
 }

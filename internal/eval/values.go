@@ -6,8 +6,7 @@ import (
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
-
-	"tf-fixkeys/internal/eval/funcs"
+	"github.com/zclconf/go-cty/cty/gocty"
 )
 
 // untyped marks a collection whose elements and order are right, while the engine may hold it, or
@@ -23,7 +22,7 @@ func isMapping(ty cty.Type) bool { return ty.IsObjectType() || ty.IsMapType() }
 
 func isSequence(ty cty.Type) bool { return ty.IsTupleType() || ty.IsListType() || ty.IsSetType() }
 
-// hasParts reports whether v is a collection or structure whose elements are there to see.
+// hasParts reports whether v is a collection or structure that is known and not null.
 func hasParts(v cty.Value) bool {
 	return v.IsKnown() && !v.IsNull() && (isMapping(v.Type()) || isSequence(v.Type()))
 }
@@ -38,6 +37,12 @@ func knownString(v cty.Value) (string, bool) {
 		return "", false
 	}
 	return bare(v).AsString(), true
+}
+
+// naturalNumber reads a known whole number of zero or more.
+func naturalNumber(v cty.Value) (n int, ok bool) {
+	ok = v.Type() == cty.Number && gocty.FromCtyValue(bare(v), &n) == nil
+	return n, ok && n >= 0
 }
 
 func partTypes(ty cty.Type) []cty.Type {
@@ -65,7 +70,8 @@ func partsOf(v cty.Value) parts {
 		p.names = make([]string, 0, v.LengthInt())
 	}
 	for key, element := range v.Elements() {
-		if p.values = append(p.values, element); p.names != nil {
+		p.values = append(p.values, element)
+		if p.names != nil {
 			p.names = append(p.names, key.AsString())
 		}
 	}
@@ -120,8 +126,8 @@ func mapParts(v cty.Value, f func(cty.Value) cty.Value) cty.Value {
 	return p.as(v.Type()).WithSameMarks(v)
 }
 
-// settle puts the causes back where they belong after a library has moved or dropped marks:
-// one on each unknown value, and none on a known one but a set, whose elements take no marks.
+// settle repairs the marks after a library call, which may move or drop them. Each unknown value gets
+// one Failure and a known value none, except a set with unknown elements: those cannot hold marks.
 func settle(v cty.Value, cause *Failure) cty.Value {
 	cause = cmp.Or(causeOf(v), cause)
 	clean := bare(v)
@@ -147,6 +153,7 @@ func inherit(part, whole cty.Value) cty.Value {
 	return withSecrecy(looseIn(whole, part), whole)
 }
 
+// looseIn marks a collection as untyped if it is a part of one that is.
 func looseIn(whole, part cty.Value) cty.Value {
 	if whole.HasMark(untyped{}) && hasParts(part) {
 		return part.Mark(untyped{})
@@ -154,12 +161,12 @@ func looseIn(whole, part cty.Value) cty.Value {
 	return part
 }
 
-// unordered reports whether v is a set whose order and size await an unknown element.
+// unordered reports whether v is a set with an unknown element, so that its order and size are unknown.
 func unordered(v cty.Value) bool { return v.Type().IsSetType() && v.IsKnown() && causeOf(v) != nil }
 
 // export leaves only the marks that other packages know of.
-func (r *run) export(v cty.Value) cty.Value {
-	v, s := r.reveal(v)
+func (ev *evaluator) export(v cty.Value) cty.Value {
+	v, s := ev.reveal(v)
 	if s.exact() {
 		return v
 	}
@@ -175,5 +182,3 @@ func exported(v cty.Value) cty.Value {
 	}
 	return v
 }
-
-func isSensitive(v cty.Value) bool { return v.HasMark(funcs.Sensitive) }

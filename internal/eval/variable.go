@@ -52,13 +52,18 @@ func (i *Instance) variable(b *config.Block) cty.Value {
 		return Hidden(b.Address(), "has a type that cannot be read")
 	}
 	v := i.given(b, ty)
-	if limit := i.run.survey(v).limit; limit != nil {
+	if limit := i.ev.survey(v).limit; limit != nil {
 		return limit.Value()
 	}
-	v, ok := i.run.convert(v, ty, defaults)
+	v, ok := i.ev.convert(v, ty, defaults)
 	if !ok {
 		return fail(Invalid, b.Address(), "is given a value that does not suit its type").Value()
 	}
+	return withDeclaredSecrecy(v, b)
+}
+
+// withDeclaredSecrecy marks the value of a variable or output that is sensitive or ephemeral.
+func withDeclaredSecrecy(v cty.Value, b *config.Block) cty.Value {
 	if flag(b, "sensitive", false) || flag(b, "ephemeral", false) {
 		return v.Mark(funcs.Sensitive)
 	}
@@ -79,7 +84,7 @@ func variableType(b *config.Block) (cty.Type, *typeexpr.Defaults, hcl.Diagnostic
 	// The library evaluates optional() defaults with no limit, so they are tried with ours first.
 	for n := range a.Root().All() {
 		if n.Function() == "optional" && len(n.Kids) == 2 {
-			if v, _ := Constant(n.Kids[1].Expr); (&run{steps: maxSteps}).survey(v).limit != nil || !v.IsWhollyKnown() {
+			if v, _ := Constant(n.Kids[1].Expr); (&evaluator{steps: maxSteps}).survey(v).limit != nil || !v.IsWhollyKnown() {
 				_, diags := problem("Invalid default", n.Expr)
 				return cty.NilType, nil, diags
 			}
@@ -90,11 +95,11 @@ func variableType(b *config.Block) (cty.Type, *typeexpr.Defaults, hcl.Diagnostic
 
 // given is the value of a variable before conversion.
 func (i *Instance) given(b *config.Block, ty cty.Type) cty.Value {
-	if i.call == nil && i.run.standalone {
+	if i.call == nil && i.ev.standalone {
 		return Hidden(b.Address(), "is up to the module's caller")
 	}
 	v, ok := i.supply(b, ty)
-	i.run.supplied = i.run.supplied || ok
+	i.ev.supplied = i.ev.supplied || ok
 	switch fallback := b.Attr("default"); {
 	case ok && (!v.IsNull() || flag(b, "nullable", true)):
 		return v
@@ -114,7 +119,7 @@ func (i *Instance) given(b *config.Block, ty cty.Type) cty.Value {
 
 func (i *Instance) supply(b *config.Block, ty cty.Type) (cty.Value, bool) {
 	if i.call == nil {
-		if v, ok := i.run.Vars[b.Name()]; ok {
+		if v, ok := i.ev.Vars[b.Name()]; ok {
 			return v.resolve(b, ty), true
 		}
 	} else if a := i.call.block.Attr(b.Name()); a != nil {
@@ -138,20 +143,17 @@ func (i *Instance) output(b *config.Block) cty.Value {
 		if b.Attr("value") == nil {
 			return fail(Invalid, b.Address(), "has no value").Value()
 		}
-		v := (&scope{in: i}).define(b.Attr("value"))
+		v := i.scope().define(b.Attr("value"))
 		if b.Attr("type") != nil {
 			v = i.typedOutput(b, v)
 		}
-		if flag(b, "sensitive", false) || flag(b, "ephemeral", false) {
-			return v.Mark(funcs.Sensitive)
-		}
-		return v
+		return withDeclaredSecrecy(v, b)
 	})
 }
 
 func (i *Instance) typedOutput(b *config.Block, v cty.Value) cty.Value {
-	if ty, defaults, diags := variableType(b); !diags.HasErrors() && i.run.survey(v).limit == nil {
-		if v, ok := i.run.convert(v, ty, defaults); ok {
+	if ty, defaults, diags := variableType(b); !diags.HasErrors() && i.ev.survey(v).limit == nil {
+		if v, ok := i.ev.convert(v, ty, defaults); ok {
 			return v
 		}
 	}

@@ -14,7 +14,7 @@ const rework = 5
 type budget struct {
 	spent   size
 	overrun error
-	reasons cty.ValueMarks // the marks of unknown values, which HCL drops in places
+	reasons cty.ValueMarks // the marks of unknown values, which HCL sometimes drops
 }
 
 // meter makes the loops and interpolations of a freshly parsed template draw on a budget.
@@ -52,7 +52,8 @@ func (m metered) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 		return cty.DynamicVal, nil
 	}
 	v, diags := m.Expression.Value(ctx)
-	if m.budget.charge(v); m.budget.exhausted() {
+	m.budget.charge(v)
+	if m.budget.exhausted() {
 		return cty.DynamicVal, nil
 	}
 	return v, diags
@@ -65,7 +66,8 @@ func (b *budget) charge(v cty.Value) {
 		return
 	}
 	s, err := measure(v)
-	if b.overrun = err; err != nil {
+	if err != nil {
+		b.overrun = err
 		return
 	}
 	b.spent.elements += s.elements

@@ -26,31 +26,31 @@ func open(ty cty.Type) function.Parameter {
 	}
 }
 
-func spec(result cty.Type, run body, params ...function.Parameter) *function.Spec {
+func spec(result cty.Type, impl body, params ...function.Parameter) *function.Spec {
 	return &function.Spec{
 		Params: params,
 		Type:   function.StaticReturnType(result),
-		Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return run(args) },
+		Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return impl(args) },
 	}
 }
 
 // typed defines a function with plain parameters and a fixed result type.
-func typed(result cty.Type, run body, types ...cty.Type) function.Function {
+func typed(result cty.Type, impl body, types ...cty.Type) function.Function {
 	params := make([]function.Parameter, len(types))
 	for i, ty := range types {
 		params[i] = plain(ty)
 	}
-	return function.New(spec(result, run, params...))
+	return function.New(spec(result, impl, params...))
 }
 
 // dynamic defines a function whose result type follows from its arguments.
-func dynamic(run body, params ...function.Parameter) function.Function {
-	return function.New(spec(cty.DynamicPseudoType, run, params...))
+func dynamic(impl body, params ...function.Parameter) function.Function {
+	return function.New(spec(cty.DynamicPseudoType, impl, params...))
 }
 
 // variadic defines a function that takes any number of rest after its params.
-func variadic(result cty.Type, run body, rest function.Parameter, params ...function.Parameter) function.Function {
-	s := spec(result, run, params...)
+func variadic(result cty.Type, impl body, rest function.Parameter, params ...function.Parameter) function.Function {
+	s := spec(result, impl, params...)
 	s.VarParam = &rest
 	return function.New(s)
 }

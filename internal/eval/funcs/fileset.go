@@ -98,7 +98,8 @@ func (t *watchedTree) ReadDir(name string) ([]fs.DirEntry, error) {
 	if err != nil {
 		t.refusal = unreadable(path.Join(t.base, name), err)
 	}
-	if t.visited += len(entries); t.visited > maxElements {
+	t.visited += len(entries)
+	if t.visited > maxElements {
 		t.refusal = outOfSight("%q is over the limit of 100,000 directory entries", t.base)
 	}
 	for _, entry := range entries {

@@ -28,7 +28,7 @@ func outOfSight(format string, args ...any) error {
 	return OutOfSight(fmt.Sprintf(format, args...))
 }
 
-// disputed is for input whose result depends on the engine or its version.
+// disputed is the OutOfSight reason for input whose result depends on the engine or its version.
 func disputed(input string) error {
 	return outOfSight("engine versions differ on %s", input)
 }

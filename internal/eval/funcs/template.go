@@ -30,7 +30,7 @@ var templateStringFunc = dynamic(func(args []cty.Value) (cty.Value, error) {
 		return cty.NilVal, err
 	}
 	args, source := []cty.Value{text, args[1]}, customdecode.ExpressionClosureFromVal(args[0]).Expression
-	if !isReference(source) || text.Type() != cty.String && text.IsKnown() {
+	if !IsReference(source) || text.Type() != cty.String && text.IsKnown() {
 		return settle("templatestring", cty.UnknownVal(cty.String), disputed("a template that is not a reference to a string"), args)
 	}
 	if args[1].HasMarkDeep(Sensitive) {
@@ -50,19 +50,20 @@ var renderStringFunc = guard("templatestring", typed(cty.String, func(args []cty
 	return v, err
 }, cty.String, cty.DynamicPseudoType), nil)
 
-func isReference(expr hcl.Expression) bool {
+// IsReference reports whether expr is a reference, perhaps with attributes and indexes after it.
+func IsReference(expr hcl.Expression) bool {
 	switch expr := expr.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
 		return true
 	case *hclsyntax.RelativeTraversalExpr:
-		return isReference(expr.Source)
+		return IsReference(expr.Source)
 	case *hclsyntax.IndexExpr:
-		return isReference(expr.Collection)
+		return IsReference(expr.Collection)
 	}
 	return false
 }
 
-// render evaluates a template, which reasons call name.
+// render evaluates a template. name is what messages call it.
 func render(name, text string, vars cty.Value, functions table) (cty.Value, error) {
 	if err := config.CheckTemplate([]byte(text)); err != nil {
 		return cty.NilVal, outOfSight("%s: %v", name, err)
