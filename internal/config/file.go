@@ -161,7 +161,7 @@ func (l Lines) Position(offset int) (line, column int, text string) {
 type Span struct {
 	File       *File
 	Start, End int
-	Block      *Block // the innermost block round it
+	Block      *Block // the innermost block around it
 }
 
 // Text is the source of the span.

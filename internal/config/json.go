@@ -127,11 +127,16 @@ func (j *jsonSource) block(kind, header string, labels int, v jsonValue) {
 	}
 }
 
+// isJSONBlock reports whether a property of a block of some kind is a nested block, and no argument.
+func isJSONBlock(kind, name string) bool {
+	_, nested := jsonNestedLabels[name]
+	takesAnyName := kind == "locals" || kind == "module"
+	return nested && !takesAnyName || slices.Contains(jsonOwnBlocks, kind+"."+name)
+}
+
 func (j *jsonSource) member(kind, name string, v jsonValue) {
-	_, compound := v.token.(json.Delim)
-	labels, nested := jsonNestedLabels[name]
-	if compound && (nested && kind != "locals" && kind != "module" || slices.Contains(jsonOwnBlocks, kind+"."+name)) {
-		j.block(name, name, labels, v)
+	if _, compound := v.token.(json.Delim); compound && isJSONBlock(kind, name) {
+		j.block(name, name, jsonNestedLabels[name], v)
 		return
 	}
 	if !hclsyntax.ValidIdentifier(name) {
@@ -160,7 +165,7 @@ func (j *jsonSource) expression(v jsonValue, text func(string) string) {
 			j.expression(item, text)
 			j.out.WriteString(", ")
 		}
-		j.out.WriteString(map[json.Delim]string{'{': "}", '[': "]"}[token])
+		j.out.WriteByte(closing[token])
 	case string:
 		j.out.WriteString(text(token))
 	case nil:

@@ -1,6 +1,8 @@
 package config
 
 import (
+	"slices"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
@@ -12,25 +14,18 @@ type Loop struct {
 	Coll, Key, Value, Cond *Node // Key and Cond may be nil
 }
 
-// Loop returns n as a loop.
+// Loop returns n as a loop. A nil node is none.
 func (n *Node) Loop() (Loop, bool) {
-	if n == nil {
+	if !is[*hclsyntax.ForExpr](n) {
 		return Loop{}, false
 	}
-	e, ok := n.Expr.(*hclsyntax.ForExpr)
-	if !ok {
-		return Loop{}, false
-	}
-	return Loop{n, e, n.Kids[0], n.Kid(e.KeyExpr), n.Kid(e.ValExpr), n.Kid(e.CondExpr)}, true
+	e := n.Expr.(*hclsyntax.ForExpr)
+	return Loop{n, e, n.Kid(e.CollExpr), n.Kid(e.KeyExpr), n.Kid(e.ValExpr), n.Kid(e.CondExpr)}, true
 }
 
 // IsDirective reports whether the loop is a template's %{ for }.
 func (l Loop) IsDirective() bool {
-	if l.Parent == nil {
-		return false
-	}
-	_, ok := l.Parent.Expr.(*hclsyntax.TemplateJoinExpr)
-	return ok
+	return is[*hclsyntax.TemplateJoinExpr](l.Parent)
 }
 
 // Uses lists the references to the loop's key variable, or to its value variable.
@@ -73,7 +68,8 @@ func (l Loop) Filter() Span {
 			break
 		}
 	}
-	if rest.End = rest.Start; l.Cond != nil {
+	rest.End = rest.Start
+	if l.Cond != nil {
 		rest.End = l.Cond.Span().End
 	}
 	return rest
@@ -86,10 +82,5 @@ func (s Span) tokens() hclsyntax.Tokens {
 
 // HasComment reports whether deleting the span would lose a comment.
 func (s Span) HasComment() bool {
-	for _, token := range s.tokens() {
-		if token.Type == hclsyntax.TokenComment {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.tokens(), func(t hclsyntax.Token) bool { return t.Type == hclsyntax.TokenComment })
 }

@@ -49,11 +49,11 @@ func (d Dialect) reads(name string, all []string) bool {
 
 // loadOrder sorts names as the engines apply them: override files last.
 func loadOrder(a, b string) int {
-	if isOverride(a) != isOverride(b) {
-		if isOverride(a) {
-			return 1
-		}
-		return -1
+	switch {
+	case isOverride(a) == isOverride(b):
+		return cmp.Compare(a, b)
+	case isOverride(a):
+		return 1
 	}
-	return cmp.Compare(a, b)
+	return -1
 }

@@ -20,7 +20,7 @@ type item struct {
 	items      []item
 }
 
-// outline lists the items of a file. It takes any valid file, and not every invalid one.
+// outline lists the items of a file. It accepts every valid file, and some invalid ones.
 func outline(src []byte) ([]item, bool) {
 	s := scanner{src: src}
 	if bytes.HasPrefix(src, bom) {
@@ -50,7 +50,8 @@ func (s *scanner) body(oneLine bool) []item {
 			s.block(&it)
 		}
 		it.end = s.pos
-		if s.skipSpace(false); oneLine {
+		s.skipSpace(false)
+		if oneLine {
 			s.malformed = s.malformed || it.isBlock || s.peek(0) != '}'
 		} else {
 			s.malformed = s.malformed || s.pos < len(s.src) && s.peek(0) != '\n'
@@ -72,9 +73,7 @@ func (s *scanner) block(it *item) {
 	}
 	s.pos++
 	it.inner = s.pos
-	if s.depth++; s.depth > maxNesting {
-		s.exceed(errNesting)
-	}
+	s.descend()
 	s.skipSpace(false)
 	it.items = s.body(s.peek(0) != '\n')
 	s.depth--
@@ -125,7 +124,7 @@ func (s *scanner) skipSpace(newlines bool) {
 		switch c := s.src[s.pos]; {
 		case c == ' ' || c == '\t' || c == '\r' || c == '\n' && newlines:
 			s.pos++
-		case c == '#' || c == '/' && (s.peek(1) == '/' || s.peek(1) == '*'):
+		case s.startsComment(c):
 			s.skipComment()
 		default:
 			return

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -63,8 +64,8 @@ func checkLimits(src []byte, skip func(*scanner)) (int, error) {
 	if len(src) > MaxFileSize {
 		return 0, errTooLarge
 	}
-	if bytes.HasPrefix(src, []byte{0xff, 0xfe}) || bytes.HasPrefix(src, []byte{0xfe, 0xff}) ||
-		bytes.IndexByte(src[:min(len(src), 2)], 0) >= 0 {
+	// UTF-16 starts with a byte order mark, or else with an ASCII character and its zero byte.
+	if start := string(src[:min(len(src), 2)]); start == "\xff\xfe" || start == "\xfe\xff" || strings.Contains(start, "\x00") {
 		return 0, errUTF16
 	}
 	s := scanner{src: src}
@@ -99,20 +100,31 @@ func (s *scanner) exceed(limit error) {
 	s.pos = len(s.src)
 }
 
+// link counts an operator or a bracket, which puts the parser one level deeper.
 func (s *scanner) link() {
-	if s.chain++; s.chain+s.below > maxChain {
+	s.chain++
+	if s.chain+s.below > maxChain {
 		s.exceed(errChain)
 	}
 }
 
+func (s *scanner) descend() {
+	s.depth++
+	if s.depth > maxNesting {
+		s.exceed(errNesting)
+	}
+}
+
 func (s *scanner) countBlock() {
-	if s.blocks++; s.blocks > maxBlocks {
+	s.blocks++
+	if s.blocks > maxBlocks {
 		s.exceed(errBlocks)
 	}
 }
 
 func (s *scanner) countElement() {
-	if s.elements++; s.elements > maxElements {
+	s.elements++
+	if s.elements > maxElements {
 		s.exceed(errElements)
 	}
 }
@@ -140,6 +152,13 @@ func (s *scanner) name() []byte {
 	return s.src[start:end]
 }
 
+func startsOperand(c byte) bool { return c != '-' && nameByte[c] || c == '"' }
+
+// startsComment takes the byte at pos.
+func (s *scanner) startsComment(c byte) bool {
+	return c == '#' || c == '/' && (s.peek(1) == '/' || s.peek(1) == '*')
+}
+
 // skipCode stops at a closing bracket that it did not open, or at the line's end if oneLine.
 func (s *scanner) skipCode(oneLine bool) {
 	base, longest, dangling, afterDot, afterOperand := s.chain, s.below, false, false, false
@@ -158,12 +177,12 @@ func (s *scanner) skipCode(oneLine bool) {
 			}
 			s.pos++
 			continue
-		case c == '#' || c == '/' && (s.peek(1) == '/' || s.peek(1) == '*'):
+		case s.startsComment(c):
 			s.skipComment()
 			continue
 		case c == ')' || c == ']' || c == '}':
 			return
-		case c != '-' && nameByte[c] || c == '"':
+		case startsOperand(c):
 			if !dangling {
 				endItem() // two operands in a row: a new item has begun
 			}
@@ -183,13 +202,14 @@ func (s *scanner) skipCode(oneLine bool) {
 			s.countElement()
 			endItem()
 		default:
-			if s.pos++; c == '=' || c == ':' {
+			s.pos++
+			if c == '=' || c == ':' {
 				s.countElement()
 			}
 			s.link()
 			dangling = true
 		}
-		afterDot, afterOperand = c == '.', c != '-' && nameByte[c] || c == '"'
+		afterDot, afterOperand = c == '.', startsOperand(c)
 	}
 }
 
@@ -228,9 +248,7 @@ var closing = [256]byte{'(': ')', '[': ']', '{': '}'}
 func (s *scanner) skipBrackets() {
 	closer := closing[s.peek(0)]
 	s.pos = min(s.pos+1, len(s.src))
-	if s.depth++; s.depth > maxNesting {
-		s.exceed(errNesting)
-	}
+	s.descend()
 	for s.skipCode(false); s.pos < len(s.src) && s.peek(0) != closer && s.peek(0) != '}'; s.skipCode(false) {
 		s.pos++
 		s.malformed = true
@@ -253,7 +271,8 @@ func (s *scanner) skipComment() {
 		// The lexer reads the rest as operators, after a search to the end for each opener.
 		s.malformed = true
 		s.cost += float64(len(s.src)-s.pos) * 16
-		if s.pos += 2; s.cost > maxTemplateCost {
+		s.pos += 2
+		if s.cost > maxTemplateCost {
 			s.exceed(errChain)
 		}
 		return
@@ -268,7 +287,8 @@ func (s *scanner) restOfLine() []byte {
 
 func (s *scanner) skipHeredoc() bool {
 	start := s.pos
-	if s.pos += 2; s.peek(0) == '-' {
+	s.pos += 2
+	if s.peek(0) == '-' {
 		s.pos++
 	}
 	marker := s.name()
@@ -324,7 +344,8 @@ scan:
 	}
 	s.chain = base
 	s.malformed = s.malformed || !closed
-	if s.cost += float64(pieces) * float64(s.pos-start+16*pieces); s.cost > maxTemplateCost {
+	s.cost += float64(pieces) * float64(s.pos-start+16*pieces)
+	if s.cost > maxTemplateCost {
 		s.pos = start
 		s.exceed(errTemplate)
 	}

@@ -47,12 +47,19 @@ func sourcesOfLarge(path string) (sources []string) {
 	return sources
 }
 
+// mayComputeSource reports, without parsing, whether any source is set to more than a plain string.
+func mayComputeSource(src []byte) bool {
+	for at := range words(src, "source") {
+		if rest := src[at:min(len(src), at+maxSource)]; !literalSource.Match(rest) && assignsSource.Match(rest) {
+			return true
+		}
+	}
+	return false
+}
+
 // computedSource finds a module call whose source is built from variables or locals.
 func (t *Tree) computedSource(d *Dir, name string, src []byte) *Problem {
-	if !hasWord(src, "module") || !slices.ContainsFunc(slices.Collect(words(src, "source")), func(at int) bool {
-		rest := src[at:min(len(src), at+maxSource)]
-		return !literalSource.Match(rest) && assignsSource.Match(rest)
-	}) {
+	if !hasWord(src, "module") || !mayComputeSource(src) {
 		return nil
 	}
 	m := newModule(t, d.Path)
