@@ -22,7 +22,7 @@ import (
 type Change struct {
 	Path  string   // absolute, with symlinks resolved
 	Old   []byte   // nil: the file did not exist
-	New   []byte   // nil: remove the file, which only putting things back needs
+	New   []byte   // nil: remove the file, as when undoing a write that created it
 	First bool     // moved blocks, which are written before the others
 	Dirs  []string // the module directories that load the file
 }

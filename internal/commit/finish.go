@@ -43,7 +43,7 @@ func finish(marker string, step func() error) error {
 	return g.clear()
 }
 
-// direction picks the side that every file can reach.
+// direction decides whether to complete an interrupted write or to undo it.
 func (g *group) direction() (side, error) {
 	begun := slices.ContainsFunc(g.Files, func(f file) bool { return f.is(after) })
 	guarded := !slices.ContainsFunc(g.Dirs, func(dir string) bool { return !g.marks(dir) })
@@ -61,8 +61,8 @@ func (g *group) direction() (side, error) {
 		"an interrupted write cannot be finished, as this file or its staged copy has changed since: restore the files that %s lists from version control, and run tf-fixkeys again", Marker)}
 }
 
-// reaches reports whether f is on a side or can be brought there. A marker may have come with
-// a checkout, so its word is not enough: the staged file must lie beside the target, intact.
+// reaches reports whether f has the content of a side, or can be given it. A marker may have come
+// with a checkout and cannot be trusted alone: the staged file must lie beside the target, intact.
 func (g *group) reaches(f file, to side) bool {
 	if f.is(to) {
 		return true

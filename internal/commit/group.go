@@ -39,7 +39,7 @@ func (g *group) prepare(changes []Change) error {
 	return nil
 }
 
-// turn brings every file to one side. Going back undoes the last write first.
+// turn gives every file its old or its new content. Going back undoes the last write first.
 func (g *group) turn(to side) error {
 	files := slices.Clone(g.Files)
 	if to == before {
@@ -55,7 +55,8 @@ func (g *group) turn(to side) error {
 }
 
 func (g *group) turnFile(f file, to side) error {
-	if to == before && !f.is(after) || f.is(to) {
+	nothingToUndo := to == before && !f.is(after)
+	if nothingToUndo || f.is(to) {
 		return nil
 	}
 	if err := g.step(); err != nil {

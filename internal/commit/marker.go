@@ -77,12 +77,14 @@ func (g *group) withPaths(convert func(string) (string, error)) (*group, error) 
 	out := &group{ID: g.ID, Files: slices.Clone(g.Files), Dirs: slices.Clone(g.Dirs)}
 	var err error
 	for i, f := range g.Files {
-		if out.Files[i].Path, err = convert(f.Path); err != nil {
+		out.Files[i].Path, err = convert(f.Path)
+		if err != nil {
 			return nil, err
 		}
 	}
 	for i, dir := range g.Dirs {
-		if out.Dirs[i], err = convert(dir); err != nil {
+		out.Dirs[i], err = convert(dir)
+		if err != nil {
 			return nil, err
 		}
 	}

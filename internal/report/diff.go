@@ -13,6 +13,8 @@ import (
 
 const contextLines = 3
 
+var signColor = map[string]color.Attribute{"-": color.FgRed, "+": color.FgGreen}
+
 // Diff prints changes as a unified diff. Without Color and Terminal it is exact to the byte, and
 // git apply takes it.
 func (p Printer) Diff(w io.Writer, changes []edit.Change) error {
@@ -111,7 +113,7 @@ func lineRange(start, end int) string {
 	return fmt.Sprintf("%d,%d", start+1, end-start)
 }
 
-// lines takes marks for every byte of the lines, or none.
+// lines prints lines under a sign. marks is empty, or says for each of their bytes whether to highlight it.
 func (p patch) lines(sign string, lines []string, marks []bool) {
 	for _, line := range lines {
 		text, ended := strings.CutSuffix(line, "\n")
@@ -128,7 +130,7 @@ func (p patch) lines(sign string, lines []string, marks []bool) {
 }
 
 func (p patch) legible(sign, text string, marks []bool) string {
-	hue, changed := map[string]color.Attribute{"-": color.FgRed, "+": color.FgGreen}[sign]
+	hue, changed := signColor[sign]
 	if !changed {
 		return sign + escapeCode(text, "\t")
 	}

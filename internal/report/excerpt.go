@@ -34,7 +34,8 @@ func excerpt(l edit.Location, room int) (code string, before, under int) {
 
 func offsetOf(line string, column int) int {
 	for offset := range line {
-		if column--; column <= 0 {
+		column--
+		if column <= 0 {
 			return offset
 		}
 	}

@@ -69,7 +69,8 @@ func (p prompt) show(proposal Proposal) error {
 	return p.printer.Diff(p.out, proposal.Finding.Changes)
 }
 
-// read takes the end of input for q. A read cannot be interrupted, so on Ctrl-C it is left behind.
+// read returns one answer, and q at the end of input. A blocked read cannot be interrupted, so on
+// Ctrl-C its goroutine is abandoned.
 func (p prompt) read(ctx context.Context) (string, error) {
 	scanned := make(chan bool, 1)
 	go func() { scanned <- p.in.Scan() }()

@@ -26,6 +26,8 @@ const (
 	Suppress        // add an ignore comment
 )
 
+var answers = map[string]Answer{"y": Accept, "a": Accept, "n": Skip, "d": Skip, "s": Suppress}
+
 // Session is the run that is being reviewed.
 type Session struct {
 	// Next returns the first undecided fix.
@@ -39,7 +41,7 @@ type Session struct {
 	Back func() bool
 }
 
-// kind is what the answers a and d extend to.
+// kind is the group of fixes that one answer of a or d decides.
 type kind struct {
 	rule  string
 	class edit.Class
@@ -92,7 +94,7 @@ func (r *reviewer) justFailed(p Proposal) bool {
 }
 
 func (r *reviewer) obey(key string, p Proposal) {
-	answer := map[string]Answer{"y": Accept, "a": Accept, "n": Skip, "d": Skip, "s": Suppress}[key]
+	answer := answers[key]
 	switch key {
 	case "k":
 		r.back()

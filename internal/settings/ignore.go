@@ -2,6 +2,7 @@ package settings
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -98,7 +99,7 @@ func (ig Ignored) Check(path string, rules []string) []*Error {
 // It goes above the enclosing attribute or one-line block, where it cannot become part of a value.
 func IgnoreComment(src []byte, offset int, rule string) (at int, text string) {
 	at = len(src) - len(bytes.TrimPrefix(src, []byte("\ufeff")))
-	lineEnd := ""
+	lineEnd := "" // as on the line above, or failing that on the first line
 	for _, tok := range lex(src) {
 		if !endsLine(tok) || tok.within != body {
 			continue
@@ -111,9 +112,6 @@ func IgnoreComment(src []byte, offset int, rule string) (at int, text string) {
 			lineEnd = string(tok.Bytes[len(bytes.TrimRight(tok.Bytes, "\r\n")):])
 		}
 	}
-	if lineEnd == "" {
-		lineEnd = "\n"
-	}
 	indent := src[at : len(src)-len(bytes.TrimLeft(src[at:], " \t"))]
-	return at, string(indent) + "# " + marker + " " + rule + lineEnd
+	return at, string(indent) + "# " + marker + " " + rule + cmp.Or(lineEnd, "\n")
 }
