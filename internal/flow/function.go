@@ -12,7 +12,7 @@ import (
 func (s *scope) function(n *config.Node) value {
 	name := n.Function()
 	switch {
-	case impure(name):
+	case refs.Impure.Has(name):
 		source := s.intern(Source{Kind: Impure, Name: name + "()"})
 		return derived(scalar, causes{{source: source, trace: step(n.Span(), name+"() has no result until apply")}})
 	case len(n.Kids) == 0:
@@ -31,8 +31,6 @@ func (s *scope) function(n *config.Node) value {
 	}
 	return found(apply(n, args), false)
 }
-
-func impure(function string) bool { return refs.Impure.Has(function) }
 
 // expanded is a call like merge(maps...), which passes the elements of its last argument as arguments.
 func expanded(n *config.Node, args []value) value {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/refs"
 )
 
 // suspect reports, without parsing anything, whether the names in an attribute can lead to a
@@ -40,7 +41,7 @@ func endsWord(r rune) bool {
 func (f *frame) suspectWord(a *config.Attr, word string) bool {
 	root, rest, dotted := strings.Cut(strings.TrimPrefix(word, "resource."), ".")
 	if !dotted {
-		return impure(word)
+		return refs.Impure.Has(word)
 	}
 	name, rest, _ := strings.Cut(rest, ".")
 	switch root {
