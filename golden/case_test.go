@@ -93,7 +93,7 @@ func loadCases(t testing.TB) []*testCase {
 // format is the archive with what is now wanted.
 func (c *testCase) format() []byte {
 	files := slices.DeleteFunc(slices.Clone(c.archive.Files), func(f txtar.File) bool { return strings.HasPrefix(f.Name, wantPrefix) })
-	for _, part := range []string{"findings", "diff", "state"} {
+	for _, part := range []string{"findings", "reasons", "diff", "state"} {
 		if c.want[part] != "" {
 			files = append(files, txtar.File{Name: wantPrefix + part, Data: []byte(c.want[part])})
 		}

@@ -25,5 +25,6 @@
 //	}
 //
 // Its files are the configuration, except those under want/, which "make golden" writes: the
-// findings, the diff and, for a case that reads state, a state to use where there is no engine.
+// findings, their reason codes, the diff and, for a case that reads state, a state to use where
+// there is no engine.
 package golden

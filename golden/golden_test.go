@@ -31,7 +31,7 @@ func TestGolden(t *testing.T) {
 			if !maps.Equal(readTree(work.dir), c.files) {
 				t.Fatal("--dry-run wrote to the tree")
 			}
-			compare(t, c, tree{"findings": findings, "diff": diff})
+			compare(t, c, tree{"findings": findings, "diff": diff, "reasons": reasonCodes(t, work)})
 
 			after, _, err := work.rewrite()
 			if err != nil {

@@ -204,8 +204,8 @@ func (a *Attr) Span() Span { return Span{a.home.File, a.start, a.Root().Span().E
 // NameSpan covers the attribute's name.
 func (a *Attr) NameSpan() Span { return Span{a.home.File, a.start, a.start + len(a.Name), a.home} }
 
-// Source is the unparsed expression, to test cheaply whether it is worth parsing.
-func (a *Attr) Source() []byte { return a.home.File.Src[a.inner:a.end] }
+// source is the unparsed expression.
+func (a *Attr) source() []byte { return a.home.File.Src[a.inner:a.end] }
 
 // IsLocal reports whether a defines a local value.
 func (a *Attr) IsLocal() bool { return a.Block.Type == "locals" && a.Block.Parent == nil }

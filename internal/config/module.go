@@ -136,7 +136,7 @@ func (m *Module) parseAll() *Problem {
 	for a := range m.AllAttrs() {
 		broken := names[a.Name] == a.home // the argument is set twice
 		names[a.Name] = a.home
-		if !broken && (m.tree.NoPrefilters || !isPlain(a.Source())) {
+		if !broken && (m.tree.NoPrefilters || !isPlain(a.source())) {
 			_, broken = a.Root().Expr.(*hclsyntax.ExprSyntaxError)
 		}
 		if broken {

@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"slices"
+	"unicode/utf8"
 )
 
 // Parsing is most of a run. What is here looks at bytes to spare the parser the code that cannot
@@ -55,7 +56,7 @@ func (m *Module) MayContain(names ...string) bool {
 }
 
 func (a *Attr) mayContain(name string) bool {
-	return a.Block.Module.tree.NoPrefilters || bytes.Contains(a.Source(), []byte(name))
+	return a.Block.Module.tree.NoPrefilters || bytes.Contains(a.source(), []byte(name))
 }
 
 // isPlain recognises a literal or a dotted name. Most expressions are one, and need no parser to be valid.
@@ -93,8 +94,35 @@ func (m *Module) indexMembers() map[string][]*Attr {
 		}
 	}
 	for current = range m.AllAttrs() {
-		s := scanner{src: current.Source(), member: member}
+		s := scanner{src: current.source(), member: member}
 		s.skipCode(false)
 	}
 	return index
+}
+
+// MayName reports whether an attribute may hold a name, such as uuid or local.x.y, that passes a test.
+func (a *Attr) MayName(test func(name string) bool) bool {
+	if a.Block.Module.tree.NoPrefilters || hasSpacedDot(a.source()) {
+		return true
+	}
+	for word := range bytes.FieldsFuncSeq(a.source(), func(r rune) bool { return r < utf8.RuneSelf && r != '.' && !nameByte[r] }) {
+		// A name may follow a number or a minus sign without a space.
+		if test(string(bytes.TrimLeft(word, "-.0123456789"))) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasSpacedDot finds "local . x", in which a name is more than one word.
+func hasSpacedDot(src []byte) bool {
+	for before, after, found := bytes.Cut(src, []byte(".")); found; before, after, found = bytes.Cut(after, []byte(".")) {
+		if len(before) == 0 || len(after) == 0 || after[0] == '.' {
+			continue // it is part of "..." or of a path
+		}
+		if bytes.ContainsAny(before[len(before)-1:], " \t\r\n") || bytes.HasSuffix(before, []byte("*/")) || bytes.ContainsAny(after[:1], " \t\r\n/#") {
+			return true
+		}
+	}
+	return false
 }

@@ -13,9 +13,6 @@ func (f *frame) suspect(a *config.Attr) bool {
 	if a == nil || f.analysis.depth >= maxDepth {
 		return false
 	}
-	if f.analysis.view.Tree.NoPrefilters {
-		return true
-	}
 	f.analysis.depth++
 	defer func() { f.analysis.depth-- }()
 	return remember(&f.suspects, a, func() bool {
@@ -24,18 +21,8 @@ func (f *frame) suspect(a *config.Attr) bool {
 				return true
 			}
 		}
-		for word := range strings.FieldsFuncSeq(string(a.Source()), endsWord) {
-			// A name may follow a number or a minus sign without a space.
-			if f.suspectWord(a, strings.TrimLeft(word, "-.0123456789")) {
-				return true
-			}
-		}
-		return false
+		return a.MayName(func(name string) bool { return f.suspectWord(a, name) })
 	})
-}
-
-func endsWord(r rune) bool {
-	return r < 0x80 && r != '.' && r != '_' && r != '-' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
 }
 
 func (f *frame) suspectWord(a *config.Attr, word string) bool {

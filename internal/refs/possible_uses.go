@@ -69,7 +69,7 @@ func pathInResult(argument Use) Path {
 
 // leaveAttribute follows a value that is the whole of an argument or of an output.
 func (t Tracer) leaveAttribute(u Use) (next []Use, ok bool) {
-	a, lost := u.Node.Attr, Use{Node: u.Node, Lost: true}
+	a, lost := u.Node.Attr, Use{Node: u.Node, Span: u.Span, Lost: true}
 	switch b := a.Block; {
 	case a.Name == "for_each" || a.Repeats():
 		if len(u.Path) > 0 {

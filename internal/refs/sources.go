@@ -49,14 +49,23 @@ func Definition(n *config.Node) *config.Node {
 	return nil
 }
 
-// Inline replaces a reference to a local, or to a field of one, by its definition for as long as
-// that could be written in its place.
+// Inline replaces a reference to a local, or to a field of one, by the expression that is written
+// there. Unlike Definition it goes through no conditional, function or loop, which could make the
+// reference fail or convert the value.
 func Inline(n *config.Node) *config.Node {
 	n = n.Inner()
 	for range maxPath {
-		definition := Definition(n)
-		if n.Ref().Kind != config.Local || definition == nil || !definition.IsClosed() {
+		ref := n.Ref()
+		if ref.Kind != config.Local || n.Module().Local(ref.Name) == nil {
 			break
+		}
+		definition := n.Module().Local(ref.Name).Root().Inner()
+		for _, field := range pathOf(ref.Rest...) {
+			values := written(definition, Path{field})
+			if len(values) != 1 || !isSoleField(values[0]) {
+				return n
+			}
+			definition = values[0].Inner()
 		}
 		n = definition
 	}

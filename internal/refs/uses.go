@@ -63,11 +63,16 @@ func passOn(u Use) (next []Use, ok bool) {
 	case *hclsyntax.RelativeTraversalExpr:
 		return read(parent, n.Span(), e.Traversal, u.Path), true
 	}
-	// The field must be the only one that can have its name.
-	if name, isField := fieldHolding(n); isField && len(written(parent, Path{name})) == 1 && name != AnyField {
+	if name, _ := fieldHolding(n); isSoleField(n) {
 		return holds(parent, u.Path.under(name)), true
 	}
 	return nil, false
+}
+
+// isSoleField reports whether a value is that of the only field in its object that can have its name.
+func isSoleField(value *config.Node) bool {
+	name, isField := fieldHolding(value)
+	return isField && name != AnyField && len(written(value.Parent, Path{name})) == 1
 }
 
 func fieldHolding(value *config.Node) (name string, ok bool) {
