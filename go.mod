@@ -3,6 +3,7 @@ module tf-fixkeys
 go 1.26.0
 
 require (
+	github.com/apparentlymart/go-cidr v1.1.0
 	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/creack/pty v1.1.24
 	github.com/fatih/color v1.19.0

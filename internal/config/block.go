@@ -8,7 +8,9 @@ import (
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 )
 
 // Block is a block at any depth, with override files merged in.
@@ -249,4 +251,26 @@ func (b *Block) Lead() Span {
 		at = above
 	}
 	return Span{b.File, at, at, b}
+}
+
+// ValueType reads the type of a variable or an output, which is any if none is given. It is false
+// if that is invalid, or has a loop in a default: the library would evaluate one without limit.
+func (b *Block) ValueType() (cty.Type, *typeexpr.Defaults, bool) {
+	a := b.Attr("type")
+	if a == nil {
+		return cty.DynamicPseudoType, nil, true
+	}
+	switch hcl.ExprAsKeyword(a.Root().Expr) {
+	case "list":
+		return cty.List(cty.DynamicPseudoType), nil, true
+	case "map":
+		return cty.Map(cty.DynamicPseudoType), nil, true
+	}
+	for n := range a.Root().All() {
+		if _, isLoop := n.Loop(); isLoop {
+			return cty.DynamicPseudoType, nil, false
+		}
+	}
+	ty, defaults, diags := typeexpr.TypeConstraintWithDefaults(a.Root().Expr)
+	return ty, defaults, !diags.HasErrors()
 }

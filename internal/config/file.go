@@ -120,11 +120,17 @@ func ReadFile(path string) ([]byte, error) {
 	return src, err
 }
 
-func unreadable(path string, err error) *Problem {
+// Unreadable is the problem of a file that cannot be read.
+func Unreadable(path string, err error) *Problem {
+	return &Problem{Path: path, Line: 1, Message: Cause(err).Error()}
+}
+
+// Cause is an error of the system without the path, which a message gives in its own way.
+func Cause(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
+		return pathErr.Err
 	}
-	return &Problem{Path: path, Line: 1, Message: err.Error()}
+	return err
 }
 
 // Lines turns byte offsets into lines and columns.

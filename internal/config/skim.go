@@ -18,7 +18,7 @@ func (t *Tree) skim(d *Dir) {
 	for _, name := range d.Names {
 		src, err := ReadFile(d.File(name))
 		if err != nil {
-			d.Problem = cmp.Or(d.Problem, unreadable(d.File(name), err))
+			d.Problem = cmp.Or(d.Problem, Unreadable(d.File(name), err))
 			if errors.Is(err, errTooLarge) {
 				d.Callees = append(d.Callees, sourcesOfLarge(d.File(name))...)
 			}

@@ -110,7 +110,7 @@ func (t *Tree) walk(path string, walked map[string]bool, workers *errgroup.Group
 func listDir(path string, entries []fs.DirEntry, err error) *Dir {
 	d := &Dir{Path: path, links: map[string]string{}, sources: map[string][]byte{}}
 	if err != nil {
-		d.Problem = unreadable(path, err)
+		d.Problem = Unreadable(path, err)
 	}
 	for _, e := range entries {
 		if e.IsDir() || !IsConfigFile(e.Name()) {

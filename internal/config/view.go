@@ -94,7 +94,7 @@ func (s *Snapshot) load(key moduleKey) *Module {
 	for _, name := range names {
 		src, err := s.read(d, name)
 		if err != nil {
-			m.unread = cmp.Or(m.unread, unreadable(d.File(name), err))
+			m.unread = cmp.Or(m.unread, Unreadable(d.File(name), err))
 			continue
 		}
 		if mixed && Terraform.reads(name, names) != OpenTofu.reads(name, names) && !onlySettings(src) {

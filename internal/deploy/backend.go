@@ -50,7 +50,7 @@ func backendOf(m *config.Module) backend {
 func (b backend) workspaces() (names []string, err error) {
 	entries, err := os.ReadDir(b.workspaceDir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, unreadable(b.workspaceDir, err)
+		return nil, config.Unreadable(b.workspaceDir, err)
 	}
 	for _, e := range entries {
 		if e.IsDir() && e.Name() != defaultWorkspace {
@@ -88,7 +88,7 @@ func (b backend) attach(e *Environment, shared bool) error {
 func readState(root, path string) (*state.State, error) {
 	s, err := state.ReadFile(config.Relative(root, path), path)
 	if err != nil {
-		return nil, unreadable(path, errors.Unwrap(err))
+		return nil, config.Unreadable(path, errors.Unwrap(err))
 	}
 	return s, nil
 }

@@ -96,7 +96,7 @@ func (r *root) discover() ([]Environment, error) {
 func extraFiles(dir string, top bool) ([]string, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return nil, unreadable(dir, err)
+		return nil, config.Unreadable(dir, err)
 	}
 	if !top && slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
 		return !e.IsDir() && (config.IsConfigFile(e.Name()) || e.Name() == unitFile)

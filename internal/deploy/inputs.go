@@ -169,7 +169,7 @@ func (u *unit) addsFiles(module string) (bool, error) {
 	}
 	entries, err := os.ReadDir(u.dir)
 	if err != nil {
-		return false, unreadable(u.dir, err)
+		return false, config.Unreadable(u.dir, err)
 	}
 	adds := false
 	for _, e := range entries {

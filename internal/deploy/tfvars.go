@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -42,7 +41,7 @@ func autoFiles(dirs ...string) ([]string, error) {
 	for _, dir := range dirs {
 		entries, err := os.ReadDir(dir)
 		if err != nil {
-			return nil, unreadable(dir, err)
+			return nil, config.Unreadable(dir, err)
 		}
 		for _, e := range entries {
 			if !e.IsDir() && loadsByItself(e.Name()) {
@@ -118,7 +117,7 @@ func readLimited(path string) ([]byte, error) {
 		err = config.CheckLimits(src)
 	}
 	if err != nil {
-		return nil, unreadable(path, err)
+		return nil, config.Unreadable(path, err)
 	}
 	return src, nil
 }
@@ -160,11 +159,4 @@ func diagnosed(path string, diags hcl.Diagnostics) error {
 		problem.Line = diags[0].Subject.Start.Line
 	}
 	return problem
-}
-
-func unreadable(path string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return &config.Problem{Path: path, Line: 1, Message: err.Error()}
 }

@@ -32,12 +32,17 @@ func (s *scope) call(e *hclsyntax.FunctionCallExpr) (cty.Value, hcl.Diagnostics)
 		return problem("Function calls not allowed", e)
 	}
 	_, ok := ev.function(name)
+	ok = ok || refs.CatchesErrors.Has(name) || refs.Renders.Has(name)
+	// Only OpenTofu lets templates nest, and a template's variables have lost their marks.
+	ok = ok && (!s.inTemplate || !refs.Renders.Has(name) && name != "issensitive")
 	switch {
 	case refs.Impure.Has(name):
 		return typed(fail(ApplyTime, "function "+name, "is not known until apply").Value(), cty.String), nil
 	case !ok || e.ExpandFinal && refs.CatchesErrors.Has(name):
 		return Hidden("function "+name, "cannot be evaluated offline"), nil
-	case name == "try" || name == "can" && len(e.Args) == 1:
+	case name == "can" && len(e.Args) != 1:
+		return callProblem(name, e)
+	case refs.CatchesErrors.Has(name):
 		return s.try(e, name == "can")
 	case len(s.bindings) > 0 && isSearch(e, name):
 		return s.search(e, name)
@@ -59,7 +64,17 @@ func (s *scope) call(e *hclsyntax.FunctionCallExpr) (cty.Value, hcl.Diagnostics)
 			args = append(args, inherit(arg, last))
 		}
 	}
+	if refs.Renders.Has(name) {
+		return s.render(e, name, args)
+	}
 	return s.apply(e, name, args)
+}
+
+func callProblem(name string, at hclsyntax.Expression) (cty.Value, hcl.Diagnostics) {
+	if name == "range" {
+		return problem("Error in the call to range(), which has a limit of 1,024 values", at)
+	}
+	return problem("Error in the call to "+name+"()", at)
 }
 
 func (s *scope) apply(e *hclsyntax.FunctionCallExpr, name string, args []cty.Value) (cty.Value, hcl.Diagnostics) {
@@ -70,9 +85,6 @@ func (s *scope) apply(e *hclsyntax.FunctionCallExpr, name string, args []cty.Val
 	found := ev.prepare(name, args)
 	if found.limit != nil {
 		return found.limit.Value(), nil //nolint:nilerr // our failures are values
-	}
-	if found.untyped && refs.Renders.Has(name) {
-		return unknown(errSchema, args...), nil // a loop in the template could take a set for a list
 	}
 	suitsLibrary := found.exact() && found.elements <= smallCollection
 	if ty, ok := refs.ConvertsTo[name]; ok && len(args) == 1 && hasParts(args[0]) && !suitsLibrary {
@@ -163,20 +175,10 @@ func (ev *evaluator) invoke(e *hclsyntax.FunctionCallExpr, name string, args []c
 	for i, arg := range args {
 		call.Args[i] = &result{e, arg, nil}
 	}
-	ctx := &hcl.EvalContext{}
-	// templatestring checks that it is given a reference, so one must stay a reference.
-	if name == "templatestring" && len(args) > 0 && !e.ExpandFinal && funcs.IsReference(e.Args[0]) {
-		call.Args[0] = &hclsyntax.ScopeTraversalExpr{Traversal: hcl.Traversal{hcl.TraverseRoot{Name: "template"}}}
-		ctx.Variables = map[string]cty.Value{"template": args[0]}
-	}
 	f, _ := ev.function(name)
-	ctx.Functions = map[string]function.Function{name: f}
-	v, diags := call.Value(ctx)
-	if diags.HasErrors() && name == "range" {
-		return problem("Error in the call to range(), which has a limit of 1,024 values", e)
-	}
+	v, diags := call.Value(&hcl.EvalContext{Functions: map[string]function.Function{name: f}})
 	if diags.HasErrors() {
-		return problem("Error in the call to "+name+"()", e)
+		return callProblem(name, e)
 	}
 	return v, nil
 }
@@ -205,7 +207,7 @@ func (s *scope) try(e *hclsyntax.FunctionCallExpr, can bool) (cty.Value, hcl.Dia
 	if can {
 		return cty.False, nil
 	}
-	return problem("Error in the call to try()", e)
+	return callProblem("try", e)
 }
 
 // pending is why the engine does not wholly know v in a first plan, or nil.

@@ -50,9 +50,7 @@ func (i *Instance) expand(b *config.Block) *expansion {
 }
 
 func misuse(a *config.Attr, reason string) *Failure {
-	f := &Failure{Kind: Invalid, Subject: "the " + a.Name + " of " + a.Address(), Reason: reason}
-	f.locate(a.NameSpan())
-	return f
+	return fail(Invalid, "the "+a.Name+" of "+a.Address(), "%s", reason)
 }
 
 func (i *Instance) forEach(a *config.Attr, v cty.Value, add func(addrs.Key, cty.Value)) *Failure {

@@ -12,11 +12,12 @@ import (
 // errors that the engine has too. With an error comes the placeholder value that HCL would give,
 // because its type still matters in a conditional's branch that is not taken.
 type scope struct {
-	in       *Instance
-	bindings []binding
-	oldest   int      // the index of the outermost binding read so far, which shows loop invariants
-	doubt    *Failure // why the engine might fail here though we did not, which makes a try() unknown
-	trying   bool     // try or can would catch an error
+	in         *Instance
+	bindings   []binding
+	oldest     int      // the index of the outermost binding read so far, which shows loop invariants
+	doubt      *Failure // why the engine might fail here though we did not, which makes a try() unknown
+	trying     bool     // try or can would catch an error
+	inTemplate bool     // of templatefile or templatestring
 }
 
 // binding is a loop variable, each, count or the item of a splat.

@@ -3,12 +3,9 @@ package eval
 import (
 	"cmp"
 	"fmt"
-	"regexp"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
-	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/eval/funcs"
 )
 
@@ -29,8 +26,6 @@ type Failure struct {
 	Kind    Kind
 	Subject string // var.text, data.aws_x.y, aws_x.y.id, module.remote, function foo, terraform.workspace
 	Reason  string // the rest of the sentence that Subject starts
-	Path    string // the file in which an Invalid expression stands, if it is known
-	Line    int
 
 	NeedsState     bool // it is a data source, which a state would supply
 	NeedsWorkspace bool // it is the name of the workspace
@@ -40,11 +35,6 @@ func (f *Failure) Error() string { return f.Subject + " " + f.Reason }
 
 // Value is an unknown value for which Why gives f.
 func (f *Failure) Value() cty.Value { return cty.DynamicVal.Mark(*f) }
-
-func (f *Failure) locate(at config.Span) {
-	f.Path = at.File.Path
-	f.Line, _, _ = at.File.Position(at.Start)
-}
 
 func fail(kind Kind, subject, format string, args ...any) *Failure {
 	return &Failure{Kind: kind, Subject: subject, Reason: fmt.Sprintf(format, args...)}
@@ -78,8 +68,8 @@ func causeIn(marks cty.ValueMarks) (cause *Failure) {
 		switch mark := mark.(type) {
 		case Failure:
 			cause = graver(cause, &mark)
-		case funcs.OutOfSight:
-			cause = graver(cause, functionFailure(string(mark)))
+		case funcs.Unanswered:
+			cause = graver(cause, fail(OutOfSight, "function "+mark.Function, "has no result offline: %s", mark.Why))
 		}
 	}
 	return cause
@@ -95,14 +85,6 @@ func graver(a, b *Failure) *Failure {
 		return a
 	}
 	return b
-}
-
-// quoted matches the paths in a function's reason, which are values and may be secret.
-var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-
-func functionFailure(text string) *Failure {
-	name, reason, _ := strings.Cut(quoted.ReplaceAllString(text, "the file"), "()")
-	return fail(OutOfSight, "function "+name, "is out of sight: %s", strings.TrimLeft(reason, ": "))
 }
 
 // unknown is an unknown value of no known type, which is secret if any of the sources is.

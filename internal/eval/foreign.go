@@ -27,7 +27,7 @@ func (f *Foreign) Value(subject string, expr hclsyntax.Expression) cty.Value {
 	}
 	v, diags := f.in.scope().eval(expr)
 	if diags.HasErrors() {
-		return invalid(subject, nil, diags).Value()
+		return invalid(subject, diags).Value()
 	}
 	if limit := f.in.ev.survey(v).limit; limit != nil {
 		return limit.Value()

@@ -116,22 +116,14 @@ func (i *Instance) Value(expr hclsyntax.Expression) (cty.Value, error) {
 	i.ev.refill()
 	v, diags := i.scope().eval(expr)
 	if diags.HasErrors() {
-		return cty.DynamicVal, invalid("the expression", nil, diags)
+		return cty.DynamicVal, invalid("the expression", diags)
 	}
 	return i.ev.export(v), nil
 }
 
-// invalid describes an error by its summary: the detail may quote values. The attribute may be nil.
-func invalid(subject string, a *config.Attr, diags hcl.Diagnostics) *Failure {
-	f := fail(Invalid, subject, "is invalid: %s", diags[0].Summary)
-	if a != nil {
-		span := a.NameSpan()
-		if diags[0].Subject != nil {
-			span.Start = diags[0].Subject.Start.Byte
-		}
-		f.locate(span)
-	}
-	return f
+// invalid describes an error by its summary: the detail may quote values.
+func invalid(subject string, diags hcl.Diagnostics) *Failure {
+	return fail(Invalid, subject, "is invalid: %s", diags[0].Summary)
 }
 
 // put makes a map on first use, since most instances need few of theirs.
@@ -167,7 +159,7 @@ func (i *Instance) named(address string, compute func() cty.Value) cty.Value {
 func (s *scope) define(a *config.Attr) cty.Value {
 	v, diags := s.eval(a.Root().Expr)
 	if diags.HasErrors() {
-		return invalid(a.Address(), a, diags).Value()
+		return invalid(a.Address(), diags).Value()
 	}
 	return v
 }

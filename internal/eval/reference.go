@@ -55,10 +55,8 @@ func (i *Instance) resolve(root, name, address string) cty.Value {
 	if v := i.values[address]; v != nil {
 		return *v
 	}
-	if problem := i.Module.Unread(); problem != nil {
-		f := fail(OutOfSight, address, "may be defined in a file that cannot be read")
-		f.Path, f.Line = problem.Path, problem.Line
-		return f.Value()
+	if i.Module.Unread() != nil {
+		return Hidden(address, "may be defined in a file that cannot be read")
 	}
 	switch b := i.Module.Block(address); {
 	case root == "path":

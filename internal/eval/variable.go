@@ -2,7 +2,6 @@ package eval
 
 import (
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
@@ -47,15 +46,15 @@ func (v Var) resolve(b *config.Block, ty cty.Type) cty.Value {
 }
 
 func (i *Instance) variable(b *config.Block) cty.Value {
-	ty, defaults, diags := variableType(b)
-	if diags.HasErrors() {
+	ty, defaults, ok := b.ValueType()
+	if !ok {
 		return Hidden(b.Address(), "has a type that cannot be read")
 	}
 	v := i.given(b, ty)
 	if limit := i.ev.survey(v).limit; limit != nil {
 		return limit.Value()
 	}
-	v, ok := i.ev.convert(v, ty, defaults)
+	v, ok = i.ev.convert(v, ty, defaults)
 	if !ok {
 		return fail(Invalid, b.Address(), "is given a value that does not suit its type").Value()
 	}
@@ -68,29 +67,6 @@ func withDeclaredSecrecy(v cty.Value, b *config.Block) cty.Value {
 		return v.Mark(funcs.Sensitive)
 	}
 	return v
-}
-
-func variableType(b *config.Block) (cty.Type, *typeexpr.Defaults, hcl.Diagnostics) {
-	a := b.Attr("type")
-	if a == nil {
-		return cty.DynamicPseudoType, nil, nil
-	}
-	switch hcl.ExprAsKeyword(a.Root().Expr) {
-	case "list":
-		return cty.List(cty.DynamicPseudoType), nil, nil
-	case "map":
-		return cty.Map(cty.DynamicPseudoType), nil, nil
-	}
-	// The library evaluates optional() defaults with no limit, so they are tried with ours first.
-	for n := range a.Root().All() {
-		if n.Function() == "optional" && len(n.Kids) == 2 {
-			if v, _ := Constant(n.Kids[1].Expr); (&evaluator{steps: maxSteps}).survey(v).limit != nil || !v.IsWhollyKnown() {
-				_, diags := problem("Invalid default", n.Expr)
-				return cty.NilType, nil, diags
-			}
-		}
-	}
-	return typeexpr.TypeConstraintWithDefaults(a.Root().Expr)
 }
 
 // given is the value of a variable before conversion.
@@ -106,7 +82,7 @@ func (i *Instance) given(b *config.Block, ty cty.Type) cty.Value {
 	case fallback != nil:
 		v, diags := Constant(fallback.Root().Expr)
 		if diags.HasErrors() {
-			return invalid(b.Address(), fallback, diags).Value()
+			return invalid(b.Address(), diags).Value()
 		}
 		return v
 	case ok:
@@ -152,7 +128,7 @@ func (i *Instance) output(b *config.Block) cty.Value {
 }
 
 func (i *Instance) typedOutput(b *config.Block, v cty.Value) cty.Value {
-	if ty, defaults, diags := variableType(b); !diags.HasErrors() && i.ev.survey(v).limit == nil {
+	if ty, defaults, ok := b.ValueType(); ok && i.ev.survey(v).limit == nil {
 		if v, ok := i.ev.convert(v, ty, defaults); ok {
 			return v
 		}

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -225,8 +224,8 @@ func (s *Solver) inferReference(address string) *shape {
 	b := s.module.Block(address)
 	switch {
 	case b == nil:
-	case b.Type == "variable" && b.Attr("type") != nil:
-		if t, _, diags := typeexpr.TypeConstraintWithDefaults(b.Attr("type").Root().Expr); !diags.HasErrors() {
+	case b.Type == "variable":
+		if t, _, ok := b.ValueType(); ok {
 			return declaredShape(t)
 		}
 	case b.Attr("for_each") != nil:

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"strconv"
 	"strings"
 
 	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
 )
 
 // MaxSize is the size of the largest state that is read.
@@ -93,11 +93,8 @@ func ReadFile(name, path string) (*State, error) {
 	default:
 		src, err = os.ReadFile(path)
 	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, fmt.Errorf("%s: %w", name, config.Cause(err))
 	}
 	return Parse(name, src)
 }

@@ -14,20 +14,24 @@ import (
 // checks stop a library function before it builds a result far larger than its
 // arguments, or accepts what only some engines do.
 var checks = map[string]check{
-	"contains":   checkContains,
-	"csvdecode":  checkCSV,
-	"format":     func(args []cty.Value) error { return checkFormat(args, false) },
-	"formatlist": func(args []cty.Value) error { return checkFormat(args, true) },
-	"indent":     checkIndent,
-	"join":       checkJoin,
-	"jsondecode": checkJSON,
-	"merge":      checkMerge,
-	"parseint":   checkParseInt,
-	"regexall":   checkRegexAll,
-	"setproduct": checkSetProduct,
-	"signum":     checkSignum,
-	"split":      checkSplit,
-	"yamldecode": checkYAML,
+	"cidrhost":    checkCIDR,
+	"cidrnetmask": checkNetmask,
+	"cidrsubnet":  checkCIDR,
+	"cidrsubnets": checkSubnets,
+	"contains":    checkContains,
+	"csvdecode":   checkCSV,
+	"format":      func(args []cty.Value) error { return checkFormat(args, false) },
+	"formatlist":  func(args []cty.Value) error { return checkFormat(args, true) },
+	"indent":      checkIndent,
+	"join":        checkJoin,
+	"jsondecode":  checkJSON,
+	"merge":       checkMerge,
+	"parseint":    checkParseInt,
+	"regexall":    checkRegexAll,
+	"setproduct":  checkSetProduct,
+	"signum":      checkSignum,
+	"split":       checkSplit,
+	"yamldecode":  checkYAML,
 }
 
 func checkContains(args []cty.Value) error {

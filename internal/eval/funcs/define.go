@@ -57,12 +57,12 @@ func variadic(result cty.Type, impl body, rest function.Parameter, params ...fun
 
 // guard wraps f so that it stays within the limits, reports our own failures as
 // marked unknown values, and loses no mark when its result is unknown.
-func guard(name string, f function.Function, vet check) function.Function {
+func guard(name string, f function.Function) function.Function {
 	s := spec(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
 		if err := fits(args...); err != nil {
 			return settle(name, cty.DynamicVal, err, args)
 		}
-		v, err := call(f, vet, args)
+		v, err := call(f, checks[name], args)
 		if err != nil {
 			v = unknownResult(f, args)
 		}
@@ -127,7 +127,7 @@ func settle(name string, v cty.Value, err error, args []cty.Value) (cty.Value, e
 		err = disputed("these arguments")
 	}
 	if reason, ok := errors.AsType[OutOfSight](err); ok {
-		v = v.Mark(OutOfSight(name+"(): ") + reason)
+		v = v.Mark(Unanswered{name, reason})
 	} else if err != nil {
 		return cty.NilVal, err
 	}

@@ -1,9 +1,10 @@
-package funcs
+package funcs_test
 
 import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,6 +19,9 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"tf-fixkeys/internal/enginetest"
+	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/eval/funcs"
+	"tf-fixkeys/internal/refs"
 )
 
 var fixture = map[string]string{
@@ -45,13 +49,21 @@ func write(t *testing.T, dir string, files map[string]string) {
 	}
 }
 
-func evaluate(t *testing.T, files Files, src string, vars map[string]cty.Value) (cty.Value, hcl.Diagnostics) {
+func parse(t *testing.T, src string) hclsyntax.Expression {
 	t.Helper()
 	expr, diags := hclsyntax.ParseExpression([]byte(src), "case", hcl.InitialPos)
 	if diags.HasErrors() {
 		t.Fatalf("%s: %v", src, diags)
 	}
-	return expr.Value(&hcl.EvalContext{Functions: Table(files), Variables: vars})
+	return expr
+}
+
+// evaluate calls the functions as the evaluator does. An error is a failure of the kind Invalid.
+func evaluate(t *testing.T, files funcs.Files, src string, vars map[string]cty.Value) (cty.Value, *eval.Failure) {
+	t.Helper()
+	resolve := func(t hcl.Traversal) (cty.Value, hcl.Traversal) { return vars[t.RootName()], t[1:] }
+	v := (&eval.Foreign{Files: files, Resolve: resolve}).Value("the case", parse(t, src))
+	return v, eval.Why(v)
 }
 
 // expressions reads a file in which line ends and " ; " separate the cases.
@@ -64,16 +76,9 @@ func expressions(t *testing.T, name string) []string {
 
 func TestEveryFunctionHasACase(t *testing.T) {
 	cases := expressions(t, "accepted.txt")
-	all := Table(Files{})
-	for name := range all {
-		if strings.HasPrefix(name, "core::") {
-			continue
-		}
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(funcs.Table(funcs.Files{}))), refs.CatchesErrors, refs.Renders) {
 		if !slices.ContainsFunc(cases, func(c string) bool { return strings.HasPrefix(c, name+"(") }) {
 			t.Errorf("%s has no case in accepted.txt", name)
-		}
-		if _, ok := all["core::"+name]; !ok {
-			t.Errorf("core::%s is missing", name)
 		}
 	}
 }
@@ -88,11 +93,11 @@ func TestAgreesWithEngine(t *testing.T) {
 
 	for i, answer := range ask(t, engine, dir, cases) {
 		engineOK, want := answer.GetAttr("ok").True(), answer.GetAttr("value")
-		got, diags := evaluate(t, Files{Dir: dir, Top: dir}, cases[i], vars)
+		got, why := evaluate(t, funcs.Files{Dir: dir, Top: dir}, cases[i], vars)
 		got, marks := got.UnmarkDeep()
 		switch valid := i < len(accepted); {
-		case engineOK != valid || diags.HasErrors() == valid:
-			t.Errorf("%s: listed as valid: %t, engine accepts: %t, we give %#v %v %v", cases[i], valid, engineOK, got, marks, diags)
+		case engineOK != valid || (why != nil && why.Kind == eval.Invalid) == valid:
+			t.Errorf("%s: listed as valid: %t, engine accepts: %t, we give %#v %v %v", cases[i], valid, engineOK, got, marks, why)
 		case valid && (!got.Type().Equals(want.Type()) || !got.IsWhollyKnown() || asJSON(t, got) != asJSON(t, want)):
 			t.Errorf("%s:\n got %#v %v\nwant %#v", cases[i], got, marks, want)
 		}

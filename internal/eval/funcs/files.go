@@ -2,17 +2,18 @@ package funcs
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"tf-fixkeys/internal/config"
+
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 )
 
-// Files says where the file functions read.
+// Files says where the file functions read. Both paths are absolute.
 type Files struct {
 	Dir string // the root module's directory, where relative paths resolve
 	Top string // nothing outside is read, through a symlink or otherwise
@@ -58,7 +59,7 @@ func (f Files) exists(args []cty.Value) (cty.Value, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		return cty.False, nil
 	case err != nil:
-		return cty.NilVal, unreadable(path, err)
+		return cty.NilVal, unreadable(err)
 	case !info.Mode().IsRegular():
 		return cty.NilVal, errors.New("the path is not a regular file")
 	}
@@ -75,22 +76,17 @@ func (f Files) read(path string) ([]byte, error) {
 	// Opening a named pipe would block, so look first.
 	info, err := root.Stat(name)
 	if err != nil {
-		return nil, unreadable(path, err)
+		return nil, unreadable(err)
 	}
 	if !info.Mode().IsRegular() {
-		return nil, outOfSight("%q is not a regular file", path)
+		return nil, OutOfSight("the path is not a regular file")
 	}
-	file, err := root.Open(name)
+	if info.Size() > maxBytes {
+		return nil, OutOfSight("the file is over the limit of 4 MB")
+	}
+	data, err := root.ReadFile(name)
 	if err != nil {
-		return nil, unreadable(path, err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
-	if err != nil {
-		return nil, unreadable(path, err)
-	}
-	if len(data) > maxBytes {
-		return nil, outOfSight("%q is over the limit of 4 MB", path)
+		return nil, unreadable(err)
 	}
 	return data, nil
 }
@@ -98,43 +94,28 @@ func (f Files) read(path string) ([]byte, error) {
 // locate opens Top and gives the name of path within it.
 func (f Files) locate(path string) (*os.Root, string, error) {
 	if strings.HasPrefix(path, "~") {
-		return nil, "", outOfSight("%q depends on the home directory", path)
+		return nil, "", OutOfSight("the path depends on the home directory")
 	}
-	top, topErr := physical(f.Top)
-	dir, dirErr := physical(f.Dir)
+	// With symlinks resolved, since ".." leaves the directory that the engine really runs in.
+	top, topErr := filepath.EvalSymlinks(f.Top)
+	dir, dirErr := filepath.EvalSymlinks(f.Dir)
 	if err := errors.Join(topErr, dirErr); err != nil {
-		return nil, "", unreadable(path, err)
+		return nil, "", unreadable(err)
 	}
-	full := path
-	if !filepath.IsAbs(path) {
-		full = filepath.Join(dir, path)
-	}
-	name, err := filepath.Rel(top, full)
+	name, err := filepath.Rel(top, config.Absolute(dir, path))
 	if err != nil || !filepath.IsLocal(name) {
-		return nil, "", outOfSight("%q is outside the repository", path)
+		return nil, "", OutOfSight("the path is outside the repository")
 	}
 	root, err := os.OpenRoot(top)
 	if err != nil {
-		return nil, "", unreadable(path, err)
+		return nil, "", unreadable(err)
 	}
 	return root, name, nil
 }
 
-// physical resolves symlinks, since ".." leaves the directory that the engine really runs in.
-func physical(dir string) (string, error) {
-	abs, err := filepath.Abs(dir)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(abs)
-}
-
-func unreadable(path string, err error) error {
+func unreadable(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return outOfSight("%q does not exist here, and may be generated", path)
+		return OutOfSight("the path does not exist here, and may be generated")
 	}
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		err = cause.Err
-	}
-	return outOfSight("%q cannot be read within the repository: %v", path, err)
+	return outOfSight("the path cannot be read within the repository: %v", config.Cause(err))
 }

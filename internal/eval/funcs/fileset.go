@@ -37,7 +37,7 @@ func (f Files) set(args []cty.Value) (cty.Value, error) {
 	for _, match := range matches {
 		name, err := filepath.Rel(dir, filepath.Join(base, match))
 		if err != nil {
-			return cty.NilVal, unreadable(dir, err)
+			return cty.NilVal, unreadable(err)
 		}
 		names.Add(cty.StringVal(filepath.ToSlash(name)))
 	}
@@ -53,9 +53,9 @@ func (f Files) glob(base, pattern string) ([]string, error) {
 	defer root.Close()
 	sub, err := fs.Sub(root.FS(), filepath.ToSlash(name))
 	if err != nil {
-		return nil, unreadable(base, err)
+		return nil, unreadable(err)
 	}
-	tree := &watchedTree{FS: sub, base: base, descends: strings.Contains(pattern, "/") || strings.Contains(pattern, "**")}
+	tree := &watchedTree{FS: sub, descends: strings.Contains(pattern, "/") || strings.Contains(pattern, "**")}
 	matches, err := doublestar.Glob(tree, pattern)
 	if err != nil {
 		return nil, disputed("this glob syntax")
@@ -64,7 +64,7 @@ func (f Files) glob(base, pattern string) ([]string, error) {
 	for _, match := range matches {
 		info, err := fs.Stat(sub, match)
 		if err != nil {
-			return nil, unreadable(path.Join(base, match), err)
+			return nil, unreadable(err)
 		}
 		if info.Mode().IsRegular() {
 			files = append(files, match)
@@ -76,7 +76,6 @@ func (f Files) glob(base, pattern string) ([]string, error) {
 // watchedTree notes whatever would make a listing incomplete, which a glob passes over in silence.
 type watchedTree struct {
 	fs.FS
-	base     string
 	descends bool
 	visited  int
 	refusal  error
@@ -85,7 +84,7 @@ type watchedTree struct {
 func (t *watchedTree) Stat(name string) (fs.FileInfo, error) {
 	info, err := fs.Stat(t.FS, name)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-		t.refusal = cmp.Or(t.refusal, unreadable(path.Join(t.base, name), err))
+		t.refusal = cmp.Or(t.refusal, unreadable(err))
 	}
 	return info, err
 }
@@ -96,11 +95,11 @@ func (t *watchedTree) ReadDir(name string) ([]fs.DirEntry, error) {
 	}
 	entries, err := fs.ReadDir(t.FS, name)
 	if err != nil {
-		t.refusal = unreadable(path.Join(t.base, name), err)
+		t.refusal = unreadable(err)
 	}
 	t.visited += len(entries)
 	if t.visited > maxElements {
-		t.refusal = outOfSight("%q is over the limit of 100,000 directory entries", t.base)
+		t.refusal = OutOfSight("the path is over the limit of 100,000 directory entries")
 	}
 	for _, entry := range entries {
 		if t.descends && entry.Type()&fs.ModeSymlink != 0 {
@@ -112,6 +111,6 @@ func (t *watchedTree) ReadDir(name string) ([]fs.DirEntry, error) {
 
 func (t *watchedTree) refuseLinkedDir(name string) {
 	if info, err := t.Stat(name); err == nil && info.IsDir() {
-		t.refusal = outOfSight("%q is a symlink to a directory, which is not followed", path.Join(t.base, name))
+		t.refusal = OutOfSight("the path is a symlink to a directory, which is not followed")
 	}
 }

@@ -17,8 +17,14 @@ const (
 	Disclosed Mark = "disclosed"
 )
 
-// OutOfSight marks an unknown value that the engine could compute and we cannot, and says why.
-// It is no error, because try() would swallow one and pick a fallback that the engine does not.
+// Unanswered marks an unknown value that the engine could compute and we cannot. It is no error,
+// because try() would swallow one and pick a fallback that the engine does not.
+type Unanswered struct {
+	Function string
+	Why      OutOfSight
+}
+
+// OutOfSight says why a function has no answer offline. It never quotes an argument, which may be secret.
 type OutOfSight string
 
 // Error lets a function return the reason; guard turns it into a marked unknown value.
@@ -59,12 +65,7 @@ var isSensitiveFunc = dynamic(func(args []cty.Value) (cty.Value, error) {
 	if !args[0].IsKnown() {
 		return cty.UnknownVal(cty.Bool), nil
 	}
-	return withOwnMarks(cty.BoolVal(args[0].HasMark(Sensitive)), args[0]), nil
+	marks := args[0].Marks()
+	delete(marks, Sensitive) // the others are ours
+	return cty.BoolVal(args[0].HasMark(Sensitive)).WithMarks(marks), nil
 }, open(cty.DynamicPseudoType))
-
-// withOwnMarks gives v the top-level marks of source that the engine knows nothing of.
-func withOwnMarks(v, source cty.Value) cty.Value {
-	marks := source.Marks()
-	delete(marks, Sensitive)
-	return v.WithMarks(marks)
-}

@@ -1,4 +1,4 @@
-package funcs
+package funcs_test
 
 import (
 	"fmt"
@@ -7,20 +7,20 @@ import (
 	"strings"
 	"testing"
 
+	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/eval/funcs"
+
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 )
 
 // wantOutOfSight checks that each expression is unknown for its reason, also under try and can.
-func wantOutOfSight(t *testing.T, files Files, vars map[string]cty.Value, reasons map[string]string) {
+func wantOutOfSight(t *testing.T, files funcs.Files, vars map[string]cty.Value, reasons map[string]string) {
 	t.Helper()
 	for src, reason := range reasons {
-		v, diags := evaluate(t, files, fmt.Sprintf("can(try(%s, 0))", src), vars)
-		var got []string
-		for mark := range cty.ValueMarksOfType[OutOfSight](v) {
-			got = append(got, string(mark))
-		}
-		if diags.HasErrors() || v.IsKnown() || !strings.Contains(strings.Join(got, "\n"), reason) {
-			t.Errorf("%s = %#v %v, want out of sight: %s", src, v, diags, reason)
+		v, why := evaluate(t, files, fmt.Sprintf("can(try(%s, 0))", src), vars)
+		if why == nil || why.Kind == eval.Invalid || !strings.Contains(why.Error(), reason) {
+			t.Errorf("%s = %#v (%v), want it unknown: %s", src, v, why, reason)
 		}
 	}
 }
@@ -37,7 +37,7 @@ func TestLimits(t *testing.T) {
 		"loops":    cty.StringVal(strings.Repeat("%{for x in xs}", 5) + strings.Repeat("%{endfor}", 5)),
 		"parens":   cty.StringVal("${" + strings.Repeat("(", 100_000)),
 	}
-	wantOutOfSight(t, Files{}, vars, map[string]string{
+	wantOutOfSight(t, funcs.Files{}, vars, map[string]string{
 		`setproduct(range(999), range(999), range(999))`: "100,000 elements",
 		`flatten([for i in range(200) : range(999)])`:    "100,000 elements",
 		`concat([for i in range(200) : range(999)]...)`:  "100,000 elements",
@@ -45,8 +45,8 @@ func TestLimits(t *testing.T) {
 		`regexall("", mb)`: "100,000 elements",
 		`csvdecode(mb)`:    "100,000 elements",
 		`yamldecode(bomb)`: "100,000 elements",
-		`templatestring(loops, {xs = range(999)})`: "100,000 elements",
-		`templatestring(parens, {})`:               "the template: ",
+		`templatestring(loops, {xs = range(999)})`: "5,000,000 steps",
+		`templatestring(parens, {})`:               "a template that cannot be read",
 		`format("%99999999999999999999s", "")`:     "4 MB",
 		`formatlist("%999999s", range(999))`:       "4 MB",
 		`indent(1e12, "a")`:                        "4 MB",
@@ -64,9 +64,9 @@ func TestLimits(t *testing.T) {
 }
 
 func TestWhatEnginesDisputeIsOutOfSight(t *testing.T) {
-	wantOutOfSight(t, Files{}, map[string]cty.Value{"t": cty.StringVal("a")}, map[string]string{
-		`uuid()`:                                "uuid()",
-		`provider::aws::arn_parse("a")`:         "provider::aws::arn_parse()",
+	wantOutOfSight(t, funcs.Files{}, map[string]cty.Value{"t": cty.StringVal("a")}, map[string]string{
+		`uuid()`:                                "function uuid",
+		`provider::aws::arn_parse("a")`:         "function provider::aws::arn_parse",
 		`templatestring(t, {x = sensitive(1)})`: "differ",
 		`signum(0.5)`:                           "differ",
 		`contains([1], null)`:                   "differ",
@@ -81,10 +81,10 @@ func TestWhatEnginesDisputeIsOutOfSight(t *testing.T) {
 func TestFilesAreConfined(t *testing.T) {
 	outer := t.TempDir()
 	write(t, outer, map[string]string{
-		"secret": "s", "top/shared": "ok", "top/r/big": strings.Repeat("a", maxBytes+1),
+		"secret": "s", "top/shared": "ok", "top/r/big": strings.Repeat("a", 4<<20+1),
 		"top/r/self": `${templatefile("self", {})}`, "top/r/impure": "a${timestamp()}", "top/r/reads": `a${file("gone")}`,
 	})
-	files := Files{Dir: filepath.Join(outer, "top/r"), Top: filepath.Join(outer, "top")}
+	files := funcs.Files{Dir: filepath.Join(outer, "top/r"), Top: filepath.Join(outer, "top")}
 	must(t, os.Symlink("../../secret", filepath.Join(files.Dir, "leak")))
 	must(t, os.Symlink("../..", filepath.Join(files.Dir, "out")))
 	must(t, os.Mkdir(filepath.Join(files.Dir, "c"), 0o700))
@@ -92,22 +92,22 @@ func TestFilesAreConfined(t *testing.T) {
 	vars := map[string]cty.Value{"absolute": cty.StringVal(filepath.Join(outer, "secret"))}
 
 	wantOutOfSight(t, files, vars, map[string]string{
-		`file("../../secret")`:       `"../../secret" is outside`,
+		`file("../../secret")`:       `is outside`,
 		`filemd5(absolute)`:          "is outside",
 		`fileexists("../../none")`:   "is outside",
 		`fileset("../..", "*")`:      "is outside",
-		`file("leak")`:               `"leak" cannot be read`,
+		`file("leak")`:               `cannot be read`,
 		`fileexists("out/none")`:     "cannot be read",
 		`fileset("out", "*")`:        "cannot be read",
 		`fileset(".", "l*")`:         "cannot be read",
 		`fileset("c", "**")`:         "symlink to a directory",
 		`file("~/x")`:                "home directory",
-		`file("gone")`:               `"gone" does not exist`,
+		`file("gone")`:               `does not exist`,
 		`file("c")`:                  "not a regular file",
-		`filesha1("big")`:            `"big" is over the limit of 4 MB`,
-		`templatefile("self", {})`:   "calls templatefile()",
-		`templatefile("impure", {})`: "calls timestamp()",
-		`templatefile("reads", {})`:  `"gone" does not exist`,
+		`filesha1("big")`:            `is over the limit of 4 MB`,
+		`templatefile("self", {})`:   "function templatefile",
+		`templatefile("impure", {})`: "function timestamp",
+		`templatefile("reads", {})`:  `does not exist`,
 	})
 	if v, diags := evaluate(t, files, `file("../shared")`, nil); !v.RawEquals(cty.StringVal("ok")) {
 		t.Errorf("a file above Dir and within Top = %#v %v", v, diags)
@@ -115,27 +115,30 @@ func TestFilesAreConfined(t *testing.T) {
 }
 
 func TestMarksReachResults(t *testing.T) {
-	const other Mark = "other"
+	const other funcs.Mark = "other"
 	vars := map[string]cty.Value{
 		"u": cty.DynamicVal.Mark(other), "s": cty.UnknownVal(cty.String).Mark(other), "k": cty.StringVal("a").Mark(other),
 	}
+	call := func(src string) (cty.Value, hcl.Diagnostics) {
+		return parse(t, src).Value(&hcl.EvalContext{Functions: funcs.Table(funcs.Files{}), Variables: vars})
+	}
 	for src, known := range map[string]bool{
-		`try({a = u}, 1)`: false, `can([s])`: false, `length(u)`: false, `lookup(u, "a", 1)`: false, `merge(u, {})`: false,
+		`length(u)`: false, `lookup(u, "a", 1)`: false, `merge(u, {})`: false,
 		`coalesce(1, u)`: false, `format("%s", s)`: false, `jsonencode([s])`: false, `tostring(u)`: false, `concat(u, [])`: false,
-		`issensitive(s)`: false, `templatestring(s, {})`: false, `one(toset([s, "a"]))`: false, `sum([u])`: false,
-		`upper(k)`: true, `lookup({a = 1}, k)`: true, `can(k)`: true, `nonsensitive(sensitive(k))`: true,
+		`issensitive(s)`: false, `one(toset([s, "a"]))`: false, `sum([u])`: false,
+		`upper(k)`: true, `lookup({a = 1}, k)`: true, `nonsensitive(sensitive(k))`: true,
 	} {
-		if v, diags := evaluate(t, Files{}, src, vars); diags.HasErrors() || v.IsKnown() != known || !v.HasMark(other) {
+		if v, diags := call(src); diags.HasErrors() || v.IsKnown() != known || !v.HasMark(other) {
 			t.Errorf("%s = %#v %v, want it marked, and known: %t", src, v, diags, known)
 		}
 	}
 	for src, want := range map[string]cty.Value{
-		`upper(nonsensitive(sensitive("a")))`:    cty.StringVal("A").Mark(Disclosed),
+		`upper(nonsensitive(sensitive("a")))`:    cty.StringVal("A").Mark(funcs.Disclosed),
 		`nonsensitive("a")`:                      cty.StringVal("a"),
 		`keys(lookup({m = {a = u}}, "m", {}))`:   cty.TupleVal([]cty.Value{cty.StringVal("a")}),
 		`length(merge(tomap({a = s}), {b = 1}))`: cty.NumberIntVal(2),
 	} {
-		if v, diags := evaluate(t, Files{}, src, vars); !v.RawEquals(want) {
+		if v, diags := call(src); !v.RawEquals(want) {
 			t.Errorf("%s = %#v %v, want %#v", src, v, diags, want)
 		}
 	}

@@ -1,7 +1,7 @@
 // Package funcs is the pure part of the function library that Terraform and OpenTofu share.
 //
 // A call gives the engine's value, an error that the engine has too, or an unknown value
-// marked [OutOfSight]. Functions that are impure, depend on the machine or the engine's
+// marked [Unanswered]. Functions that are impure, depend on the machine or the engine's
 // build, or exist in one engine only are absent.
 package funcs
 
@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+
+	"github.com/hashicorp/go-cty-funcs/cidr"
 
 	"github.com/hashicorp/go-cty-funcs/uuid"
 	yaml "github.com/zclconf/go-cty-yaml"
@@ -23,46 +25,30 @@ import (
 
 type table = map[string]function.Function
 
-// Table returns the functions by name, each also as core::NAME. The caller owns the map.
+// Table returns the functions by name. It lacks try, can and those that render a template, which
+// evaluate expressions and so are eval's own.
 func Table(files Files) map[string]function.Function {
-	t := files.templateTable()
-	register(t, "templatefile", guard("templatefile", files.templateFileFunc(), nil))
-	register(t, "templatestring", templateStringFunc)
-	return t
-}
-
-// templateTable is what a template file may call. Only OpenTofu lets templates nest.
-func (f Files) templateTable() table {
 	t := maps.Clone(pureTable())
-	addGuarded(t, f.functions())
+	for name, f := range files.functions() {
+		t[name] = guard(name, f)
+	}
 	return t
 }
 
-// pureTable is shared, and must not be changed.
 var pureTable = sync.OnceValue(func() table {
-	t := table{}
-	addGuarded(t, libraryFuncs)
-	addGuarded(t, ownFuncs)
+	t := maps.Clone(libraryFuncs)
+	maps.Copy(t, ownFuncs)
 	for name, digest := range digests {
-		register(t, name, guard(name, stringFunc(digest), nil))
+		t[name] = stringFunc(digest)
 	}
 	for name, ty := range refs.ConvertsTo {
-		register(t, name, guard(name, conversionFunc(ty), nil))
+		t[name] = conversionFunc(ty)
 	}
-	register(t, "try", tryFunc)
-	register(t, "can", canFunc)
+	for name, f := range t {
+		t[name] = guard(name, f)
+	}
 	return t
 })
-
-func addGuarded(t, functions table) {
-	for name, f := range functions {
-		register(t, name, guard(name, f, checks[name]))
-	}
-}
-
-func register(t table, name string, f function.Function) {
-	t[name], t["core::"+name] = f, f
-}
 
 var libraryFuncs = table{
 	"abs":             stdlib.AbsoluteFunc,
@@ -115,6 +101,9 @@ var libraryFuncs = table{
 	"upper":           stdlib.UpperFunc,
 	"values":          stdlib.ValuesFunc,
 	"zipmap":          stdlib.ZipmapFunc,
+	"cidrhost":        cidr.HostFunc,
+	"cidrnetmask":     cidr.NetmaskFunc,
+	"cidrsubnets":     cidr.SubnetsFunc,
 	"yamldecode":      yaml.YAMLDecodeFunc,
 	"yamlencode":      yaml.YAMLEncodeFunc,
 }
@@ -126,10 +115,7 @@ var ownFuncs = table{
 	"base64decode":     typed(cty.String, base64Decode, cty.String),
 	"base64encode":     stringFunc(base64Encode),
 	"basename":         stringFunc(filepath.Base),
-	"cidrhost":         typed(cty.String, cidrHost, cty.String, cty.Number),
-	"cidrnetmask":      typed(cty.String, cidrNetmask, cty.String),
 	"cidrsubnet":       typed(cty.String, cidrSubnet, cty.String, cty.Number, cty.Number),
-	"cidrsubnets":      variadic(cty.List(cty.String), cidrSubnets, plain(cty.Number), plain(cty.String)),
 	"coalesce":         coalesceFunc,
 	"dirname":          stringFunc(filepath.Dir),
 	"distinct":         typed(anyList, distinct, anyList),
