@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/spf13/cobra"
 
 	"tf-fixkeys/docs"
@@ -147,11 +145,8 @@ func parseKeys(given []string) (keys []settings.Key, err error) {
 		if key.Address == "" || key.Expr == "" {
 			return nil, fmt.Errorf("--key takes ADDRESS=EXPR, such as aws_iam_user.this=user.name, and not %q", text)
 		}
-		if err := config.CheckLimits([]byte(key.Expr)); err != nil {
+		if _, err := config.ParseExpression(key.Expr); err != nil {
 			return nil, fmt.Errorf("--key %s: %w", key.Address, err)
-		}
-		if _, diags := hclsyntax.ParseExpression([]byte(key.Expr), "", hcl.InitialPos); diags.HasErrors() {
-			return nil, fmt.Errorf("--key %s: %s: %s", key.Address, diags[0].Summary, diags[0].Detail)
 		}
 		keys = append(keys, key)
 	}

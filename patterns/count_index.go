@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/hclgen"
@@ -91,17 +89,9 @@ func (f *countFinder) lengthOf(b *config.Block, depth int) length {
 	if count == nil || !count.Repeats() || depth > maxKeyDepth {
 		return length{}
 	}
-	var l length
-	n := refs.Inline(count.Root())
-	if choice, ok := n.Conditional(); ok {
-		switch {
-		case isZero(choice.False):
-			l.test, l.want, n = choice.Test, true, refs.Inline(choice.True)
-		case isZero(choice.True):
-			l.test, l.want, n = choice.Test, false, refs.Inline(choice.False)
-		}
-	}
-	if l.list = n.Unwrap("length"); l.list == nil {
+	test, want, n := refs.Switch(count.Root())
+	l := length{n.Unwrap("length"), test, want}
+	if l.list == nil {
 		return length{}
 	}
 	// A map is counted to pick from its keys.
@@ -119,11 +109,6 @@ func (f *countFinder) lengthOf(b *config.Block, depth int) length {
 		return f.lengthOf(ref.Target(), depth+1)
 	}
 	return l
-}
-
-func isZero(n *config.Node) bool {
-	v, ok := n.Literal()
-	return ok && v.RawEquals(cty.Zero)
 }
 
 func (l length) condition() string {

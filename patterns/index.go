@@ -61,7 +61,7 @@ func indexOf(ref *config.Node, resource *config.Block) (Index, bool) {
 	return Index{key.Parent, ref, key, ref.Ref().Address, resource, binder}, binder != keys.Binder{}
 }
 
-// binderOf finds the innermost loop or block, round n, whose variables n uses.
+// binderOf finds the innermost loop or block, around n, whose variables n uses.
 func binderOf(n *config.Node) keys.Binder {
 	used := map[keys.Binder]bool{}
 	for part := range n.All() {

@@ -43,7 +43,7 @@ type Lookup struct {
 	KeyIsTotal  bool // the key can be worked out even where the loop's filter is false
 	Conditional bool // the proof needs a condition within the loop
 
-	Surplus []*config.Node // the conditions round the index that test more than the collection's filters do
+	Surplus []*config.Node // the conditions around the index that test more than the collection's filters do
 }
 
 // Iteration is the evidence that a loop visits just the instances of a resource, in an order that
@@ -186,7 +186,7 @@ func (m ConfigIndex) iteration(solver *keys.Solver, l Lookup) *Iteration {
 	return it
 }
 
-// asInstanceKey finds the expression, at or round a use of a loop variable, that is the index key.
+// asInstanceKey finds the expression, at or around a use of a loop variable, that is the index key.
 // An instance key is a string, so one that may not be must stand where it is converted anyway.
 func (m ConfigIndex) asInstanceKey(solver *keys.Solver, use, key *config.Node) *config.Node {
 	var found *config.Node

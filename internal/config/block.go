@@ -253,8 +253,8 @@ func (b *Block) Lead() Span {
 	return Span{b.File, at, at, b}
 }
 
-// ValueType reads the type of a variable or an output, which is any if none is given. It is false
-// if that is invalid, or has a loop in a default: the library would evaluate one without limit.
+// ValueType reads the type of a variable or an output, which is any if none is given. It is any and
+// false if that is invalid, or has a loop in a default: the library would evaluate one without limit.
 func (b *Block) ValueType() (cty.Type, *typeexpr.Defaults, bool) {
 	a := b.Attr("type")
 	if a == nil {
@@ -272,5 +272,8 @@ func (b *Block) ValueType() (cty.Type, *typeexpr.Defaults, bool) {
 		}
 	}
 	ty, defaults, diags := typeexpr.TypeConstraintWithDefaults(a.Root().Expr)
-	return ty, defaults, !diags.HasErrors()
+	if diags.HasErrors() {
+		return cty.DynamicPseudoType, nil, false
+	}
+	return ty, defaults, true
 }

@@ -186,3 +186,15 @@ func (s Span) Contains(other Span) bool {
 
 // LineStart is the offset of the line on which the span starts.
 func (s Span) LineStart() int { return bytes.LastIndexByte(s.File.Src[:s.Start], '\n') + 1 }
+
+// ParseExpression reads an expression that stands in no file, such as that of --key.
+func ParseExpression(text string) (hclsyntax.Expression, error) {
+	if err := CheckLimits([]byte(text)); err != nil {
+		return nil, err
+	}
+	expr, diags := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos)
+	if diags.HasErrors() {
+		return nil, errors.New(diags[0].Summary + ": " + diags[0].Detail)
+	}
+	return expr, nil
+}

@@ -28,6 +28,15 @@ func (l Loop) IsDirective() bool {
 	return is[*hclsyntax.TemplateJoinExpr](l.Parent)
 }
 
+// KeepsKeys reports whether the loop is like { for k, v in m : k => … }.
+func (l Loop) KeepsKeys() bool {
+	if l.Key == nil || l.For.Group {
+		return false
+	}
+	key := l.Key.Inner().Ref()
+	return key.Kind == LoopKey && key.Loop == l.Node && len(key.Rest) == 0
+}
+
 // Uses lists the references to the loop's key variable, or to its value variable.
 func (l Loop) Uses(kind RefKind) []*Node {
 	var uses []*Node

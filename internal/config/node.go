@@ -3,6 +3,7 @@ package config
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
@@ -149,7 +150,7 @@ func (n *Node) Inner() *Node {
 	return n
 }
 
-// Outer is the reverse of Inner: n with the parentheses round it.
+// Outer is the reverse of Inner: n with the parentheses around it.
 func (n *Node) Outer() *Node {
 	for n.Parent != nil && n.Parent.transparent() {
 		n = n.Parent
@@ -163,10 +164,7 @@ func (n *Node) Function() string {
 		return ""
 	}
 	if call, ok := n.Expr.(*hclsyntax.FunctionCallExpr); ok {
-		if len(call.Name) > 6 && call.Name[:6] == "core::" {
-			return call.Name[6:]
-		}
-		return call.Name
+		return strings.TrimPrefix(call.Name, "core::")
 	}
 	return ""
 }

@@ -3,6 +3,8 @@ package config
 import (
 	"slices"
 
+	"tf-fixkeys/internal/addrs"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
@@ -25,7 +27,7 @@ const (
 	Context            // path.module, terraform.workspace, self, a bare iterator
 )
 
-// Ref is a reference, resolved through the loops and dynamic blocks round it.
+// Ref is a reference, resolved through the loops and dynamic blocks around it.
 type Ref struct {
 	Kind    RefKind
 	Address string        // var.x, local.x, aws_vpc.x, each.key, a loop variable's name
@@ -83,12 +85,8 @@ func (n *Node) refTo(kind RefKind, t hcl.Traversal, from, to int) Ref {
 	}
 	ref := Ref{Kind: kind, Rest: t[to:]}
 	for _, step := range t[from:to] {
-		switch step := step.(type) {
-		case hcl.TraverseRoot:
-			ref.Name = step.Name
-		case hcl.TraverseAttr:
-			ref.Name = step.Name
-		default:
+		ref.Name = addrs.StepName(step)
+		if ref.Name == "" {
 			return Ref{}
 		}
 		if ref.Address != "" {
@@ -166,7 +164,7 @@ func (n *Node) Definition() *Node {
 	return nil
 }
 
-// Names lists every name that n uses or binds, and those bound round it, so that a new loop
+// Names lists every name that n uses or binds, and those bound around it, so that a new loop
 // variable can avoid them all.
 func (n *Node) Names() map[string]bool {
 	names := map[string]bool{}

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Tree is the index of every module directory in sight. It holds no syntax, so that a monorepo
+// Tree is the index of every module directory of a repository. It holds no syntax, so that a monorepo
 // fits in memory.
 type Tree struct {
 	// NoPrefilters switches off all that prefilter.go does, so that a test can compare the findings.

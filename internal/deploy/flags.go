@@ -1,14 +1,17 @@
 package deploy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/state"
 )
 
@@ -133,4 +136,74 @@ func errNoSingleRoot(workingDir string, roots []string) error {
 	}
 	return fmt.Errorf("%s, and there are %d (%s): give that root as a PATH, beside the modules that it calls, "+
 		"or describe each root in an environment block of .tf-fixkeys.hcl", flags, len(roots), strings.Join(names, ", "))
+}
+
+func (r *root) fromFlags(flags Flags) (Environment, error) {
+	e := r.environment("")
+	for n := 0; n <= len(flags.VarFiles); n++ {
+		for i, assignment := range flags.Vars {
+			if i < len(flags.FilesBefore) && flags.FilesBefore[i] == n || i >= len(flags.FilesBefore) && n == len(flags.VarFiles) {
+				if err := r.assign(&e, assignment); err != nil {
+					return e, err
+				}
+			}
+		}
+		if n < len(flags.VarFiles) {
+			if err := e.addFlagFile(flags.VarFiles[n]); err != nil {
+				return e, err
+			}
+		}
+	}
+	e.Name = r.flagsName(e, flags)
+	e.Inputs.State, e.StatePath = flags.State, flags.StatePath
+	return e, r.complete(&e, flags.Workspace)
+}
+
+// assign refuses an undeclared variable, as the engine does: after a typo, a default would be used.
+func (r *root) assign(e *Environment, assignment string) error {
+	name, text, ok := strings.Cut(assignment, "=")
+	if !ok {
+		return errors.New("--var takes NAME=VALUE")
+	}
+	if r.Block("var."+name) == nil && r.Unread() == nil {
+		return fmt.Errorf("--var sets %q, which the root does not declare", name)
+	}
+	e.Inputs.Vars[name], e.Vars = eval.TextVar(text), append(e.Vars, assignment)
+	return nil
+}
+
+// addFlagFile drops the earlier --var flags that the file overrides, since the engine gets them last.
+func (e *Environment) addFlagFile(path string) error {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	vars := eval.Vars{}
+	if err := load(vars, path); err != nil {
+		return err
+	}
+	maps.Copy(e.Inputs.Vars, vars)
+	e.VarFiles = append(e.VarFiles, path)
+	e.Vars = slices.DeleteFunc(e.Vars, func(assignment string) bool {
+		name, _, _ := strings.Cut(assignment, "=")
+		_, overridden := vars[name]
+		return overridden
+	})
+	return nil
+}
+
+// flagsName holds no value, since it is written into a comment.
+func (r *root) flagsName(e Environment, flags Flags) string {
+	var parts []string
+	for _, path := range e.VarFiles {
+		parts = append(parts, config.Relative(r.Dir, path))
+	}
+	if len(flags.Vars) > 0 {
+		parts = append(parts, "--var")
+	}
+	name := cmp.Or(strings.Join(parts, " + "), r.baseName())
+	if flags.Workspace != "" {
+		return "workspace " + flags.Workspace + " with " + name
+	}
+	return name
 }

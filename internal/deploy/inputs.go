@@ -20,7 +20,7 @@ import (
 )
 
 // environment layers a unit's values: inputs, the tfvars that load by themselves, extra_arguments.
-// Its workspace is out of sight, since a hook or the caller may select one.
+// Its workspace is not known, since a hook or the caller may select one.
 func (u *unit) environment(module string) (Environment, error) {
 	e := Environment{Root: module, Name: u.name(), Unit: u.dir, Inputs: eval.Inputs{Vars: eval.Vars{}}}
 	if u.err != nil {
@@ -44,45 +44,27 @@ func (u *unit) environment(module string) (Environment, error) {
 	for _, name := range extra.environ {
 		e.Inputs.Vars[name] = u.hidden(name, "through env_vars")
 	}
-	auto, err := autoFiles(module, u.dir)
-	if err != nil {
-		return e, err
-	}
-	if err := load(e.Inputs.Vars, auto...); err != nil {
-		return e, err
-	}
-	return e, extra.apply(&e)
+	return e, cmp.Or(u.loadAutoFiles(e, module), extra.apply(&e))
 }
 
 // described lays an environment block over a unit's values, or in their place if they cannot be told.
 func (u *unit) described(module string, block settings.Environment) (Environment, error) {
 	e, err := u.environment(module)
 	if err != nil {
-		if e.Inputs.FilesHidden, err = u.addsFiles(module); err != nil {
-			return e, err
-		}
-		auto, err := autoFiles(module, u.dir)
-		if err == nil {
-			err = load(e.Inputs.Vars, auto...)
-		}
-		if err != nil {
-			return e, err
-		}
+		e.Inputs.FilesHidden, err = u.addsFiles(module)
+		err = cmp.Or(err, u.loadAutoFiles(e, module))
 	}
 	e.Name, e.Inputs.Workspace = block.Name+" ("+u.name()+")", cmp.Or(block.Workspace, defaultWorkspace)
-	for _, path := range block.VarFiles {
-		if err := e.addFile(config.Absolute(u.dir, path)); err != nil {
-			return e, err
-		}
-	}
+	err = cmp.Or(err, e.addFilesOf(block, u.dir))
 	for name, v := range block.Variables {
 		e.Inputs.Vars[name] = eval.ValueVar(v)
 	}
-	if block.State != "" {
-		e.StatePath = config.Absolute(u.dir, block.State)
-		e.Inputs.State, err = readState(u.dir, e.StatePath)
-	}
 	return e, err
+}
+
+func (u *unit) loadAutoFiles(e Environment, module string) error {
+	auto, err := autoFiles(module, u.dir)
+	return cmp.Or(err, load(e.Inputs.Vars, auto...))
 }
 
 func mergeInputs(files []*unitConfig) (map[string]cty.Value, error) {

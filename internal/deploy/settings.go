@@ -1,12 +1,18 @@
 package deploy
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/settings"
 )
 
@@ -20,7 +26,7 @@ func (g *Graph) CheckSettings(file *settings.File, r Request) error {
 			continue
 		}
 		if mistake := g.misspelt(file, block); mistake != "" {
-			return &settings.Error{Path: file.Path, Line: block.Line, Column: 1, Message: mistake}
+			return &config.Problem{Path: file.Path, Line: block.Line, Message: mistake}
 		}
 	}
 	return nil
@@ -44,4 +50,61 @@ func (g *Graph) mayDeclare(dir, variable string) bool {
 		m := g.snapshot.View(dialect).Module(dir)
 		return m.Block("var."+variable) != nil || m.Unread() != nil
 	})
+}
+
+func (r *root) fromBlock(block settings.Environment) (Environment, error) {
+	e := r.environment(block.Name)
+	if err := e.addFilesOf(block, r.Dir); err != nil {
+		return e, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(block.Variables)) {
+		// A block may match many roots, of which only some declare the variable.
+		if r.Block("var."+name) != nil {
+			e.Inputs.Vars[name] = eval.ValueVar(block.Variables[name])
+			e.Vars = append(e.Vars, name+"="+r.flagText(name, block.Variables[name]))
+		}
+	}
+	return e, r.complete(&e, block.Workspace)
+}
+
+// addFilesOf reads the tfvars files and the state that an environment block names, relative to dir.
+func (e *Environment) addFilesOf(block settings.Environment, dir string) (err error) {
+	for _, path := range block.VarFiles {
+		if err := e.addFile(config.Absolute(dir, path)); err != nil {
+			return err
+		}
+	}
+	if block.State != "" {
+		e.StatePath = config.Absolute(dir, block.State)
+		e.Inputs.State, err = readState(dir, e.StatePath)
+	}
+	return err
+}
+
+// flagText spells a value for the engine's -var, which takes it literally unless the type is complex.
+func (r *root) flagText(name string, v cty.Value) string {
+	ty := r.Block("var." + name).Attr("type")
+	literal := ty == nil || slices.Contains([]string{"string", "number", "bool"}, hcl.ExprAsKeyword(ty.Root().Expr))
+	if literal && v.Type() == cty.String && !v.IsNull() {
+		return v.AsString()
+	}
+	return string(hclwrite.TokensForValue(v).Bytes())
+}
+
+// complete adds the workspace to an environment that the user described, and local state if it has none.
+func (r *root) complete(e *Environment, workspace string) error {
+	e.Inputs.Workspace = cmp.Or(workspace, defaultWorkspace)
+	if e.Inputs.State != nil {
+		return nil
+	}
+	extras, err := extraFiles(r.Dir, true)
+	if err != nil {
+		return err
+	}
+	others := slices.ContainsFunc(extras, func(path string) bool { return !slices.Contains(e.VarFiles, path) })
+	named := slices.ContainsFunc(e.VarFiles, func(path string) bool {
+		name, _ := stem(path)
+		return name == workspace
+	})
+	return r.backend.attach(e, others && !named)
 }

@@ -76,7 +76,7 @@ func (u *unit) open(path, dir string) (*unitConfig, error) {
 	}
 	c.foreign = &eval.Foreign{Files: funcs.Files{Dir: dir, Top: u.top}, Functions: c.functions(), Resolve: c.resolve}
 	if filepath.Dir(path) != dir {
-		// Versions differ on where a relative path starts here, so let it lead out of sight.
+		// Versions differ on where a relative path starts here, so let it lead out of the repository.
 		c.foreign.Files.Dir = filepath.VolumeName(dir) + string(filepath.Separator)
 	}
 	return c, nil

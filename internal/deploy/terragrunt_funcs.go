@@ -14,7 +14,7 @@ import (
 const maxReads = 200
 
 // builtin makes a function of any arguments. It has no errors, which try() would swallow: a call
-// that it cannot answer is out of sight.
+// that it cannot answer gives an unknown value.
 func builtin(name string, run func(args []cty.Value) (cty.Value, bool)) function.Function {
 	return function.New(&function.Spec{
 		VarParam: &function.Parameter{Name: "value", Type: cty.DynamicPseudoType, AllowNull: true, AllowDynamicType: true},

@@ -39,7 +39,7 @@ type Edit struct {
 	Append bool
 	Base   []byte // the content that the offsets refer to; nil for a new file
 
-	// The top-level block round the range: the unit that is realigned and parsed again.
+	// The top-level block around the range: the unit that is realigned and parsed again.
 	blockStart, blockEnd int
 }
 

@@ -7,7 +7,7 @@ import (
 	"tf-fixkeys/internal/config"
 )
 
-// margin is the lines kept round the edited blocks: more than a diff shows as context.
+// margin is the lines kept around the edited blocks: more than a diff shows as context.
 const margin = 8
 
 // Previewer shows fixes one at a time, at a cost that does not grow with the size of their files.

@@ -1,8 +1,6 @@
 package eval
 
 import (
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/config"
@@ -33,16 +31,12 @@ func (v Var) resolve(b *config.Block, ty cty.Type) cty.Value {
 	case b.Attr("type") == nil || ty.IsPrimitiveType():
 		return cty.StringVal(v.text)
 	}
-	if err := config.CheckLimits([]byte(v.text)); err != nil {
-		return Hidden(b.Address(), "has a value that cannot be read: "+err.Error())
-	}
-	expr, diags := hclsyntax.ParseExpression([]byte(v.text), "", hcl.InitialPos)
-	if !diags.HasErrors() {
+	if expr, err := config.ParseExpression(v.text); err == nil {
 		if value, diags := Constant(expr); !diags.HasErrors() {
 			return value
 		}
 	}
-	return fail(Invalid, b.Address(), "is given text that is not a constant expression").Value()
+	return fail(Invalid, b.Address(), "is given text that is not a constant expression within the limits").Value()
 }
 
 func (i *Instance) variable(b *config.Block) cty.Value {

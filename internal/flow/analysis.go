@@ -1,6 +1,6 @@
 // Package flow works out, with no variable values, which parts of a value are not known until
 // apply, and why. It follows values field by field and across local modules, as a first plan sees
-// them. What is out of sight, such as a variable of the top module, counts as known.
+// them. What is not known offline, such as a variable of the top module, counts as known.
 //
 // Everything is evaluated on demand, because parsing an expression costs more than following it.
 package flow
@@ -11,7 +11,7 @@ import (
 	"tf-fixkeys/internal/config"
 )
 
-// Limits that keep hostile input cheap. Past one, a value is summarised or goes out of sight.
+// Limits that keep hostile input cheap. Past one, a value is summarised or no longer followed.
 const (
 	maxCauses   = 16     // on one value
 	maxEntries  = 64     // told apart in one collection
@@ -37,7 +37,7 @@ type Analysis struct {
 	failures *lazy[[]*Failure]
 }
 
-// New starts an analysis of top, whose variables are out of sight.
+// New starts an analysis of top, whose variables have no values.
 func New(view *config.View, top *config.Module) *Analysis {
 	a := &Analysis{view: view, visits: map[[2]*config.Block]int{}}
 	a.top = newFrame(a, top, nil, nil)

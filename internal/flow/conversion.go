@@ -14,14 +14,10 @@ func name(s string) value { return constant(cty.StringVal(s)) }
 
 // declared converts v to the type of a variable.
 func declared(v value, variable *config.Block) value {
-	a := variable.Attr("type")
-	if a == nil || v.isBlank() {
+	if v.isBlank() {
 		return v
 	}
-	t, defaults, diags := typeexpr.TypeConstraintWithDefaults(a.Root().Expr)
-	if diags.HasErrors() {
-		return v
-	}
+	t, defaults, _ := variable.ValueType()
 	return converted(v, t, defaults)
 }
 

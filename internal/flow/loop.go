@@ -43,19 +43,10 @@ func (s *scope) loop(n *config.Node) value {
 	}
 	v := collection(k, entries).hiddenBy(unknown)
 	v.present, v.untyped = false, len(unknown) > 0
-	if keepsKeys(l) && source.kind != list && source.kind != set {
+	if l.KeepsKeys() && source.kind != list && source.kind != set {
 		v.body.lookup = func(key string) value { return s.iteration(l, entry{key: name(key), value: ready(source.held(key))}) }
 	}
 	return v
-}
-
-// keepsKeys reports whether a loop is like { for k, v in m : k => … }.
-func keepsKeys(l config.Loop) bool {
-	if l.Key == nil || l.For.Group {
-		return false
-	}
-	key := l.Key.Inner().Ref()
-	return key.Kind == config.LoopKey && key.Loop == l.Node && len(key.Rest) == 0
 }
 
 // iteration is the loop's result for one key, which is exact even when the other keys are not known offline.

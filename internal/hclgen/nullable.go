@@ -9,7 +9,7 @@ import (
 	"tf-fixkeys/internal/config"
 )
 
-// NullUnless is the text to put round a value so that it is null unless a test holds.
+// NullUnless is the text to put around a value so that it is null unless a test holds.
 func NullUnless(value *config.Node, test string) (open, end string) {
 	if value.Parent != nil && value.Parent.IsConditional() {
 		return "(" + test + " ? ", " : null)"
@@ -17,7 +17,7 @@ func NullUnless(value *config.Node, test string) (open, end string) {
 	return test + " ? ", " : null"
 }
 
-// NullableValue is the smallest whole value round an index: an argument, a field or an element.
+// NullableValue is the smallest whole value around an index: an argument, a field or an element.
 // It never leaves a branch or a loop's body, whose condition the proof may need.
 func NullableValue(n *config.Node) *config.Node {
 	for ; n.Parent != nil; n = n.Parent {

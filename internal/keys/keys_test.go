@@ -25,7 +25,7 @@ func subject(forEach, loop string) string {
 	return fmt.Sprintf("resource \"terraform_data\" \"r\" {\n  for_each = %s\n}\nlocals {\n  subject = %s\n}\n", forEach, loop)
 }
 
-// question asks about the index in local.subject, up to the innermost loop round it.
+// question asks about the index in local.subject, up to the innermost loop around it.
 func question(m *config.Module) keys.Question {
 	var q keys.Question
 	for n := range m.Local("subject").Root().All() {

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/refs"
 )
 
 // Binder is what gives variables their values: a loop, a dynamic block or a block with for_each.
@@ -73,16 +73,9 @@ func repeatStep(b *config.Block) []step {
 	if b.Attr("count") == nil {
 		return nil
 	}
-	count := b.Attr("count").Root().Inner()
-	if definition := count.Definition(); definition != nil {
-		count = definition.Inner()
-	}
-	if c, ok := count.Conditional(); ok {
-		for _, branch := range []*config.Node{c.True, c.False} {
-			if v, ok := branch.Literal(); ok && v.RawEquals(cty.Zero) {
-				return []step{{test: c.Test, want: branch == c.False}}
-			}
-		}
+	test, want, count := refs.Switch(b.Attr("count").Root())
+	if test != nil {
+		return []step{{test: test, want: want}}
 	}
 	if _, fixed := count.Literal(); fixed {
 		return nil

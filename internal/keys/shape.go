@@ -225,9 +225,8 @@ func (s *Solver) inferReference(address string) *shape {
 	switch {
 	case b == nil:
 	case b.Type == "variable":
-		if t, _, ok := b.ValueType(); ok {
-			return declaredShape(t)
-		}
+		t, _, _ := b.ValueType()
+		return declaredShape(t)
 	case b.Attr("for_each") != nil:
 		return &shape{kind: Map}
 	case b.Attr("count") != nil:

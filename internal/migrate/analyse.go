@@ -125,8 +125,8 @@ func (r *analyser) read(view *config.View, dir string, pristine bool) []*offer {
 	analysis := patterns.Analyse(view, m)
 	for _, file := range m.Files {
 		if comments := analysis.Ignores(file); pristine && len(comments) > 0 && r.shows(dir, file.Path) {
-			for _, err := range comments.Check(file.Path, patterns.Names()) {
-				r.problems.addError("", err)
+			for _, problem := range comments.Check(file.Path, patterns.Names()) {
+				r.problems.add(problem)
 			}
 		}
 	}

@@ -10,7 +10,6 @@ import (
 
 	"tf-fixkeys/internal/commit"
 	"tf-fixkeys/internal/config"
-	"tf-fixkeys/internal/settings"
 )
 
 // problems collects what goes wrong without stopping the run. It is safe for concurrent use.
@@ -36,9 +35,6 @@ func (p *problems) addError(prefix string, err error) {
 func asProblem(err error) (config.Problem, bool) {
 	if e, ok := errors.AsType[*config.Problem](err); ok {
 		return *e, true
-	}
-	if e, ok := errors.AsType[*settings.Error](err); ok {
-		return config.Problem{Path: e.Path, Line: e.Line, Message: e.Message}, true
 	}
 	if e, ok := errors.AsType[*commit.Error](err); ok {
 		return config.Problem{Path: e.Path, Line: 1, Message: filepath.Base(e.Path) + strings.Replace(strings.TrimPrefix(err.Error(), e.Path), ": ", " ", 1)}, true

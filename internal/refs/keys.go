@@ -32,7 +32,7 @@ func (b *backward) keysOf(e expr) []KeySource {
 		return b.keys(e.at(choice.True), e.at(choice.False))
 	}
 	if loop, ok := e.Loop(); ok && loop.Key != nil {
-		if b.handsKeysOn(loop) {
+		if loop.KeepsKeys() && (b.IsList == nil || !b.IsList(loop.Coll)) {
 			return b.keys(e.at(loop.Coll))
 		}
 		return []KeySource{{e.Node, []*config.Node{loop.Key}}}
@@ -52,12 +52,6 @@ func (b *backward) keysOf(e expr) []KeySource {
 		return []KeySource{{e.Node, nodes(b.parts(e.at(e.Kids[0]), Path{AnyField}))}}
 	}
 	return b.keys(b.definitions(e, nil)...)
-}
-
-// handsKeysOn recognises { for k, v in MAP : k => … }.
-func (t Tracer) handsKeysOn(loop config.Loop) bool {
-	key := loop.Key.Inner().Ref()
-	return key.Kind == config.LoopKey && key.Loop == loop.Node && (t.IsList == nil || !t.IsList(loop.Coll))
 }
 
 // SetList is LIST in toset(LIST) or toset(sort(LIST)). It is nil if n is no call of toset.

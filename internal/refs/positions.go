@@ -2,6 +2,7 @@ package refs
 
 import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/config"
 )
@@ -42,4 +43,18 @@ func CountedInstances(list *config.Node) (ref *config.Node, steps string) {
 		return nil, ""
 	}
 	return list, steps
+}
+
+// Switch reads a count such as var.on ? N : 0. There are N instances if test is want, and else none.
+// For any other count, test is nil and N is the count itself.
+func Switch(count *config.Node) (test *config.Node, want bool, n *config.Node) {
+	count = Inline(count)
+	if choice, ok := count.Conditional(); ok {
+		for _, branch := range []*config.Node{choice.False, choice.True} {
+			if v, ok := branch.Literal(); ok && v.RawEquals(cty.Zero) {
+				return choice.Test, branch == choice.False, Inline(choice.Other(branch))
+			}
+		}
+	}
+	return nil, false, count
 }

@@ -3,7 +3,6 @@ package report
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/fatih/color"
@@ -43,12 +42,7 @@ type Printer struct {
 	Version  string
 }
 
-func (p Printer) relative(path string) string {
-	if rel, err := filepath.Rel(p.Dir, path); err == nil && filepath.IsAbs(path) {
-		path = rel
-	}
-	return filepath.ToSlash(path)
-}
+func (p Printer) relative(path string) string { return config.Relative(p.Dir, path) }
 
 // position is path:line:column for a terminal, without the parts that are not known.
 func (p Printer) position(path string, line, column int) string {

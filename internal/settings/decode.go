@@ -35,28 +35,26 @@ type decoder struct {
 	file  *File
 	src   []byte
 	rules []string
-	errs  []*Error
+	errs  []*config.Problem
 }
 
 // decode returns the settings in src, or the mistake that comes first in it.
 func decode(path string, src []byte, rules []string) (*File, error) {
 	if err := config.CheckLimits(src); err != nil {
-		return nil, &Error{Path: path, Message: err.Error()}
+		return nil, &config.Problem{Path: path, Message: err.Error()}
 	}
 	d := &decoder{file: &File{Path: path, Dir: filepath.Dir(path)}, src: src, rules: rules}
 	if parsed, diags := hclsyntax.ParseConfig(src, path, hcl.InitialPos); d.ok(diags) {
 		d.top(parsed.Body)
 	}
 	if len(d.errs) > 0 {
-		return nil, slices.MinFunc(d.errs, func(a, b *Error) int {
-			return cmp.Or(a.Line-b.Line, a.Column-b.Column)
-		})
+		return nil, slices.MinFunc(d.errs, func(a, b *config.Problem) int { return a.Line - b.Line })
 	}
 	return d.file, nil
 }
 
 func (d *decoder) failf(at hcl.Range, format string, args ...any) {
-	d.errs = append(d.errs, &Error{d.file.Path, at.Start.Line, at.Start.Column, fmt.Sprintf(format, args...)})
+	d.errs = append(d.errs, &config.Problem{Path: d.file.Path, Line: at.Start.Line, Message: fmt.Sprintf(format, args...)})
 }
 
 func (d *decoder) ok(diags hcl.Diagnostics) bool {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"tf-fixkeys/internal/config"
+
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
@@ -20,9 +22,9 @@ var (
 
 // Ignore is one ignore comment.
 type Ignore struct {
-	Rules        []string // none after ignore-file means every rule
-	WholeFile    bool
-	Line, Column int
+	Rules     []string // none after ignore-file means every rule
+	WholeFile bool
+	Line      int
 
 	start, end int
 }
@@ -45,7 +47,7 @@ func Ignores(src []byte) Ignored {
 		if match == nil {
 			continue
 		}
-		c := Ignore{Rules: ruleNames(string(match[2])), WholeFile: len(match[1]) > 0, Line: tok.Range.Start.Line, Column: tok.Range.Start.Column}
+		c := Ignore{Rules: ruleNames(string(match[2])), WholeFile: len(match[1]) > 0, Line: tok.Range.Start.Line}
 		switch {
 		case c.WholeFile:
 			c.end = len(src) + 1
@@ -80,15 +82,15 @@ func (ig Ignored) Covers(rule string, offset int) bool {
 }
 
 // Check returns the comments of the file at path that misspell a rule or name none.
-func (ig Ignored) Check(path string, rules []string) []*Error {
-	var errs []*Error
+func (ig Ignored) Check(path string, rules []string) []config.Problem {
+	var errs []config.Problem
 	for _, c := range ig {
 		if len(c.Rules) == 0 && !c.WholeFile {
-			errs = append(errs, &Error{path, c.Line, c.Column, "this comment names no rule, so it ignores nothing: write " + marker + " RULE reason"})
+			errs = append(errs, config.Problem{Path: path, Line: c.Line, Message: "this comment names no rule, so it ignores nothing: write " + marker + " RULE reason"})
 		}
 		for _, name := range c.Rules {
 			if !slices.Contains(rules, name) {
-				errs = append(errs, &Error{path, c.Line, c.Column, unknownRule(name, rules)})
+				errs = append(errs, config.Problem{Path: path, Line: c.Line, Message: unknownRule(name, rules)})
 			}
 		}
 	}

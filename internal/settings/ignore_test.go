@@ -49,8 +49,8 @@ func TestCheck(t *testing.T) {
 		got = append(got, err.Error())
 	}
 	want := []string{
-		`m.tf:1:1: there is no rule "hash-kye": the rules are hash-key, count-index`,
-		"m.tf:2:7: this comment names no rule, so it ignores nothing: write tf-fixkeys:ignore RULE reason",
+		`m.tf:1: there is no rule "hash-kye": the rules are hash-key, count-index`,
+		"m.tf:2: this comment names no rule, so it ignores nothing: write tf-fixkeys:ignore RULE reason",
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q", got)

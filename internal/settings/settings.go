@@ -2,9 +2,7 @@
 package settings
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -50,11 +48,7 @@ type Environment struct {
 
 // Matches reports whether the environment describes the root in an absolute directory.
 func (e Environment) Matches(root string) bool {
-	rel, err := filepath.Rel(e.dir, root)
-	if err != nil {
-		return false
-	}
-	rel = filepath.ToSlash(rel)
+	rel := config.Relative(e.dir, root)
 	if rel == e.Root {
 		return true
 	}
@@ -74,38 +68,19 @@ func climbs(path string) int {
 	return n
 }
 
-// Error is a mistake in a settings file or an ignore comment. Line is 0 when it is about the whole file.
-type Error struct {
-	Path         string
-	Line, Column int
-	Message      string
-}
-
-func (e *Error) Error() string {
-	if e.Line == 0 {
-		return e.Path + ": " + e.Message
-	}
-	return fmt.Sprintf("%s:%d:%d: %s", e.Path, e.Line, e.Column, e.Message)
-}
-
 // Find reads the nearest settings file in or above the absolute directory start.
-// rules are the names that it may use. Any error is an *Error.
+// rules are the names that it may use. Any error is a *config.Problem.
 func Find(start string, rules []string) (*File, error) {
-	for dir := filepath.Clean(start); ; dir = filepath.Dir(dir) {
+	for dir := range config.Upward(filepath.Clean(start)) {
 		path := filepath.Join(dir, Name)
-		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
-			return read(path, rules)
+		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+			continue
 		}
-		if dir == filepath.Dir(dir) {
-			return &File{}, nil
+		src, err := config.ReadFile(path)
+		if err != nil {
+			return nil, &config.Problem{Path: path, Message: "cannot read the settings: " + config.Cause(err).Error()}
 		}
+		return decode(path, src, rules)
 	}
-}
-
-func read(path string, rules []string) (*File, error) {
-	src, err := config.ReadFile(path)
-	if err != nil {
-		return nil, &Error{Path: path, Message: "cannot read the settings: " + cmp.Or(errors.Unwrap(err), err).Error()}
-	}
-	return decode(path, src, rules)
+	return &File{}, nil
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"tf-fixkeys/internal/config"
+
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -68,30 +70,30 @@ environment "prod" {
 
 func TestMistakesHaveAPosition(t *testing.T) {
 	for src, want := range map[string]string{
-		"\nexclud = []":                     `:2:1: Unsupported argument`,
-		"environments {}":                   `:1:1: Unsupported block type`,
-		"rules = [":                         `:1:10: Missing expression`,
-		`rules = "hash-key"`:                `:1:9: rules must be a list`,
-		`rules = [1]`:                       `:1:10: a quoted string`,
-		`rules = [null]`:                    `:1:10: a quoted string`,
-		`skip_rules = ["hash-key", "hash"]`: `:1:27: there is no rule "hash"`,
-		`exclude = ["a["]`:                  `:1:12: "a[" is not a valid glob`,
-		`exclude = ["/a"]`:                  `:1:12: "/a" must be a path or glob relative`,
-		`on_change = "keep"`:                `:1:13: on_change must be`,
-		`keys = []`:                         `:1:8: keys must be a map`,
-		`keys = { "a.b" = "r." }`:           `:1:18: a key must be an expression`,
-		`keys = { "a.b" = 1 }`:              `:1:18: a key must be an expression`,
-		`key "a.b[0]" { expr = r }`:         `:1:5: "a.b[0]" is not the address`,
+		"\nexclud = []":                     `:2: Unsupported argument`,
+		"environments {}":                   `:1: Unsupported block type`,
+		"rules = [":                         `:1: Missing expression`,
+		`rules = "hash-key"`:                `:1: rules must be a list`,
+		`rules = [1]`:                       `:1: a quoted string`,
+		`rules = [null]`:                    `:1: a quoted string`,
+		`skip_rules = ["hash-key", "hash"]`: `:1: there is no rule "hash"`,
+		`exclude = ["a["]`:                  `:1: "a[" is not a valid glob`,
+		`exclude = ["/a"]`:                  `:1: "/a" must be a path or glob relative`,
+		`on_change = "keep"`:                `:1: on_change must be`,
+		`keys = []`:                         `:1: keys must be a map`,
+		`keys = { "a.b" = "r." }`:           `:1: a key must be an expression`,
+		`keys = { "a.b" = 1 }`:              `:1: a key must be an expression`,
+		`key "a.b[0]" { expr = r }`:         `:1: "a.b[0]" is not the address`,
 		`key "a.b" {}`:                      `Missing required argument`,
 		`environment "e" {}`:                `Missing required argument`,
-		"keys = { \"a.b\" = r }\nkey \"a.b\" { expr = s }":                       `:2:5: a.b already has a key`,
-		"environment \"e\" {\nroot = \".\"\nvariables = { a = var.b }\n}":        `:3:19: Variables not allowed`,
-		"environment \"e\" { root = \"a\" }\nenvironment \"e\" { root = \"a\" }": `:2:13: root "a" already has`,
+		"keys = { \"a.b\" = r }\nkey \"a.b\" { expr = s }":                       `:2: a.b already has a key`,
+		"environment \"e\" {\nroot = \".\"\nvariables = { a = var.b }\n}":        `:3: Variables not allowed`,
+		"environment \"e\" { root = \"a\" }\nenvironment \"e\" { root = \"a\" }": `:2: root "a" already has`,
 		"rules = " + strings.Repeat("(", 100_000):                                Name,
 		`keys = { "a.b" = "` + strings.Repeat("(", 100_000) + `" }`:              Name,
 	} {
 		_, err := find(t, src)
-		var mistake *Error
+		var mistake *config.Problem
 		if !errors.As(err, &mistake) || !strings.Contains(mistake.Error(), want) {
 			t.Errorf("%.60q: got %v, want %s", src, err, want)
 		}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/config"
@@ -102,12 +101,7 @@ func (d *decoder) source(expr hcl.Expression) string {
 	if !quoted {
 		text = string(expr.Range().SliceBytes(d.src))
 	}
-	if err := config.CheckLimits([]byte(text)); err != nil {
-		d.failf(expr.Range(), "%s", err)
-		return ""
-	}
-	parsed, diags := hclsyntax.ParseExpression([]byte(text), d.file.Path, hcl.InitialPos)
-	if diags.HasErrors() || len(parsed.Variables()) == 0 {
+	if parsed, err := config.ParseExpression(text); err != nil || len(parsed.Variables()) == 0 {
 		d.failf(expr.Range(), `a key must be an expression of the loop's variables, such as r.name or "${r.zone}-${r.name}"`)
 	}
 	return text

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"tf-fixkeys/internal/config"
+
 	"github.com/hashicorp/terraform-exec/tfexec"
 )
 
@@ -58,7 +60,7 @@ func run(ctx context.Context, engine string, t Target) (result, error) {
 // unplannable catches targets whose plan would start from nothing, and so could show no wrong move.
 func unplannable(ctx context.Context, tf *tfexec.Terraform, t Target) string {
 	if t.State != "" {
-		if !isStateFile(inRoot(t.Root, t.State)) {
+		if !isStateFile(config.Absolute(t.Root, t.State)) {
 			return t.State + " is not a state file that a plan can use: pass the output of `state pull`, saved to a file"
 		}
 		return ""

@@ -65,7 +65,7 @@ func setUp(t *testing.T) {
 	})
 }
 
-// check plans round a change to one file of the target.
+// check plans around a change to one file of the target.
 func check(t *testing.T, target Target, file, content string, status Status, details ...string) {
 	t.Helper()
 	baseline, err := Before(t.Context(), string(engine), []Target{target})

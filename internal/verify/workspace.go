@@ -8,19 +8,14 @@ import (
 	"os"
 	"path/filepath"
 
+	"tf-fixkeys/internal/config"
+
 	"github.com/hashicorp/terraform-exec/tfexec"
 )
 
-func inRoot(root, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(root, path)
-}
-
 // dataDir is where init left the root's providers, modules and backend settings.
 func dataDir(root string) string {
-	return inRoot(root, cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"))
+	return config.Absolute(root, cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"))
 }
 
 // selectWorkspace gives the engine a data directory of links to the user's, with a selection of
