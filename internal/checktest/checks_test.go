@@ -1,7 +1,7 @@
 // Package checktest switches off each safety check in turn, and requires that some test then fails:
 //
 //	make checks
-//	make checks CHECKS='unwrap_try|chainBlock'
+//	make checks CHECKS='cannot_fail|chainBlock'
 //
 // criteria_test.go says what counts as a safety check.
 package checktest

@@ -11,23 +11,21 @@ import (
 // Each pattern is matched against source text.
 var (
 	// 1. It refuses: it calls one of these, returns one of these, or returns the result of any
-	// call as a refusalType. A function that returns an obstacle as text says so in its name, or
-	// in the name of its last result.
-	refusingCall     = regexp.MustCompile(`^(reason\.New|reason\.At|edit\.Refuse|refusef|unfit|err[A-Z]\w*)$`)
-	refusalVariable  = regexp.MustCompile(`^(refusal|obstacle|err[A-Z]\w*)$`)
-	refusalType      = regexp.MustCompile(`^(\*reason\.Reason|error)$`)
-	obstacleFunction = regexp.MustCompile(`[oO]bstacle$`)
+	// call as a refusalType.
+	refusingCall    = regexp.MustCompile(`^(reason\.New|edit\.Refuse|refuse[A-Z]\w*|.+\.rejection)$`)
+	refusalVariable = regexp.MustCompile(`^(refusal|advice)$`)
+	refusalType     = regexp.MustCompile(`^\*reason\.Reason$`)
 
 	// 2. It passes on a refusalType that the header of its if declares:
 	//
-	//	if err := checkState(); err != nil { return nil, err }
+	//	if why := checkState(); why != nil { return nil, why }
 
 	// 3. It falls back to a more cautious rewrite, or makes the fix unsafe.
 	cautiousCall = regexp.MustCompile(`^(guardLoop|.+\.observe)$`)
 	unsafeClass  = regexp.MustCompile(`^edit\.Unsafe$`)
 
 	// 4. It gives up a proof or a candidate: its last result is one of these.
-	noAnswer = regexp.MustCompile(`^(false|""|provenShape\{\})$`)
+	noAnswer = regexp.MustCompile(`^(false|""|provenShape\{\}|anyShape|(rekey\.)?Candidate\{\})$`)
 )
 
 func isSafetyCheck(b branch) bool {
@@ -41,10 +39,8 @@ func refuses(b branch, s ast.Stmt) bool {
 	if calls(s, refusingCall) || matches(refusalVariable, result) {
 		return true
 	}
-	if _, isCall := result.(*ast.CallExpr); isCall && b.function.returns(refusalType) {
-		return !forwardsAllResults(b.function, s)
-	}
-	return result != nil && b.function.returnsObstacle()
+	_, isCall := result.(*ast.CallExpr)
+	return isCall && b.function.returns(refusalType) && !forwardsAllResults(b.function, s)
 }
 
 func passesOnRefusal(b branch, s ast.Stmt) bool {

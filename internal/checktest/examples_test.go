@@ -7,27 +7,26 @@ import (
 
 func TestFindChecks(t *testing.T) {
 	for _, c := range []struct{ function, want string }{
-		{`f() error { if a || (b || c) || d && (e || g) { return refusef("") } }`, "a; b; c; d && (e || g)"},
-		{`f() error { switch { case a, b: return errSecret; case c: work(); default: return unfit("") } }`, "a; b"},
-		{`f() error { switch kind { case a: return refusef("") } }`, ""},
-		{`f() error { if a { if b { err = refusef("") } } else if c { return errNoKey(n) } }`, "b; c"},
+		{`f() *reason.Reason { if a || (b || c) || d && (e || g) { return reason.New("") } }`, "a; b; c; d && (e || g)"},
+		{`f() *reason.Reason { switch { case a, b: return refuseSecret(); case c: work(); default: return reason.New("") } }`, "a; b"},
+		{`f() *reason.Reason { switch kind { case a: return reason.New("") } }`, ""},
+		{`f() *reason.Reason { if a { if b { why = reason.New("") } } else if c { return refuseNoKey(n) } }`, "b; c"},
 		{`f() edit.Fix { if a { return edit.Refuse("") }; if b { return refusal }; if c { return other() } }`, "a; b"},
-		{`f() { if a { add(reason.New("")) }; if b { add(reason.At(n, "")) } }`, "a; b"},
+		{`f() { if a { add(reason.New("")) }; if b { add(c.rejection(why)) } }`, "a; b"},
 		{`f() (int, *reason.Reason) { if a { return 0, j.why() }; if b { return j.next() }; if c { return 1, nil } }`, "a"},
-		{`chainObstacle() string { if a { return "why" } }`, "a"},
-		{`f() (obstacle string) { if a { return "why" } }`, "a"},
 		{`f() string { if a { return "text" } }`, ""},
 
-		{`f() (int, error) { if err := check(); err != nil { return 0, err } }`, "err != nil"},
-		{`f() (int, error) { n, err := work(); if err != nil { return 0, err } }`, ""},
+		{`f() (int, *reason.Reason) { if why := check(); why != nil { return 0, why } }`, "why != nil"},
+		{`f() (int, *reason.Reason) { n, why := work(); if why != nil { return 0, why } }`, ""},
 		{`f() *Node { if n := find(); n != nil { return n } }`, ""},
 
 		{`f() edit.Fix { if a { return guardLoop(m) }; if b { f.observe(c) }; if c { fix.Class = edit.Unsafe } }`, "a; b; c"},
 
 		{`f() (string, bool) { if a { return "", false }; if b { return "", true } }`, "a"},
 		{`f() string { if a { return "" } }`, "a"},
+		{`f() rekey.Candidate { if a { return rekey.Candidate{} }; if b { return rekey.Candidate{Key: k} } }`, "a"},
 		{`f() provenShape { if a { return provenShape{} }; if b { return provenShape{sure: true} } }`, "a"},
-		{`f() error { if a { each(func() bool { if b { return false }; if c { return g() } }) } }`, "b"},
+		{`f() *reason.Reason { if a { each(func() bool { if b { return false }; if c { return g() } }) } }`, "b"},
 	} {
 		var conditions []string
 		for _, found := range findInFile(t, "p/p.go", "package p\nfunc "+c.function) {

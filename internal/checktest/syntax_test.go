@@ -13,24 +13,9 @@ type function struct {
 	results *ast.FieldList
 }
 
-func (f function) lastResult() *ast.Field {
-	if f.results.NumFields() == 0 {
-		return &ast.Field{}
-	}
-	return f.results.List[len(f.results.List)-1]
-}
-
+// returns goes by the last result.
 func (f function) returns(resultType *regexp.Regexp) bool {
-	return matches(resultType, f.lastResult().Type)
-}
-
-func (f function) returnsObstacle() bool {
-	last := f.lastResult()
-	if last.Type == nil || types.ExprString(last.Type) != "string" {
-		return false
-	}
-	return obstacleFunction.MatchString(f.name) ||
-		slices.ContainsFunc(last.Names, func(name *ast.Ident) bool { return matches(obstacleFunction, name) })
+	return f.results.NumFields() > 0 && matches(resultType, f.results.List[len(f.results.List)-1].Type)
 }
 
 // lastResult is nil unless s returns something.
