@@ -1,0 +1,15 @@
+package rewrite
+
+import (
+	"testing"
+
+	"tf-fixkeys/patterns"
+)
+
+func TestEveryRuleHasARewriter(t *testing.T) {
+	for _, rule := range patterns.Definitions() {
+		if rewriters[rule.Name] == nil {
+			t.Errorf("register a rewriter for %s", rule.Name)
+		}
+	}
+}
