@@ -110,7 +110,7 @@ func (p *failProof) reference(n *config.Node, steps int) provenShape {
 	}
 	for _, step := range ref.Rest[:steps] {
 		key, ok := stepKey(step)
-		if !ok || !s.sure || s.member == nil {
+		if !ok || s.member == nil {
 			return provenShape{}
 		}
 		s = s.member(key)
@@ -216,11 +216,13 @@ func (p *failProof) loop(n *config.Node) provenShape {
 	return provenShape{sure: sure, mapping: l.Key != nil, element: anyElement}
 }
 
+// splat takes only one attribute of a block's instances. No other collection has elements with
+// members, and listing the instances cannot fail.
 func (p *failProof) splat(n *config.Node) provenShape {
 	splat, _ := n.Splat()
 	source := p.shapeOf(splat.Source)
 	each, ok := splat.Each.Expr.(*hclsyntax.RelativeTraversalExpr)
-	if !ok || len(each.Traversal) != 1 || !source.sure || source.mapping || source.element == nil {
+	if !ok || len(each.Traversal) != 1 || source.mapping || source.element == nil {
 		return provenShape{}
 	}
 	_, direct := each.Source.(*hclsyntax.AnonSymbolExpr)

@@ -59,8 +59,8 @@ func dropFallbacks(call *config.Node, proof *failProof) edit.Fix {
 func unwrapCan(call *config.Node, proof *failProof) edit.Fix {
 	refusal := edit.Refuse(reason.New(reason.CanIsUnknown, "can() is unknown while any part of its argument is").
 		Then("test the keys instead, as in contains(keys(m), \"name\"), or test a value that the configuration sets"))
-	choice, ok := call.Outer().Parent.Conditional()
-	if !ok || choice.Test != call.Outer() {
+	choice, _ := call.Outer().Parent.Conditional()
+	if choice.Test != call.Outer() {
 		return refusal
 	}
 	tested, taken, fallback := call.Kids[0].Inner(), choice.True, choice.False

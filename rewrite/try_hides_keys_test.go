@@ -17,7 +17,14 @@ variable "strict" {
   type     = object({ m = map(string), o = object({ m = any }), d = optional(object({ m = any }), { m = {} }) })
   nullable = false
 }
+variable "mistyped" {
+  type     = object({ m = no_such_type })
+  nullable = false
+}
 resource "terraform_data" "a" {}
+resource "terraform_data" "optional" {
+  lifecycle { enabled = var.any }
+}
 resource "terraform_data" "each" { for_each = var.any }
 resource "terraform_data" "n" { count = 2 }
 module "child" { source = "./child" }
@@ -51,6 +58,7 @@ func TestUnwrapTry(t *testing.T) {
 	}{
 		{`try(local.m, {})`, edit.Safe, `local.m`, ""},
 		{`try(var.any, local.empty, null)`, edit.Safe, `var.any`, ""},
+		{`try({ a = terraform_data.a.id }, {})`, edit.Safe, `{ a = terraform_data.a.id }`, ""},
 		{`try(local.w.m, {})`, edit.Safe, `local.w.m`, ""},
 		{`try(var.strict.m, {})`, edit.Safe, `var.strict.m`, ""},
 		{`try(var.strict.d.m, {})`, edit.Safe, `var.strict.d.m`, ""},
@@ -74,10 +82,13 @@ func TestUnwrapTry(t *testing.T) {
 		{`try(local.cycle.m, {})`, edit.Unsafe, `lookup(local.cycle, "m", {})`, ""},
 		{`try(local.w.missing, {})`, edit.Unsafe, `lookup(local.w, "missing", {})`, ""},
 		{`try(var.strict.missing, {})`, edit.Unsafe, `lookup(var.strict, "missing", {})`, ""},
+		{`try(var.mistyped.m, {})`, edit.Unsafe, `lookup(var.mistyped, "m", {})`, ""},
 		{`can(local.m) ? local.m : {}`, edit.Unsafe, `local.m`, "converted"},
 		{`can(var.any.m) ? var.any.m : {}`, edit.Unsafe, `lookup(var.any, "m", {})`, ""},
 
 		{`try(terraform_data.n[0].input, {})`, edit.None, "", "real error"},
+		{`try({ a = terraform_data.optional.id }, {})`, edit.None, "", ""},
+		{`try(values(merge(var.any, terraform_data.each))[*].id, [])`, edit.None, "", ""},
 		{`try(merge(var.any, local.m), {})`, edit.None, "", ""},
 		{`try({ for k, v in var.any : k => v }, {})`, edit.None, "", ""},
 		{`try({ for k, r in terraform_data.each : r.id => k }, {})`, edit.None, "", ""},
