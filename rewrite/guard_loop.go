@@ -8,6 +8,7 @@ import (
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/hclgen"
+	"tf-fixkeys/internal/keys"
 	"tf-fixkeys/internal/reason"
 	"tf-fixkeys/patterns"
 )
@@ -19,7 +20,7 @@ import (
 //
 // The matcher has proved that every key is an instance, so the guard is true in a normal plan and
 // can hide no typo.
-func guardLoop(m patterns.ConfigIndex) edit.Fix {
+func guardLoop(solver *keys.Solver, m patterns.ConfigIndex) edit.Fix {
 	if m.InBody {
 		return edit.Refuse(reason.New(reason.CommentWouldBeLost, "iterating the resource would lose a comment").
 			Then("move the comment out of the loop"))
@@ -38,7 +39,7 @@ func guardLoop(m patterns.ConfigIndex) edit.Fix {
 		if !slices.Contains(guarded, l.Address) {
 			guarded = append(guarded, l.Address)
 		}
-		early = early || slices.ContainsFunc(l.Repeats, func(n *config.Node) bool { return n.Within(m.Loop.Cond) })
+		early = early || filterIndexes(solver, m.Loop, l)
 		total = total && l.KeyIsTotal && !l.Conditional
 	}
 	fix := loopFix(m, reason.New(reason.GuardLoop, "guard the loop with the keys of %s", strings.Join(guarded, " and ")))
@@ -67,6 +68,22 @@ func guardLoop(m patterns.ConfigIndex) edit.Fix {
 		fix.After(cond.Span(), " ? "+test+" : false")
 	}
 	return fix
+}
+
+// filterIndexes reports whether the loop's filter has the index too, so that a guard must precede it.
+// The lookup's repeats lack an index that is valid only thanks to &&, as in
+//
+//	if q.alarm && aws_cloudwatch_metric_alarm.this[k].actions_enabled
+func filterIndexes(solver *keys.Solver, loop config.Loop, l patterns.Lookup) bool {
+	if loop.Cond == nil {
+		return false
+	}
+	for n := range loop.Cond.All() {
+		if key := n.IndexKey(); key != nil && n.Ref().Address == l.Address && !n.Tolerated() && solver.Same(key, l.Key) {
+			return true
+		}
+	}
+	return false
 }
 
 // lookupGuard repeats the condition that an index stands under, if there is just one.

@@ -23,22 +23,22 @@ func init() { register(patterns.IndexByConfigKey, iterateResource) }
 // A loop is guarded instead if it or a reader still reads the configuration: looking a key up
 // there fails while state holds an instance that the configuration has dropped. So does pairing
 // the two by position.
-func iterateResource(_ module, m patterns.ConfigIndex) edit.Fix {
+func iterateResource(in module, m patterns.ConfigIndex) edit.Fix {
 	it := m.Iteration
 	if it == nil || m.Readers.LooksBack || m.Readers.ByPosition != nil || losesComment(m) {
-		return guardLoop(m)
+		return guardLoop(in.Solver, m)
 	}
 	others := slices.DeleteFunc(slices.Clone(m.Lookups), func(l patterns.Lookup) bool { return l.Node == it.Node })
 	keepsFilter := m.Loop.Cond != nil && !it.FilterIsRedundant
 	if len(others) > 0 && (keepsFilter || m.Loop.IsDirective()) {
-		return guardLoop(m)
+		return guardLoop(in.Solver, m)
 	}
 	key, instance := iterationNames(m)
 	what := "iterate " + it.Address
 	var guards []string
 	for _, other := range others {
 		if !slices.Contains(it.KeyUses, other.Key.Inner()) {
-			return guardLoop(m)
+			return guardLoop(in.Solver, m)
 		}
 		guards = append(guards, hclgen.Guard(other.Address, key, true))
 		what += ", and guard the loop with the keys of " + other.Address
