@@ -3,6 +3,7 @@ package rewrite
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
@@ -48,14 +49,20 @@ func hashesOnlyTheRest(parts []patterns.Part) bool {
 			return false
 		}
 		for n := range text.All() {
-			if n.Ref().Kind != config.NoRef && !slices.ContainsFunc(parts, func(kept patterns.Part) bool {
-				return kept.Node != nil && kept.Node.Text() == n.Text()
-			}) {
+			if n.Ref().Kind != config.NoRef && !showsUnchanged(parts, n) {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+// showsUnchanged reports whether a reference is a part of the key, with no function around it:
+// lower(name) stays the same when name goes from "Web" to "web", and md5(name) does not.
+func showsUnchanged(parts []patterns.Part, reference *config.Node) bool {
+	return slices.ContainsFunc(parts, func(p patterns.Part) bool {
+		return p.Node != nil && p.Node.Text() == reference.Text() && !strings.Contains(p.Expr, "(")
+	})
 }
 
 var contentWords = regexp.MustCompile(`(?i)(text|content|body|polic(y|ies)|script|data|document|config|template|json|yaml|pem|cert|public_key|value)s?\b`)
