@@ -50,14 +50,14 @@ func iterateResource(in module, m patterns.ConfigIndex) edit.Fix {
 		variables = key + ", " + instance
 	}
 	fix.Replace(m.Loop.Variables(), variables)
-	fix.Replace(m.Loop.Coll.Span(), afterKeyword(m.Loop.Coll.Span(), it.Address))
+	fix.Replace(m.Loop.Coll.Span(), apartFromKeywords(m.Loop.Coll.Span(), it.Address))
 	for _, index := range it.Repeats {
 		if keepsFilter || !index.Within(m.Loop.Cond) {
-			fix.Replace(index.Span(), afterKeyword(index.Span(), instance))
+			fix.Replace(index.Span(), apartFromKeywords(index.Span(), instance))
 		}
 	}
 	for _, use := range it.KeyUses {
-		fix.Replace(use.Span(), afterKeyword(use.Span(), key))
+		fix.Replace(use.Span(), apartFromKeywords(use.Span(), key))
 	}
 	if it.FilterIsRedundant {
 		fix.Replace(m.Loop.Filter(), "")
@@ -68,10 +68,13 @@ func iterateResource(in module, m patterns.ConfigIndex) edit.Fix {
 	return fix
 }
 
-// afterKeyword keeps a name apart from an "in" or "if" that touched the bracket it replaces.
-func afterKeyword(at config.Span, name string) string {
+// apartFromKeywords keeps a name apart from an "in" or "if" that touched a bracket it replaces.
+func apartFromKeywords(at config.Span, name string) string {
 	if before := at.File.Src[at.Start-1]; before == 'n' || before == 'f' {
-		return " " + name
+		name = " " + name
+	}
+	if at.File.Src[at.End] == 'i' {
+		name += " "
 	}
 	return name
 }
