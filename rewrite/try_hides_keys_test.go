@@ -68,6 +68,10 @@ func TestUnwrapTry(t *testing.T) {
 		{`try({ for k, r in terraform_data.each : "${k}" => r.id }, {})`, edit.Safe, `{ for k, r in terraform_data.each : "${k}" => r.id }`, ""},
 		{`try(terraform_data.n[*].id, [])[0]`, edit.Safe, `(terraform_data.n[*].id)[0]`, ""},
 		{`{ try(local.m, "") = 1 }`, edit.Safe, `{ (local.m) = 1 }`, ""},
+		{`try(values(terraform_data.each)[*].id, [])`, edit.Safe, `values(terraform_data.each)[*].id`, ""},
+		{`try([try(var.any.m, local.m)], [])`, edit.Safe, `[try(var.any.m, local.m)]`, ""},
+		{`try([for v in var.strict : v], [])`, edit.Safe, `[for v in var.strict : v]`, ""},
+		{"[try(<<EOT\ntext\nEOT\n, \"\")]", edit.Safe, "[(<<EOT\ntext\nEOT\n)]", ""},
 		{`try(local.m, local.cycle)`, edit.Safe, `local.m`, ""},
 		{`try(local.m, /* why */ {})`, edit.Safe, `local.m /* why */`, ""},
 		{"try(\n# one\nlocal.m, # two\n{},\n)", edit.Safe, "(\n# one\nlocal.m # two\n)", ""},
@@ -84,6 +88,7 @@ func TestUnwrapTry(t *testing.T) {
 		{`try(var.strict.missing, {})`, edit.Unsafe, `lookup(var.strict, "missing", {})`, ""},
 		{`try(var.mistyped.m, {})`, edit.Unsafe, `lookup(var.mistyped, "m", {})`, ""},
 		{`can(local.m) ? local.m : {}`, edit.Unsafe, `local.m`, "converted"},
+		{`can(local.m) ? var.any + 1 : 0`, edit.Unsafe, `var.any + 1`, ""},
 		{`can(var.any.m) ? var.any.m : {}`, edit.Unsafe, `lookup(var.any, "m", {})`, ""},
 
 		{`try(terraform_data.n[0].input, {})`, edit.None, "", "real error"},
@@ -92,6 +97,10 @@ func TestUnwrapTry(t *testing.T) {
 		{`try(merge(var.any, local.m), {})`, edit.None, "", ""},
 		{`try({ for k, v in var.any : k => v }, {})`, edit.None, "", ""},
 		{`try({ for k, r in terraform_data.each : r.id => k }, {})`, edit.None, "", ""},
+		{`try(merge(local.m...), {})`, edit.None, "", ""},
+		{`try([local.m, {}]...)`, edit.None, "", ""},
+		{`try(values(var.any), [])`, edit.None, "", ""},
+		{`try([try(var.any.a, var.any.b)], [])`, edit.None, "", ""},
 		{`try(var.any.a, var.any.b, {})`, edit.None, "", ""},
 		{`try(local.undeclared, {})`, edit.None, "", ""},
 		{`try(var.undeclared, {})`, edit.None, "", ""},
@@ -117,6 +126,7 @@ func TestUnwrapTry(t *testing.T) {
 			for n := range m.Block("output.o").Attr("value").Root().All() {
 				if n.Function() == "try" || n.Function() == "can" {
 					fix = unwrapTry(module{}, patterns.HiddenKeys{Call: n, View: view})
+					break
 				}
 			}
 			if fix.Class != c.class || !strings.Contains(fix.Reason.String(), c.reason) {
