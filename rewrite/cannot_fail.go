@@ -16,10 +16,9 @@ const maxProofSteps = 10_000
 
 // failProof shows that an expression raises no error, for any input and any caller.
 type failProof struct {
-	view   *config.View
-	steps  int
-	claims map[*config.Attr]bool
-	read   []*config.Attr // the keys of claims, in order
+	view  *config.View
+	steps int
+	read  []*config.Attr // the locals whose attributes it relies on
 }
 
 // provenShape is what is certain of an expression. The zero value is certain of nothing.
@@ -93,8 +92,8 @@ func (p *failProof) reference(n *config.Node, steps int) provenShape {
 		}
 		// An error in a local is reported at the local, where no try can catch it.
 		s = p.shapeOf(a.Root())
-		if steps > 0 && !p.claims[a] {
-			p.claims[a], p.read = true, append(p.read, a)
+		if steps > 0 {
+			p.read = appendNew(p.read, a)
 		}
 		s.sure = true
 	case config.Variable, config.Resource, config.Call:

@@ -30,12 +30,8 @@ func guardArguments(solver *keys.Solver, m patterns.Parallel) edit.Fix {
 			return edit.Refuse(reason.New(reason.NullNotAllowed, "null cannot stand where %s is indexed", x.Address).
 				Then("wrap the index in try() with a fallback that suits"))
 		}
-		if guards[value] == nil {
-			values = append(values, value)
-		}
-		if guard := hclgen.Guard(x.Address, x.Key.Text(), solver.Kind(x.Key) == keys.String); !slices.Contains(guards[value], guard) {
-			guards[value] = append(guards[value], guard)
-		}
+		values = appendNew(values, value)
+		guards[value] = appendNew(guards[value], hclgen.Guard(x.Address, x.Key.Text(), solver.Kind(x.Key) == keys.String))
 	}
 	// Outer values open first, and close last.
 	slices.SortStableFunc(values, func(a, b *config.Node) int { return len(b.Text()) - len(a.Text()) })

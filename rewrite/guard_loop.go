@@ -33,12 +33,8 @@ func guardLoop(solver *keys.Solver, m patterns.ConfigIndex) edit.Fix {
 			return edit.Refuse(reason.New(reason.NestedConditions, "%s is indexed under conditions that one guard cannot repeat", l.Address).
 				Then("wrap the index in try()"))
 		}
-		if !slices.Contains(guards, guard) {
-			guards = append(guards, guard)
-		}
-		if !slices.Contains(guarded, l.Address) {
-			guarded = append(guarded, l.Address)
-		}
+		guards = appendNew(guards, guard)
+		guarded = appendNew(guarded, l.Address)
 		early = early || filterIndexes(solver, m.Loop, l)
 		total = total && l.KeyIsTotal && !l.Conditional
 	}

@@ -89,7 +89,7 @@ func losesComment(m patterns.ConfigIndex) bool {
 func iterationNames(m patterns.ConfigIndex) (key, instance string) {
 	taken := m.Loop.Names()
 	for _, own := range []string{m.Loop.For.KeyVar, m.Loop.For.ValVar} {
-		taken[own] = bindsAgain(m.Loop, own)
+		taken[own] = slices.ContainsFunc(m.Loop.Kids, func(kid *config.Node) bool { return binds(kid, own) })
 	}
 	ref := m.Iteration.Key.Inner().Ref()
 	var names []string
@@ -106,9 +106,10 @@ func iterationNames(m patterns.ConfigIndex) (key, instance string) {
 	return key, hclgen.Instance(m.Iteration.Resource, taken)
 }
 
-func bindsAgain(outer config.Loop, name string) bool {
-	for n := range outer.All() {
-		if inner, ok := n.Loop(); ok && n != outer.Node && (inner.For.KeyVar == name || inner.For.ValVar == name) {
+// binds reports whether a loop, at or in n, has a variable of that name.
+func binds(n *config.Node, name string) bool {
+	for part := range n.All() {
+		if loop, ok := part.Loop(); ok && (loop.For.KeyVar == name || loop.For.ValVar == name) {
 			return true
 		}
 	}

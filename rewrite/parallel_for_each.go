@@ -84,10 +84,8 @@ func checkChain(m patterns.Parallel, each string) *reason.Reason {
 			Then("write %s.key and %[1]s.value", each)
 	}
 	for a := range b.AllAttrs() {
-		for n := range a.Root().All() {
-			if loop, ok := n.Loop(); ok && (loop.For.KeyVar == each || loop.For.ValVar == each) {
-				return reason.New(reason.NameHidden, "a loop in the block hides the name %s", each).Then("rename its variable")
-			}
+		if binds(a.Root(), each) {
+			return reason.New(reason.NameHidden, "a loop in the block hides the name %s", each).Then("rename its variable")
 		}
 	}
 	return nil
@@ -107,11 +105,9 @@ func lookUpSettings(fix *edit.Fix, solver *keys.Solver, b *config.Block, each st
 	}
 	source := mapSource(solver, forEach)
 	if source == "" {
-		for n := range forEach.All() {
-			if n.Ref().Block != nil {
-				return reason.New(reason.ForEachReadsOuterBlock, "for_each depends on the enclosing block, so it cannot move to a local").
-					Then("chain it by hand")
-			}
+		if !forEach.IsClosed() {
+			return reason.New(reason.ForEachReadsOuterBlock, "for_each depends on the enclosing block, so it cannot move to a local").
+				Then("chain it by hand")
 		}
 		name := hclgen.LocalName(b.Module, hclgen.Label(b)+"_settings")
 		fix.Before(b.Top().Lead(), fmt.Sprintf("locals {\n  %s = %s\n}\n\n", name, forEach.Text()))

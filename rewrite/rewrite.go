@@ -2,6 +2,7 @@
 package rewrite
 
 import (
+	"slices"
 	"sync"
 
 	"tf-fixkeys/internal/edit"
@@ -49,4 +50,12 @@ var rewriters = map[patterns.Rule]func(module, patterns.Match) edit.Fix{}
 // register gives a rule its rewriter, which takes the rule's own type of match.
 func register[M patterns.Match](rule patterns.Rule, rewriter func(module, M) edit.Fix) {
 	rewriters[rule] = func(in module, match patterns.Match) edit.Fix { return rewriter(in, match.(M)) }
+}
+
+// appendNew appends an item unless the list has it.
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
 }

@@ -27,7 +27,7 @@ func init() { register(patterns.TryHidesKeys, unwrapTry) }
 // catches a missing attribute and nothing else. The fix depends on the call alone, not on the
 // caller through which it was found.
 func unwrapTry(_ module, m patterns.HiddenKeys) edit.Fix {
-	call, proof := m.Call, &failProof{view: m.View, claims: map[*config.Attr]bool{}}
+	call, proof := m.Call, &failProof{view: m.View}
 	switch {
 	case call.Function() == "can":
 		return unwrapCan(call, proof)
