@@ -24,13 +24,15 @@ var (
 	cautiousCall = regexp.MustCompile(`^(guardLoop|.+\.observe)$`)
 	unsafeClass  = regexp.MustCompile(`^edit\.Unsafe$`)
 
-	// 4. It gives up a proof or a candidate: its last result is one of these.
-	noAnswer = regexp.MustCompile(`^(false|""|provenShape\{\}|anyShape|(rekey\.)?Candidate\{\})$`)
+	// 4. It gives up a proof or a candidate: its last result is one of these, or nil as an
+	// optionalType. So does "ok = false".
+	optionalType = regexp.MustCompile(`^(\*config\.Node|\[\]rekey\.Candidate)$`)
+	noAnswer     = regexp.MustCompile(`^(false|""|provenShape\{\}|anyShape|(rekey\.)?Candidate\{\})$`)
 )
 
 func isSafetyCheck(b branch) bool {
 	return slices.ContainsFunc(b.body, func(s ast.Stmt) bool {
-		return refuses(b, s) || passesOnRefusal(b, s) || isCautious(s) || matches(noAnswer, lastResult(s))
+		return refuses(b, s) || passesOnRefusal(b, s) || isCautious(s) || givesUp(b, s)
 	})
 }
 
@@ -50,6 +52,14 @@ func passesOnRefusal(b branch, s ast.Stmt) bool {
 		return false
 	}
 	return types.ExprString(result) == types.ExprString(header.Lhs[len(header.Lhs)-1])
+}
+
+func givesUp(b branch, s ast.Stmt) bool {
+	if assignment, ok := s.(*ast.AssignStmt); ok {
+		return types.ExprString(assignment.Lhs[0]) == "ok" && matches(noAnswer, assignment.Rhs[0])
+	}
+	result := lastResult(s)
+	return matches(noAnswer, result) || result != nil && types.ExprString(result) == "nil" && b.function.returns(optionalType)
 }
 
 func isCautious(s ast.Stmt) bool {

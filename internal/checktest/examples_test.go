@@ -25,6 +25,8 @@ func TestFindChecks(t *testing.T) {
 		{`f() (string, bool) { if a { return "", false }; if b { return "", true } }`, "a"},
 		{`f() string { if a { return "" } }`, "a"},
 		{`f() rekey.Candidate { if a { return rekey.Candidate{} }; if b { return rekey.Candidate{Key: k} } }`, "a"},
+		{`f() *config.Node { if a { return nil }; if b { return n } }`, "a"},
+		{`f() { if a { ok = false }; if b { ok = true }; if c { seen = false } }`, "a"},
 		{`f() provenShape { if a { return provenShape{} }; if b { return provenShape{sure: true} } }`, "a"},
 		{`f() *reason.Reason { if a { each(func() bool { if b { return false }; if c { return g() } }) } }`, "b"},
 	} {
