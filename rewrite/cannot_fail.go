@@ -145,12 +145,8 @@ func (p *failProof) exported(b *config.Block, name string) provenShape {
 }
 
 func variableShape(b *config.Block) provenShape {
-	a := b.Attr("type")
-	if a == nil {
-		return anyShape
-	}
-	t, defaults, diags := typeexpr.TypeConstraintWithDefaults(a.Root().Expr)
-	if diags.HasErrors() {
+	t, defaults, ok := b.ValueType()
+	if !ok {
 		return anyShape
 	}
 	notNull := false
@@ -208,10 +204,7 @@ func (p *failProof) loop(n *config.Node) provenShape {
 	l, _ := n.Loop()
 	source := p.shapeOf(l.Coll)
 	sure := source.sure && source.element != nil && l.Cond == nil && p.cannotFail(l.Value)
-	if l.Key != nil {
-		key := l.Key.Inner().Ref()
-		sure = sure && source.mapping && key.Kind == config.LoopKey && key.Loop == n && len(key.Rest) == 0
-	}
+	sure = sure && (l.Key == nil || source.mapping && l.KeepsKeys())
 	return provenShape{sure: sure, mapping: l.Key != nil, element: anyElement}
 }
 

@@ -85,7 +85,7 @@ func losesComment(m patterns.ConfigIndex) bool {
 		slices.ContainsFunc(slices.Concat(m.Iteration.Repeats, m.Iteration.KeyUses), func(n *config.Node) bool { return n.Span().HasComment() })
 }
 
-// iterationNames keeps the author's name for the key, and avoids every name in or round the loop.
+// iterationNames keeps the author's name for the key, and avoids every name in or around the loop.
 func iterationNames(m patterns.ConfigIndex) (key, instance string) {
 	taken := m.Loop.Names()
 	for _, own := range []string{m.Loop.For.KeyVar, m.Loop.For.ValVar} {

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -27,8 +28,12 @@ func keepOperand(fix *edit.Fix, whole, kept *config.Node) {
 	if strings.HasPrefix(kept.Text(), "<<") {
 		closing = "\n" + closing
 	}
+	closing = strings.TrimRight(closing, " ")
+	if bytes.HasPrefix(outer.File.Src[outer.End:], []byte("if")) {
+		closing += " "
+	}
 	fix.Replace(before, opening)
-	fix.Replace(after, strings.TrimRight(closing, " "))
+	fix.Replace(after, closing)
 	fix.Claim(outer)
 }
 

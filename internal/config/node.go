@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 )
@@ -70,11 +71,10 @@ func subexpressions(expr hclsyntax.Expression) []hclsyntax.Expression {
 	return nil
 }
 
+// bareKey reads the name in { name = 1 }, which may also be null, true or false.
 func bareKey(e *hclsyntax.ObjectConsKeyExpr) (string, bool) {
-	if t, ok := e.Wrapped.(*hclsyntax.ScopeTraversalExpr); ok && !e.ForceNonLiteral && len(t.Traversal) == 1 {
-		return t.Traversal.RootName(), true
-	}
-	return "", false
+	name := hcl.ExprAsKeyword(e)
+	return name, name != ""
 }
 
 // Module is the module that n is written in.

@@ -42,6 +42,8 @@ var (
 	UnifiesTypes = Functions{"coalesce", "tomap"}
 	// KeepsElements functions give a list or a set with elements of their arguments.
 	KeepsElements = slices.Concat(KeepsSet, Functions{"compact", "concat", "flatten", "toset", "values"})
+	// GivesElement functions give one element of their first argument.
+	GivesElement = Functions{"element", "lookup", "one"}
 	// KeepsSet functions make no difference inside toset(), which has no order and no duplicates.
 	KeepsSet = Functions{"distinct", "sort", "tolist"}
 	// MovesValues functions move values about without looking at them, so a value may be a whole instance.

@@ -65,23 +65,27 @@ func SetList(n *config.Node) *config.Node {
 
 // FindInText finds an expression that passes a test, and whose text ends up in n's value.
 // The condition in a ? b : c and the key in m[k] only choose text, so they do not count.
+// If a loop filters elements that are written in several places, each place must pass.
 func FindInText(n *config.Node, test func(*config.Node) bool) *config.Node {
 	return Tracer{}.backward().findInText(expr{Node: n}, test)
 }
 
-func (b *backward) findInText(e expr, test func(*config.Node) bool) *config.Node {
+func (b *backward) findInText(e expr, test func(*config.Node) bool) (found *config.Node) {
 	if !b.seen.first(e.Node, nil, nil) {
 		return nil
 	}
 	if test(e.Node) {
 		return e.Node
 	}
-	for _, source := range b.textSources(e) {
-		if found := b.findInText(expr{Node: source}, test); found != nil {
-			return found
+	b.filtered = false
+	sources := b.textSources(e)
+	needsAll := b.filtered
+	for _, source := range sources {
+		if found = b.findInText(expr{Node: source}, test); (found == nil) == needsAll {
+			break
 		}
 	}
-	return nil
+	return found
 }
 
 func (b *backward) textSources(e expr) []*config.Node {

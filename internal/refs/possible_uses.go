@@ -1,6 +1,11 @@
 package refs
 
-import "tf-fixkeys/internal/config"
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"tf-fixkeys/internal/config"
+)
 
 // PossibleUses is Uses for a caller that would rather see too many. It follows a value into any
 // structure and out again, through conditionals, and through the inputs and outputs of modules.
@@ -36,12 +41,14 @@ func (t Tracer) mayPassOn(u Use) (next []Use, ok bool) {
 	}
 	loop, _ := parent.Loop()
 	choice, _ := parent.Conditional()
-	_, inSplat := parent.Splat()
+	splat, inSplat := parent.Splat()
 	switch name, isField := fieldHolding(n); {
 	case isField:
 		return holds(parent, u.Path.under(name)), true
 	case parent.IsTuple() || n == loop.Value:
 		return holds(parent, u.Path.under(AnyField)), true
+	case n == splat.Source && len(u.Path) > 0:
+		return throughSplat(splat, u.Path), true
 	case n == choice.True || n == choice.False || inSplat:
 		return holds(parent, u.Path), true
 	case len(u.Path) == 0:
@@ -52,24 +59,61 @@ func (t Tracer) mayPassOn(u Use) (next []Use, ok bool) {
 	case parent.Function() == "":
 		return holds(parent, u.Path[1:]), n.IndexKey() != nil
 	}
-	return holds(parent, pathInResult(u)), !KeepsNoElements.Has(parent.Function())
+	return throughFunction(u), !KeepsNoElements.Has(parent.Function())
 }
 
-// pathInResult is where the value lies in the result of a function that is given a structure with it.
-func pathInResult(argument Use) Path {
-	call, path := argument.Node.Parent, argument.Path
-	if call.Expands() || call.Function() == "lookup" && argument.Node == call.Kids[0] {
-		path = path[1:]
+// throughSplat follows a structure into X[*].a, where X is a list or else the one element.
+func throughSplat(splat config.Splat, path Path) (next []Use) {
+	var steps hcl.Traversal
+	if SplatSteps(splat) != "" {
+		steps = splat.Each.Expr.(*hclsyntax.RelativeTraversalExpr).Traversal
+	} else if len(splat.Each.Kids) > 0 {
+		return lose(splat.Node)
 	}
-	for call.Function() == "flatten" && len(path) > 0 && path[0] == AnyField {
-		path = path[1:]
+	for _, inElement := range []Path{path[1:], path} {
+		for _, u := range read(splat.Node, splat.Span(), steps, inElement) {
+			if u.Step == nil {
+				u.Path = u.Path.under(AnyField)
+			}
+			next = append(next, u)
+		}
 	}
-	return path
+	return next
 }
+
+// throughFunction follows a structure that holds the value into the result of a function.
+func throughFunction(argument Use) (next []Use) {
+	call, path := argument.Node.Parent, argument.Path
+	if call.Expands() && argument.Node == call.Kids[len(call.Kids)-1] {
+		path = path[1:]
+	}
+	switch name := call.Function(); {
+	case len(path) == 0 || KeepsKeys.Has(name) || ChangesSecrecy.Has(name) || name == "lookup" && argument.Node != call.Kids[0]:
+		return holds(call, path)
+	case GivesElement.Has(name):
+		return holds(call, path[1:])
+	case name == "flatten":
+		// Any of the levels may be a list, and so may the value itself.
+		for ; len(path) > 0 && path[0] == AnyField; path = path[1:] {
+			next = append(next, holds(call, path)...)
+		}
+		if len(path) == 0 {
+			next = append(next, holds(call, nil)...)
+		}
+		return next
+	case KeepsElements.Has(name) || GivesSublist.Has(name):
+		return holds(call, path[1:].under(AnyField))
+	case name == "keys" || name == "length":
+		return nil
+	}
+	return lose(call)
+}
+
+func lose(n *config.Node) []Use { return []Use{{Node: n, Span: n.Span(), Lost: true}} }
 
 // leaveAttribute follows a value that is the whole of an argument or of an output.
 func (t Tracer) leaveAttribute(u Use) (next []Use, ok bool) {
-	a, lost := u.Node.Attr, Use{Node: u.Node, Span: u.Span, Lost: true}
+	a := u.Node.Attr
 	switch b := a.Block; {
 	case a.Name == "for_each" || a.Repeats():
 		if len(u.Path) > 0 {
@@ -78,7 +122,7 @@ func (t Tracer) leaveAttribute(u Use) (next []Use, ok bool) {
 	case b.Type == "output" && a.Name == "value":
 		calls, problem := t.View.Callers(b.Module)
 		if problem != nil {
-			next = append(next, lost)
+			next = lose(u.Node)
 		}
 		for _, call := range calls {
 			path := u.Path.under(b.Name())
@@ -89,7 +133,7 @@ func (t Tracer) leaveAttribute(u Use) (next []Use, ok bool) {
 		}
 		return next, true
 	case b.IsCall() && t.View.Callee(b) == nil:
-		return []Use{lost}, true
+		return lose(u.Node), true
 	case b.IsCall():
 		return readAll(t.View.Callee(b).References("var."+a.Name), u.Path), true
 	}

@@ -54,12 +54,12 @@ func pathOf(steps ...hcl.Traverser) Path {
 
 // fieldName is AnyField for a computed key.
 func fieldName(f config.Field) string {
-	value, isLiteral := f.Key.Literal()
-	if !isLiteral {
-		return AnyField
+	if value, isLiteral := f.Key.Literal(); isLiteral {
+		if key, ok := addrs.ToStringKey(value); ok {
+			return key.Text()
+		}
 	}
-	key, _ := addrs.ToStringKey(value)
-	return key.Text()
+	return AnyField
 }
 
 // visits is the steps that a trace has taken.

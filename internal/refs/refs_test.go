@@ -60,6 +60,12 @@ func TestKeys(t *testing.T) {
 		"a = merge(local.b...); b = [for y in var.list : LOOP]":                        "x.name",
 		"a = merge({ c = { no = 1 } }, { c = LOOP }).c":                                "x.name",
 		"a = local.b[var.k]; b = { c = LOOP }":                                         "",
+		"a = local.b.null; b = { null = LOOP, true = { no = 1 } }":                     "x.name",
+		"a = merge(local.b, local.c).m; b = { m = LOOP }; c = { m = { k = 1 } }":       "k",
+		"a = merge(local.b, local.c).m; b = { m = LOOP }; c = { other = 1 }":           "x.name",
+		"a = merge({ m = LOOP }, var.more).m":                                          "",
+		"a = { for k, v in { m = LOOP, n = var.n } : k => v }.n":                       "",
+		"a = { for k in var.names : k => LOOP }.n":                                     "x.name",
 		"a = module.child.own":                                                         "x.own",
 		"a = module.child.same.inner.f; in = { f = LOOP }; other = { f = { no = 1 } }": "x.name",
 		`a = module.many["k"].same.inner; in = { no = 1 }; other = LOOP`:               "x.name",
@@ -96,6 +102,28 @@ func TestFindInText(t *testing.T) {
 		loop, _ := m.Local("a").Root().Loop()
 		if found := refs.FindInText(loop.Value, func(n *config.Node) bool { return n.Function() == "md5" }); (found != nil) != want {
 			t.Errorf("%s: want %t", key, want)
+		}
+	}
+}
+
+// Each x.id here could be a hash for all that its text shows, and only some surely are for some element.
+func TestFindInTextTakesNoGuess(t *testing.T) {
+	for loop, want := range map[string]bool{
+		`[for x in [for p in var.l : merge(p, { id = md5(p.t) })] : x.id]`:                   true,
+		`[for x in [for p in var.l : merge({ id = md5(p.t) }, p)] : x.id]`:                   false,
+		`[for x in [for p in var.l : merge(p, { for f in var.f : f => md5(p[f]) })] : x.id]`: false,
+		`[for x in [for p in var.l : { id = p.id, (p.name) = md5(p.t) }] : x.id]`:            false,
+		`[for x in [{ id = "a" }, { id = md5("") }] : x.id]`:                                 true,
+		`[for x in [{ id = "a" }, { id = md5("") }] : x.id if x.on]`:                         false,
+		`[for x in [{ id = md5("a") }, { id = md5("") }] : x.id if x.on]`:                    true,
+		`[for x in var.l : concat([{ id = "a" }], [{ id = md5("") }])[0].id]`:                false,
+		`[for x in var.l : { for k, v in { id = "a", sum = md5("") } : k => lower(v) }.id]`:  false,
+		`[for x in var.l : { for k, v in var.m : k => md5(v) }.id]`:                          true,
+	} {
+		_, m := load(t, "a = "+loop)
+		parsed, _ := m.Local("a").Root().Loop()
+		if found := refs.FindInText(parsed.Value, func(n *config.Node) bool { return n.Function() == "md5" }); (found != nil) != want {
+			t.Errorf("%s: want %t", loop, want)
 		}
 	}
 }
@@ -146,6 +174,11 @@ func TestUses(t *testing.T) {
 		{"b = { f = local.a, (var.k) = 1 }; c = length(local.b.f)", "b:local.a", "c:local.b.f"},
 		{"b = var.on ? [local.a] : []; c = [for x in flatten([local.b]) : 1]; d = [for x in local.b : length(x)]", "b:local.a", "c:flatten([local.b]), d:x"},
 		{"in = local.a; c = length(module.child.same.inner); d = length(module.child.own)", "in:local.in", "c:module.child.same.inner"},
+		{"b = { f = local.a }; c = length(values(local.b)[0])", "b:local.a", "c:values(local.b)[0]"},
+		{"b = flatten([[{ f = local.a }]]); c = length(local.b[0].f)", "b:local.a", "c:local.b[0].f"},
+		{"b = [{ f = local.a }]; c = length((local.b[*].f)[0])", "b:local.a", "c:(local.b[*].f)[0]"},
+		{"b = [{ f = local.a }]; c = zipmap(var.k, local.b)", "b:local.a", "lost"},
+		{"b = { null = local.a }; c = length(local.b.null)", "c:local.b.null", "c:local.b.null"},
 		{"remote = { f = local.a }", "remote:local.a", "lost"},
 		{"b = { f = local.a, g = local.b }", "b:local.a", "lost"},
 	} {

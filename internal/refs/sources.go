@@ -24,16 +24,26 @@ func (e expr) lastCall() *config.Block {
 	return e.calls[len(e.calls)-1]
 }
 
-// backward is one trace from a value to the expressions that make it.
+// backward is one trace from a value to the expressions that make it. Findings rest on it, so where
+// only values could tell which expression gives a part, as in concat(a, b)[1], it stops.
 type backward struct {
 	Tracer
 	seen       visits
-	incomplete bool // some of the value comes from where the trace cannot follow
+	picked     map[*config.Node]bool // the loops of whose results one element is read, as in local.m.web
+	incomplete bool                  // some of the value comes from where the trace cannot follow
+	filtered   bool                  // a loop's filter may leave out any of the expressions found
 }
 
-func (t Tracer) backward() *backward { return &backward{Tracer: t, seen: visits{}} }
+func (t Tracer) backward() *backward {
+	return &backward{Tracer: t, seen: visits{}, picked: map[*config.Node]bool{}}
+}
 
-// Parts lists the expressions that may give a part of n's value. The parts at AnyField, "name"
+func (b *backward) stop() []expr {
+	b.incomplete = true
+	return nil
+}
+
+// Parts lists the expressions that give a part of n's value. The parts at AnyField, "name"
 // of [for s in var.subnets : { name = s.zone }] are s.zone.
 func Parts(n *config.Node, path ...string) []*config.Node {
 	return nodes(Tracer{}.backward().parts(expr{Node: n.Inner()}, path))
@@ -86,8 +96,7 @@ func (b *backward) parts(e expr, path Path) []expr {
 	case len(path) == 0:
 		return []expr{e}
 	case b.seen.overLimit(path):
-		b.incomplete = true
-		return nil
+		return b.stop()
 	case !b.seen.first(e.Node, e.lastCall(), path):
 		return nil
 	}
@@ -98,13 +107,22 @@ func (b *backward) parts(e expr, path Path) []expr {
 		return b.flattened(e, path)
 	}
 	if loop, ok := e.Loop(); ok && !loop.For.Group && (loop.Key != nil || isPosition(path[0])) {
+		b.picked[e.Node] = b.picked[e.Node] || path[0] != AnyField
 		return b.parts(e.at(loop.Value), path[1:])
 	}
 	switch {
+	case e.IsObject() && path[0] != AnyField:
+		values, complete := fieldsNamed(e.Node, path[0])
+		b.incomplete = b.incomplete || !complete
+		return b.partsOfEach(e, path[1:], values...)
 	case e.IsObject() || e.IsTuple():
 		return b.partsOfEach(e, path[1:], written(e.Node, path)...)
+	case e.Function() == "merge" && path[0] != AnyField:
+		return b.fieldOfMerge(e, path)
 	case KeepsKeys.Has(e.Function()):
-		return b.partsOfMaps(e, path)
+		return b.partsOfAll(b.arguments(e), path)
+	case KeepsElements.Has(e.Function()) && path[0] != AnyField:
+		return b.stop()
 	case e.Function() == "flatten":
 		return b.partsOfEach(e, path[1:].under(anyDepth), e.Kids...)
 	case KeepsElements.Has(e.Function()) && !e.Expands():
@@ -140,16 +158,35 @@ func written(n *config.Node, path Path) (values []*config.Node) {
 	return values
 }
 
-// partsOfMaps looks into the arguments of merge() and its like. In merge(x, { a = 1 }), x has no say in a.
-func (b *backward) partsOfMaps(call expr, path Path) (found []expr) {
-	for _, arg := range slices.Backward(b.arguments(call)) {
-		found = append(b.parts(arg, path), found...)
-		sets := func(f config.Field) bool { return path[0] != AnyField && fieldName(f) == path[0] }
-		if call.Function() == "merge" && !call.Expands() && slices.ContainsFunc(arg.Fields(), sets) {
+// fieldsNamed lists the values of an object's fields of one name. A computed key may have that name too.
+func fieldsNamed(object *config.Node, name string) (values []*config.Node, complete bool) {
+	for _, field := range object.Fields() {
+		if fieldName(field) == name {
+			values = append(values, field.Value)
+		}
+	}
+	return values, object.IsObject() && len(values) == len(written(object, Path{name}))
+}
+
+func (b *backward) partsOfAll(exprs []expr, path Path) (found []expr) {
+	for _, e := range exprs {
+		found = append(found, b.parts(e, path)...)
+	}
+	return found
+}
+
+// fieldOfMerge finds the last argument that has a field. In merge({ a = 1 }, var.x), that could be either.
+func (b *backward) fieldOfMerge(call expr, path Path) []expr {
+	for i, arg := range slices.Backward(b.arguments(call)) {
+		values, complete := fieldsNamed(Inline(arg.Node), path[0])
+		if len(values) > 0 || i == 0 {
+			return b.parts(arg, path)
+		}
+		if !complete {
 			break
 		}
 	}
-	return found
+	return b.stop()
 }
 
 // arguments takes those of f(list...) from the list.
@@ -193,8 +230,11 @@ func (b *backward) definitions(e expr, path Path) []expr {
 			return b.parts(e.at(local.Root()), path)
 		}
 	case config.LoopValue:
-		loop, _ := ref.Loop.Loop()
-		return b.parts(e.at(loop.Coll), path.under(AnyField))
+		if loop, _ := ref.Loop.Loop(); !b.picked[loop.Node] {
+			found := b.parts(e.at(loop.Coll), path.under(AnyField))
+			b.filtered = b.filtered || loop.Cond != nil && len(found) > 1
+			return found
+		}
 	case config.Variable:
 		if argument := e.lastCall().Attr(ref.Name); argument != nil {
 			return b.parts(expr{argument.Root().Inner(), e.calls[:len(e.calls)-1]}, path)
@@ -204,8 +244,7 @@ func (b *backward) definitions(e expr, path Path) []expr {
 			return b.parts(expr{value.Root().Inner(), append(slices.Clip(e.calls), e.Target())}, rest)
 		}
 	}
-	b.incomplete = true
-	return nil
+	return b.stop()
 }
 
 // output finds the value of the output to which a path leads from a module call.
