@@ -17,7 +17,10 @@ type keyedValue struct {
 	form      form
 	mixed     bool // it has other keys too, which stay
 	converted bool // it is a map, where a loop over it would give an object
-	direct    bool // its values are the origin's
+
+	// keyOfValue is an element's old key in terms of each.value. It is "" once the values may
+	// differ from those that the origin's loop gives.
+	keyOfValue string
 }
 
 type form int
@@ -75,7 +78,7 @@ func findKeyUsers(origins []Origin, opts followOptions) *keyUsers {
 	f := &keyUsers{module: origins[0].Node.Module(), followOptions: opts, seen: map[*config.Node]bool{}}
 	for _, o := range origins {
 		whole, _ := o.whole()
-		c := keyedValue{direct: true}.at(whole)
+		c := keyedValue{keyOfValue: o.oldKeyOfValue()}.at(whole)
 		if o.isSet() {
 			c.form = oldSet
 		}
@@ -167,8 +170,10 @@ func (f *keyUsers) attribute(c keyedValue) {
 		for _, reference := range refs.References(f.module, b.Address()) {
 			f.followFrom(keyedValue{mixed: c.mixed}, reference)
 		}
-	case b.Type == "import" || b.Type == "dynamic" && f.keepsOrder(c):
-		c.direct = c.direct && b.Type == "import"
+	case b.Type == "import":
+		f.bind(c, b.Uses(config.EachKey), b.Uses(config.EachValue))
+	case b.Type == "dynamic" && f.keepsOrder(c):
+		c.keyOfValue = "" // its iterator is not named each
 		f.bind(c, b.Uses(config.EachKey), b.Uses(config.EachValue))
 	default:
 		f.observe(c)
@@ -194,7 +199,7 @@ func (f *keyUsers) loop(c keyedValue) {
 		f.observe(c)
 		return
 	}
-	c.direct = false
+	c.keyOfValue = ""
 	first := len(f.keyUses)
 	f.bind(c, keys, values)
 	// A loop that hands the key on is a keyed value too.
@@ -211,7 +216,10 @@ func (f *keyUsers) loop(c keyedValue) {
 func (f *keyUsers) conditional(c keyedValue) {
 	choice, _ := c.node.Parent.Conditional()
 	other, next := choice.Other(c.node), c.at(choice.Node)
-	next.converted, next.direct = true, c.form == oldSet
+	next.converted = true
+	if c.form != oldSet { // whose values are all strings, and so need no conversion
+		next.keyOfValue = ""
+	}
 	if f.join(c, next, []*config.Node{other}) && c.form == oldSet {
 		f.emptySets = append(f.emptySets, other)
 	}
@@ -221,7 +229,7 @@ func (f *keyUsers) conditional(c keyedValue) {
 func (f *keyUsers) join(c, next keyedValue, others []*config.Node) bool {
 	others = slices.DeleteFunc(slices.Clone(others), func(n *config.Node) bool { return n == c.node || refs.IsEmpty(n) })
 	if len(others) > 0 {
-		next.mixed, next.direct = true, false
+		next.mixed, next.keyOfValue = true, ""
 	}
 	if len(others) > 0 && c.form != keyedMap || !f.letThrough(next, false) {
 		f.observe(c)
@@ -246,11 +254,11 @@ func (f *keyUsers) call(c keyedValue) {
 		f.join(c, next, nil)
 	case isMap && refs.KeepsKeys.Has(name):
 		if refs.UnifiesTypes.Has(name) {
-			next.converted, next.direct = true, false
+			next.converted, next.keyOfValue = true, ""
 		}
 		f.join(c, next, p.Kids)
 	case name == "keys" && isMap || refs.IsUnordered(c.node) && isKeys:
-		next.form, next.direct = keySet, false
+		next.form, next.keyOfValue = keySet, ""
 		if isMap {
 			next.form = keyList
 		}

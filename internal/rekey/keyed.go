@@ -163,9 +163,9 @@ func (e *keyedEdit) keepOldKey(use keyUse) *reason.Reason {
 		return reason.New(reason.AddressHasNoNewKey, "%s indexes another block by the old key, where no expression may stand", reason.At(n)).
 			Then("re-key both by one local, or remove that line")
 	}
-	text := e.origin.oldKeyOfValue()
+	text := use.of.keyOfValue
 	switch {
-	case use.of.direct && text != "" && (text[0] != '"' || !n.Parent.IsTemplate()):
+	case text != "" && (text[0] != '"' || !n.Parent.IsTemplate()): // a template inside a template is hard to read
 	case ref.Block != nil && ref.Block.Type == "resource" && !use.of.mixed:
 		text = fmt.Sprintf("%s[%s]", e.oldKeys(), ref.Address)
 	default:

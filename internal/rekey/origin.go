@@ -185,14 +185,27 @@ func (o Origin) dropsKeyVar(loop config.Loop, c Candidate) bool {
 	return len(uses) > 0 && !usesName(c.Key, o.KeyVar) && !loop.Variables().HasComment()
 }
 
+// mayBeConverted reports whether the loop's values may change their type before the maps of an
+// outer loop are merged: w.open ? { for … } : {} turns port = 443 into "443" beside port = "any".
+func (o Origin) mayBeConverted() bool {
+	whole, _ := o.whole()
+	for n := o.Node; n != whole; n = n.Parent {
+		if n.Parent.IsConditional() || refs.UnifiesTypes.Has(n.Parent.Function()) {
+			return true
+		}
+	}
+	return false
+}
+
 // oldKeyOfValue is the old key in terms of each.value, or "" if that is not enough to make it.
 func (o Origin) oldKeyOfValue() string {
 	if o.isSet() {
 		return "each.value"
 	}
 	loop, _ := o.Node.Loop()
-	if value := loop.Value.Inner().Ref(); value.Kind != config.LoopValue || value.Loop != o.Node || len(value.Rest) > 0 ||
-		strings.Contains(o.Old, "\n") {
+	value := loop.Value.Inner().Ref()
+	isElement := value.Kind == config.LoopValue && value.Loop == o.Node && len(value.Rest) == 0
+	if !isElement || o.mayBeConverted() || strings.Contains(o.Old, "\n") {
 		return ""
 	}
 	for n := range loop.Key.All() {
