@@ -141,6 +141,8 @@ func (e *countedEdit) body(b *config.Block) (parent *config.Block, refusal *reas
 		s, isSibling := e.sibling(whole, list)
 		isElement := slices.Contains(e.Elements, whole)
 		switch {
+		case use.Names()["each"]:
+			return nil, reason.New(reason.NameHidden, "a loop hides the name each at %s", reason.At(use)).Then("rename its variable")
 		case (isElement || isSibling) && whole.Span().HasComment():
 			return nil, reason.New(reason.CommentWouldBeLost, "each.key would lose the comment in the expression at %s", reason.At(whole)).
 				Then("move it above")
