@@ -1,0 +1,51 @@
+package rekey_test
+
+import (
+	"testing"
+
+	"tf-fixkeys/internal/reason"
+)
+
+func TestNameThatLacksValues(t *testing.T) {
+	const prefix = `variable "prefix" {}` + "\n"
+	named := local("named", `[{ name = "${var.prefix}-web", size = "small" }, { name = "${var.prefix}-db", size = "large" }]`)
+	counted := prefix + named + door("count = length(local.named)", "size = local.named[count.index].size")
+	switched := prefix + named + `variable "on" { default = true }` + "\n" +
+		door("count = var.on ? length(local.named) : 0", "size = local.named[count.index].size")
+	hashed := prefix + named + door("for_each = { for d in local.named : md5(jsonencode(d)) => d }")
+	aboutTheName := []string{".name` cannot be the key"}
+	run(t, []example{
+		{name: "with values", module: counted + "-- terraform.tfvars --\nprefix = \"a\"", want: []string{`to = r.door["a-web"]`}},
+		{name: "no size in its place", module: counted, refusal: reason.KeyNeedsValues, want: aboutTheName},
+		{name: "nor without state", module: counted, noState: true, refusal: reason.KeyNotShownUnique, want: aboutTheName},
+		{name: "nor if the old keys need an input", module: switched, refusal: reason.KeyNeedsValues, want: aboutTheName},
+		{name: "nor with both", module: switched, noState: true, refusal: reason.KeyNotShownUnique, want: aboutTheName},
+		{name: "nor if the old keys lack it too", module: hashed, noState: true, refusal: reason.KeyNotShownUnique, want: aboutTheName},
+		{name: "the user may choose the size", module: counted, key: "each.value.size", want: []string{`to = r.door["small"]`}},
+		{
+			name: "another name may take its place",
+			module: prefix + local("named", `[{ name = "${var.prefix}-web", id = "w", size = "small" }]`) +
+				door("count = length(local.named)", "size = local.named[count.index].size"),
+			want: []string{`to = r.door["w"]`},
+		},
+		{
+			name:    "only an example gives it a value",
+			module:  counted + "-- examples/basic/main.tf --\nmodule \"m\" {\nsource = \"../..\"\nprefix = \"a\"\n}",
+			refusal: reason.LooksPublished,
+		},
+	})
+}
+
+func TestKeyThatCannotBeEvaluated(t *testing.T) {
+	run(t, []example{{
+		name:    "it does not parse, and the list is empty",
+		module:  local("none", "[for d in local.doors : d if false]") + door("for_each = { for i, d in local.none : i => d }"),
+		key:     "d.name +",
+		refusal: reason.KeyNotPlannable,
+	}, {
+		name:    "try would hide the error, and every instance with it",
+		module:  door("for_each = try({ for i, d in local.doors : i => d }, {})"),
+		key:     "d.title",
+		refusal: reason.KeyNotPlannable,
+	}})
+}

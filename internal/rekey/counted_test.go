@@ -1,0 +1,55 @@
+package rekey_test
+
+import (
+	"testing"
+
+	"tf-fixkeys/internal/reason"
+)
+
+var countedDoors = door("count = length(local.doors)", "port = local.doors[count.index].port")
+
+func TestCountUnderACondition(t *testing.T) {
+	under := func(cond, list string) string {
+		return `variable "on" { default = true }` + "\n" + door("count = "+cond+" ? length("+list+") : 0", "port = "+list+"[count.index].port")
+	}
+	run(t, []example{{
+		name:   "a list may be null while the condition is false",
+		module: local("list", "tolist(local.doors)") + under("var.on", "local.list"),
+		want:   []string{"for_each = var.on ? { for list in local.list : list.name => list } : {}"},
+	}, {
+		name:   "a conditional would convert the elements of a tuple",
+		module: under("var.on", "local.doors"),
+		want:   []string{"for_each = { for door in local.doors : door.name => door if var.on }"},
+	}})
+}
+
+func TestReaderByComputedPosition(t *testing.T) {
+	reader := `variable "n" {}` + "\n" + output("r.door[var.n].id")
+	inOrder := []string{"value = local.door_in_order[var.n].id"}
+	run(t, []example{
+		{name: "the key reads the element once", module: countedDoors + reader, want: []string{"value = r.door[local.doors[var.n].name].id"}},
+		{name: "twice", module: countedDoors + reader, key: `"${door.name}-${door.port}"`, want: inOrder},
+		{
+			name:   "not at all",
+			module: local("one", "[{ port = 22 }]") + local("title", `"ssh"`) + door("count = length(local.one)", "port = local.one[count.index].port") + reader,
+			key:    "local.title",
+			want:   inOrder,
+		},
+	})
+}
+
+func TestAddressByComputedPosition(t *testing.T) {
+	importing := func(forEach, to string) string {
+		return countedDoors + "import {\n" + forEach + "\nto = " + to + "\nid = \"x\"\n}\n"
+	}
+	run(t, []example{
+		{name: "an import over the list", module: importing("for_each = local.doors", "r.door[each.key]"), want: []string{"to = r.door[each.value.name]"}},
+		{name: "by another position", module: importing("for_each = local.doors", "r.door[each.value.slot]"), refusal: reason.AddressHasNoNewKey},
+		{name: "without for_each", module: importing("", "r.door[each.key]"), refusal: reason.AddressHasNoNewKey},
+		{
+			name:    "replace_triggered_by, where each.value may not stand",
+			module:  countedDoors + "resource \"r\" \"lock\" {\nfor_each = local.doors\nlifecycle { replace_triggered_by = [r.door[each.key]] }\n}",
+			refusal: reason.AddressHasNoNewKey,
+		},
+	})
+}

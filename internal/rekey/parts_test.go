@@ -1,0 +1,159 @@
+package rekey
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/go-version"
+	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config/configtest"
+	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/moves"
+)
+
+func TestAttributes(t *testing.T) {
+	view, m := configtest.Load(t, `variable "unset" {}`)
+	for list, want := range map[string]string{
+		`[{ zone = "a", id = "b", key = "c", name = "d" }]`:             "name key id zone",
+		`[{ zone = "a", vpc_id = "b", host_name = "c" }]`:               "host_name vpc_id zone",
+		`[{ description = "a", value = "b", zone = "c" }]`:              "zone description value",
+		`[{ port = 1, zone = "a" }]`:                                    "zone port",
+		`[{ id = 1, zone = "a" }]`:                                      "id zone",
+		`[{ alias = "a", zone = "b" }, { zone = "c" }]`:                 "zone alias",
+		`[{ arn = var.unset, name = "${var.unset}-web", port = 1 }]`:    "name port arn",
+		`[{ on = true, tags = {}, zones = ["a"] }, null, "text", [""]]`: "",
+	} {
+		elements, err := eval.Root(view, m, eval.Inputs{}).Value(parse(list))
+		if err != nil {
+			t.Fatal(err)
+		}
+		elements, _ = elements.Unmark()
+		if got := strings.Join(attributes(elements.AsValueSlice()), " "); got != want {
+			t.Errorf("%s: got %q, want %q", list, got, want)
+		}
+	}
+}
+
+func TestPatterns(t *testing.T) {
+	for _, c := range []struct{ patterns, key, want string }{
+		{"web-* ssh-*", "web-1a2b", "web-*"},
+		{"web-* web-api-*", "web-api-1a2b", "web-api-*"},
+		{"web-*", "web-api-1a2b", ""},
+		{"web-*", "web-", ""},
+		{"web-*", "w", ""},
+		{"web-*", "web-c697b794-239f-2044-4686-6b89fec7f565", "web-*"},
+		{"*:web", "q+/Z=:web", "*:web"},
+		{"a*.*z", "a1.2z", "a*.*z"},
+		{"a*.*z", "a1x2z", ""},
+		{"web* web*", "web1", "web* web*"},
+	} {
+		var pairs []pair
+		for pattern := range strings.FieldsSeq(c.patterns) {
+			pairs = append(pairs, pair{moves.Pair{New: addrs.StringKey(pattern)}, strings.ReplaceAll(pattern, "*", "\x00")})
+		}
+		var found []string
+		for _, p := range indexPatterns(pairs).matching(addrs.StringKey(c.key)) {
+			found = append(found, p.New.Text())
+		}
+		if got := strings.Join(found, " "); got != c.want {
+			t.Errorf("%s among %s: got %q, want %q", c.key, c.patterns, got, c.want)
+		}
+	}
+}
+
+func TestAdmits(t *testing.T) {
+	for constraint, want := range map[string]struct{ older, newer bool }{
+		">= 1.4":          {newer: true},
+		"~> 1.5.0":        {newer: true},
+		"> 1.3.9":         {older: true, newer: true},
+		"~> 1.0":          {older: true, newer: true},
+		"<= 1.4":          {older: true, newer: true},
+		"!= 1.4.0":        {older: true, newer: true},
+		"~> 1.3.0":        {older: true},
+		"1.2.9":           {older: true},
+		"< 1.4":           {older: true},
+		">= 0.13, < 1.0":  {older: true},
+		"not a condition": {},
+		"":                {},
+	} {
+		if older, newer := admits(constraint, version.Must(version.NewVersion("1.4.0"))); older != want.older || newer != want.newer {
+			t.Errorf("%q: got older %t and newer %t, want %+v", constraint, older, newer, want)
+		}
+	}
+}
+
+func TestSecrets(t *testing.T) {
+	for _, c := range []struct {
+		name       string
+		isSecret   func(string) bool
+		yes, other string
+	}{
+		{"NamesSecret", NamesSecret, "u.password u.API_KEY u.private_key token", "u.name u.secret_name u.access_key_id"},
+		{"holdsSecrets", holdsSecrets, "var.passwords sort(var.api_keys) local.token_list", "var.private_subnets var.secret_names"},
+		{"credentials", credentials.MatchString, "postgres://app:pw@db Server=db;Pwd=x https://a/b?sig=x", "https://host:8080/a@b git@host:repo"},
+	} {
+		for want, texts := range map[bool]string{true: c.yes, false: c.other} {
+			for text := range strings.FieldsSeq(texts) {
+				if c.isSecret(text) != want {
+					t.Errorf("%s(%s) is not %t", c.name, text, want)
+				}
+			}
+		}
+	}
+}
+
+func TestSubstitute(t *testing.T) {
+	for text, want := range map[string]string{
+		`"d-${d.name}-${d.d}"`:    `"d-${X.name}-${X.d}"`,
+		`[for d in d.list : d]`:   `[for d in X.list : d]`,
+		`{ d = door, (d) = d.d }`: `{ d = door, (X) = X.d }`,
+	} {
+		if got := substitute(text, "d", "X"); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+// TestRename writes each environment as OLD>NEW pairs, with ? for an old key that is unknown.
+func TestRename(t *testing.T) {
+	for _, c := range []struct{ environments, asValue, asAddress string }{
+		{"0>a 1>b | 0>a", "a", "a"},
+		{"0>a | 0>b", "", ""},
+		{"0>a | 1>b", "a", "a"},
+		{"0>a | 1>a", "", "a"}, // the lookup found nothing in the second, and would now
+		{"0>a | ?>b", "", "a"},
+		{"1>b", "0", "0"},
+		{"1>0", "", ""},
+	} {
+		p := &pairing{}
+		for environment := range strings.SplitSeq(c.environments, "|") {
+			p.sites = append(p.sites, pairedFrom(t, environment))
+		}
+		for isAddress, want := range map[bool]string{false: c.asValue, true: c.asAddress} {
+			if got, ok := p.rename(addrs.StringKey("0"), isAddress); ok != (want != "") || ok && got.Text() != want {
+				t.Errorf("%s, as an address %t: got %s and %t, want %q", c.environments, isAddress, got, ok, want)
+			}
+		}
+	}
+}
+
+func pairedFrom(t *testing.T, pairs string) *pairedSite {
+	t.Helper()
+	var at site
+	var values []cty.Value
+	for word := range strings.FieldsSeq(pairs) {
+		old, renamed, _ := strings.Cut(word, ">")
+		key := addrs.StringKey(old)
+		if old == "?" {
+			key = addrs.NoKey
+		}
+		at.old, values = append(at.old, key), append(values, cty.StringVal(renamed))
+	}
+	paired, refusal := pairSite(at, Candidate{}, values, make([]string, len(values)))
+	if refusal != nil {
+		t.Fatal(refusal)
+	}
+	return paired
+}
