@@ -8,6 +8,7 @@ import (
 
 func TestNameThatLacksValues(t *testing.T) {
 	const prefix = `variable "prefix" {}` + "\n"
+	const sample = "-- examples/basic/main.tf --\nmodule \"m\" {\nsource = \"../..\"\nprefix = \"a\"\n}"
 	named := local("named", `[{ name = "${var.prefix}-web", size = "small" }, { name = "${var.prefix}-db", size = "large" }]`)
 	counted := prefix + named + door("count = length(local.named)", "size = local.named[count.index].size")
 	switched := prefix + named + `variable "on" { default = true }` + "\n" +
@@ -30,8 +31,14 @@ func TestNameThatLacksValues(t *testing.T) {
 		},
 		{
 			name:    "only an example gives it a value",
-			module:  counted + "-- examples/basic/main.tf --\nmodule \"m\" {\nsource = \"../..\"\nprefix = \"a\"\n}",
+			module:  counted + sample,
 			refusal: reason.LooksPublished,
+		},
+		{
+			name: "what is no name does not decide the refusal",
+			module: prefix + local("alike", `[{ size = "small", arn = var.prefix }, { size = "small", arn = "b" }]`) +
+				door("count = length(local.alike)", "size = local.alike[count.index].size") + sample,
+			refusal: reason.KeyDuplicate,
 		},
 	})
 }

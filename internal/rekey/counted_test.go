@@ -29,6 +29,7 @@ func TestReaderByComputedPosition(t *testing.T) {
 	run(t, []example{
 		{name: "the key reads the element once", module: countedDoors + reader, want: []string{"value = r.door[local.doors[var.n].name].id"}},
 		{name: "twice", module: countedDoors + reader, key: `"${door.name}-${door.port}"`, want: inOrder},
+		{name: "beside a local", module: countedDoors + local("p", `"a"`) + reader, key: `"${local.p}-${door.name}"`, want: inOrder},
 		{
 			name:   "not at all",
 			module: local("one", "[{ port = 22 }]") + local("title", `"ssh"`) + door("count = length(local.one)", "port = local.one[count.index].port") + reader,
@@ -47,8 +48,8 @@ func TestAddressByComputedPosition(t *testing.T) {
 		{name: "by another position", module: importing("for_each = local.doors", "r.door[each.value.slot]"), refusal: reason.AddressHasNoNewKey},
 		{name: "without for_each", module: importing("", "r.door[each.key]"), refusal: reason.AddressHasNoNewKey},
 		{
-			name:    "replace_triggered_by, where each.value may not stand",
-			module:  countedDoors + "resource \"r\" \"lock\" {\nfor_each = local.doors\nlifecycle { replace_triggered_by = [r.door[each.key]] }\n}",
+			name:    "depends_on, where each.value may not stand",
+			module:  countedDoors + "resource \"r\" \"lock\" {\nfor_each = local.doors\ndepends_on = [r.door[each.key]]\n}",
 			refusal: reason.AddressHasNoNewKey,
 		},
 	})

@@ -35,10 +35,6 @@ func TestReadersThatNeedTheOldKeys(t *testing.T) {
 
 func TestBlocksThatNeedTheOldKeys(t *testing.T) {
 	run(t, []example{{
-		name:   "a dynamic block over the list of keys",
-		module: keyedDoors("local.sorted") + "resource \"r\" \"wall\" {\ndynamic \"gap\" {\nfor_each = keys(local.m)\ncontent { n = gap.key }\n}\n}",
-		want:   []string{"for_each = keys(" + restored + ")", "n = gap.key"},
-	}, {
 		name:   "an argument of an import",
 		module: keyedDoors("local.doors") + "import {\nto = r.wall\nidentity = local.m\n}",
 		want:   []string{"identity = " + restored},
@@ -60,6 +56,11 @@ func TestListOfKeysInTheSameOrder(t *testing.T) {
 	run(t, []example{
 		{name: "values", module: hashed + output("values(local.m)"), want: []string{"value = values(local.m)"}},
 		{name: "positions", module: hashed + output("[for i, k in keys(local.m) : i]"), want: []string{"in keys(" + restored + ") : i]"}},
+		{
+			name:   "positions in a dynamic block",
+			module: hashed + "resource \"r\" \"wall\" {\ndynamic \"gap\" {\nfor_each = keys(local.m)\ncontent { n = gap.key }\n}\n}",
+			want:   []string{"for_each = keys(" + restored + ")", "n = gap.key"},
+		},
 	})
 }
 
@@ -82,9 +83,10 @@ func TestLookupThatWorksOutTheKey(t *testing.T) {
 		},
 		{name: "by a literal that is no key", module: door("for_each = "+loop) + reader("try(r.door[null], 0)"), want: []string{"d.name => d"}},
 		{
-			name:   "with a comment",
-			module: door("for_each = toset([for d in local.doors : md5(jsonencode(d))])") + reader("r.door[md5(jsonencode(d /* all */))]"),
-			want:   translated,
+			name: "with a comment",
+			module: local("hashes", "[for d in local.doors : md5(jsonencode(d /* all */))]") + local("total", "length(local.hashes)") +
+				door("for_each = toset(local.hashes)") + reader("r.door[md5(jsonencode(d /* all */))]"),
+			want: translated,
 		},
 	})
 }
