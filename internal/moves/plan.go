@@ -70,7 +70,7 @@ func Plan(h History, renamings []Renaming) ([]addrs.Move, *reason.Reason) {
 	}
 	var blocks []addrs.Move
 	for _, last := range newKeys {
-		chain := append(oldKeys[last], last)
+		chain := slices.Concat(oldKeys[last], []addrs.Key{last})
 		for i, next := range chain[1:] {
 			to, ok := h.start(next)
 			if !ok {
@@ -112,8 +112,9 @@ func merge(block addrs.Block, renamings []Renaming) ([]Pair, *reason.Reason) {
 	return pairs, nil
 }
 
-// CheckCaller serves moves that go into a module itself, and so hold for every caller. No moved
-// block of the caller in dir may name a new key. The block's address is the caller's, without keys.
+// CheckCaller refuses if a moved block of the caller in dir names a new key. It is for moves that
+// are written in the module itself, and so hold for every caller. The block's address is as the
+// caller writes it, without keys.
 func (r Renaming) CheckCaller(caller *Existing, dir string, block addrs.Block) *reason.Reason {
 	for _, key := range caller.named[block] {
 		if slices.ContainsFunc(r.Pairs, func(p Pair) bool { return p.New == key && p.Old != key }) {

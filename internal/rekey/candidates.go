@@ -27,13 +27,13 @@ type Candidate struct {
 	Tracks bool // it changes exactly when the old key did
 	Shown  bool // the old key shows the same text
 	IsName bool // it is the element itself, or an attribute such as name or id
-	Last   bool
+	Last   bool // it is content, and is tried after the elements' attributes
 
 	// Pattern is the old key with a NUL for each part that Key leaves out.
 	Pattern string
 
 	chosen bool // by the user
-	secret bool // by its name
+	secret bool // it is named like a secret
 }
 
 // candidates lists the keys to try, the best first.
@@ -47,7 +47,7 @@ func candidates(s subject, old oldKeys, opts Options) []Candidate {
 		elements = append(elements, values...)
 	}
 	all := slices.DeleteFunc(slices.Clone(s.Candidates), func(c Candidate) bool { return c.Last })
-	// What only a data source tells is tried as it is, so that the refusal asks for the state.
+	// An element that comes from a data source may be a string. Trying it gives a refusal that asks for --state.
 	bare := slices.ContainsFunc(elements, func(v cty.Value) bool {
 		return v.Type().IsPrimitiveType() || !v.IsKnown() && eval.Why(v).NeedsState
 	})
@@ -74,16 +74,14 @@ func candidates(s subject, old oldKeys, opts Options) []Candidate {
 // chosenKey is the user's --key for any block that has the keys. With count there is no loop
 // variable, so the element may be written as in the block, or as each.value.
 func chosenKey(s subject, opts Options) string {
-	for _, m := range append([]member{{block: s.Block}}, s.members...) {
-		key := opts.Key(m.block)
-		if key != "" && s.Counted != nil {
-			return strings.NewReplacer(s.collection()+"[count.index]", s.element(), "each.value", s.element()).Replace(key)
-		}
-		if key != "" {
-			return key
-		}
+	key := opts.Key(s.Block)
+	for _, m := range s.members {
+		key = cmp.Or(key, opts.Key(m.block))
 	}
-	return ""
+	if s.Counted == nil {
+		return key
+	}
+	return strings.NewReplacer(s.collection()+"[count.index]", s.element(), "each.value", s.element()).Replace(key)
 }
 
 // attributes lists the names under which some element has a string or a number, the likeliest identity first.
@@ -106,6 +104,8 @@ func attributes(elements []cty.Value) []string {
 			}
 		}
 	}
+	// First come the names of identities and the strings that every element has, and last whatever
+	// else lacks a value.
 	tier := func(name string) int {
 		switch rank := identityRank(name); {
 		case rank >= otherRank && needsInput[name]:

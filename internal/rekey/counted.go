@@ -32,14 +32,6 @@ func (c *Counted) each(body string) string {
 	return ifTaken(c.Cond+" ? [0] : []", list)
 }
 
-func (c *Counted) members() []member {
-	var members []member
-	for _, b := range c.Blocks {
-		members = append(members, member{block: b})
-	}
-	return members
-}
-
 // countedEdit turns count into for_each, and keeps every position that something reads.
 type countedEdit struct {
 	*Counted
@@ -53,13 +45,13 @@ type countedEdit struct {
 	done    map[*config.Node]bool
 }
 
-// sibling is a pick of another block's instance by count.index.
+// sibling reads the instance of another of the blocks at count.index: element(R[*].id, count.index).
 type sibling struct {
-	whole, ref *config.Node
-	steps      string
+	whole, ref *config.Node // all of that, and R
+	steps      string       // .id
 }
 
-func editCounted(fix *edit.Fix, c *Counted, p *pairing) ([]member, *reason.Reason) {
+func editCounted(fix *edit.Fix, c *Counted, p *pairing) *reason.Reason {
 	e := &countedEdit{Counted: c, fix: fix, pairing: p, key: p.candidate.Key, done: map[*config.Node]bool{}}
 	e.isSet = e.key == e.Element && p.allStrings
 	e.lazy, e.ordered = e.needsCondFirst(), map[*config.Block]string{}
@@ -67,30 +59,30 @@ func editCounted(fix *edit.Fix, c *Counted, p *pairing) ([]member, *reason.Reaso
 	for _, b := range e.Blocks {
 		parent, refusal := e.body(b)
 		if refusal != nil {
-			return nil, refusal
+			return refusal
 		}
 		parents[b] = parent
 	}
 	for _, b := range e.Blocks {
 		count := b.Attr("count")
 		if count.Span().HasComment() {
-			return nil, reason.New(reason.CommentWouldBeLost, "for_each would lose the comment in count at %s", reason.At(count.Root())).
+			return reason.New(reason.CommentWouldBeLost, "for_each would lose the comment in count at %s", reason.At(count.Root())).
 				Then("move it above")
 		}
 		fix.Replace(count.NameSpan(), "for_each")
 		fix.Replace(count.Root().Span(), e.forEach(parents[b]))
 	}
 	if e.local != "" {
-		fix.Before(e.Blocks[0].Lead(), hclgen.Block(fmt.Sprintf("locals {\n%s = %s\n}\n\n", e.local, e.byKey())))
+		declareLocals(fix, e.Blocks[0], e.local+" = "+e.byKey())
 	}
 	for _, b := range e.Blocks {
 		for _, n := range b.Module.References(b.Address()) {
 			if refusal := e.reader(n); refusal != nil {
-				return nil, refusal
+				return refusal
 			}
 		}
 	}
-	return e.members(), nil
+	return nil
 }
 
 // needsCondFirst chooses COND ? { for x in LIST : … } : {} over { for x in LIST : … if COND }. The
@@ -99,8 +91,8 @@ func editCounted(fix *edit.Fix, c *Counted, p *pairing) ([]member, *reason.Reaso
 func (e *countedEdit) needsCondFirst() bool {
 	guardsList := strings.Contains(e.Cond, e.List.Text())
 	return e.Cond != "" && !slices.ContainsFunc(e.pairing.sites, func(s *pairedSite) bool {
-		v, err := s.Instance.Value(e.List.Expr)
-		if err != nil || !v.Type().IsTupleType() {
+		v, _ := s.Instance.Value(e.List.Expr) // of no known type if it fails
+		if !v.Type().IsTupleType() {
 			return false
 		}
 		types := v.Type().TupleElementTypes()
@@ -109,10 +101,11 @@ func (e *countedEdit) needsCondFirst() bool {
 }
 
 func (e *countedEdit) byKey() string {
+	entry := e.key + " => " + e.Element
 	if e.lazy {
-		return e.Cond + " ? " + loopText("{ ", e.Element, e.List.Text(), e.key+" => "+e.Element, "", " }") + " : {}"
+		return e.Cond + " ? " + loopText("{ ", e.Element, e.List.Text(), entry, "", " }") + " : {}"
 	}
-	return loopText("{ ", e.Element, e.List.Text(), e.key+" => "+e.Element, e.Cond, " }")
+	return loopText("{ ", e.Element, e.List.Text(), entry, e.Cond, " }")
 }
 
 func (e *countedEdit) forEach(parent *config.Block) string {
@@ -157,7 +150,8 @@ func (e *countedEdit) body(b *config.Block) (parent *config.Block, refusal *reas
 			positions = append(positions, use)
 		}
 	}
-	// Only a managed resource may look up the configuration by keys that come from state.
+	// Under -refresh-only, for_each = PARENT has the keys of the state, which the list may have dropped.
+	// A data source is evaluated even then, so it is chained only if it never looks a key up there.
 	if b.Type == "resource" || b.Type == "data" && len(positions) == 0 && (e.isSet || len(elements) == 0) {
 		for _, s := range siblings {
 			if target := s.ref.Target(); target.IsResource() && target != b && !s.ref.Attr.TakesAddresses() {
@@ -226,13 +220,12 @@ func (e *countedEdit) element(parent *config.Block) string {
 
 // keyList is the keys in the list's order.
 func (e *countedEdit) keyList() string {
-	switch attr, isAttr := strings.CutPrefix(e.key, e.Element+"."); {
-	case e.isSet:
+	if e.isSet {
 		return e.List.Text()
-	case isAttr && hclsyntax.ValidIdentifier(attr) && e.pairing.allStrings:
-		return hclgen.Operand(e.List) + "[*]." + attr
-	case e.pairing.allStrings:
-		return loopText("[", e.Element, e.List.Text(), e.key, "", "]")
 	}
-	return loopText("[", e.Element, e.List.Text(), "tostring("+e.key+")", "", "]")
+	key := e.pairing.keyAsString()
+	if attr, isAttr := strings.CutPrefix(key, e.Element+"."); isAttr && hclsyntax.ValidIdentifier(attr) {
+		return hclgen.Operand(e.List) + "[*]." + attr
+	}
+	return loopText("[", e.Element, e.List.Text(), key, "", "]")
 }

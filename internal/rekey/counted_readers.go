@@ -46,20 +46,20 @@ func ignoresKeys(n *config.Node) bool {
 }
 
 func (e *countedEdit) literalReader(n *config.Node) *reason.Reason {
-	l := lookup{of: keyedValue{node: n}, step: n.Ref().Rest[0]}
-	position, ok := addrs.StepIndex(l.step)
+	step := n.Ref().Rest[0]
+	position, ok := addrs.StepIndex(step)
 	if !ok {
 		return reason.New(reason.BrokenConfiguration, "%s lacks an instance key, so the module cannot be planned", reason.At(n)).
 			Then("fix that first")
 	}
 	cycle := checkWholeRead(n)
 	if !n.Attr.TakesAddresses() && cycle == nil {
-		e.fix.Replace(l.span(), "["+substitute(e.key, e.Element, hclgen.Operand(e.List)+position.String())+"]")
+		e.fix.Replace(stepSpan(n, step), "["+substitute(e.key, e.Element, hclgen.Operand(e.List)+position.String())+"]")
 		return nil
 	}
 	switch renamed, ok := e.pairing.rename(position, n.Attr.TakesAddresses()); {
 	case ok && renamed != position:
-		e.fix.Replace(l.span(), renamed.String())
+		e.fix.Replace(stepSpan(n, step), renamed.String())
 		return nil
 	case cycle != nil:
 		return cycle
@@ -68,7 +68,8 @@ func (e *countedEdit) literalReader(n *config.Node) *reason.Reason {
 		Then("remove that line first")
 }
 
-// indexReader turns a position into the key of the element there, unless that would repeat it.
+// indexReader turns R[n] into R[LIST[n].name]. It is false unless the key reads the element once and
+// nothing else, since n would have to be copied.
 func (e *countedEdit) indexReader(index *config.Node) bool {
 	if element := e.elementAt(index); element != "" {
 		e.fix.Replace(index.Span(), substitute(e.key, e.Element, element))
@@ -121,7 +122,7 @@ func (e *countedEdit) listReader(n *config.Node) *reason.Reason {
 func (e *countedEdit) orderedLocal(b *config.Block) string {
 	if e.ordered[b] == "" {
 		e.ordered[b] = hclgen.LocalName(b.Module, hclgen.Label(b)+"_in_order")
-		e.fix.Before(b.Lead(), hclgen.Block(fmt.Sprintf("locals {\n%s = %s\n}\n\n", e.ordered[b], e.inOrder(b, "", map[string]bool{b.Labels[0]: true}))))
+		declareLocals(e.fix, b, e.ordered[b]+" = "+e.inOrder(b, "", map[string]bool{b.Labels[0]: true}))
 	}
 	return "local." + e.ordered[b]
 }

@@ -58,7 +58,8 @@ func loopText(open, variables, coll, body, cond, end string) string {
 	return fmt.Sprintf("%s\n%s\n%s\n%s", strings.TrimSpace(open), header, body, strings.TrimSpace(end))
 }
 
-// ifTaken evaluates a list only if taken has an element. A conditional would convert its values.
+// ifTaken is a list if taken has one element, and is empty if it has none. COND ? list : [] would
+// do that too, but would convert the list's elements to one type.
 func ifTaken(taken, list string) string {
 	return fmt.Sprintf("flatten([for __taken in (%s) : %s])", taken, list)
 }

@@ -40,14 +40,14 @@ func renameImports(s subject, ch change, p *pairing) *reason.Reason {
 				return reason.New(reason.AddressHasNoNewKey, "the import block at %s names an instance by a key that has no one new key", reason.AtPath(to)).
 					Then("apply and remove it first")
 			}
-			ch.fix.Replace(to.Span().Between(step.SourceRange().Start.Byte, step.SourceRange().End.Byte), renamed.String())
+			ch.fix.Replace(stepSpan(to, step), renamed.String())
 			done[b] = true
 		}
 	}
 	return nil
 }
 
-// keyStep is the step of an address that holds the key of an instance on its way.
+// keyStep finds an instance's key in an address: for module.a[0], the [0] in module.a[0].r.b[1].
 func keyStep(steps hcl.Traversal, instance addrs.Instance) hcl.Traverser {
 	end := 1
 	for prefix, _ := addrs.FromTraversal(steps[:end]); prefix != instance; prefix, _ = addrs.FromTraversal(steps[:end]) {

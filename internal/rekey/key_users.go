@@ -58,7 +58,7 @@ type followOptions struct {
 	byOldKey  map[*config.Node]bool // keyed values in which an element is looked up by its old key
 }
 
-// reach only ever grows by appending, so a copy of it is a point to return to.
+// reach is what has been found so far. It only grows by appending, so restoring a copy undoes a search.
 type reach struct {
 	members   []member
 	keyUses   []keyUse
@@ -82,19 +82,20 @@ func findKeyUsers(origins []Origin, opts followOptions) *keyUsers {
 		if o.isSet() {
 			c.form = oldSet
 		}
-		f.follow(c)
+		f.follow(c, refs.At(whole))
 	}
 	f.foreign = slices.DeleteFunc(f.foreign, func(n *config.Node) bool { return f.seen[n] })
 	return f
 }
 
-// letThrough gives the new keys to next, which is made from a keyed value, if that pays: if it
-// leads to a block, or if it may be free and nothing beyond it needs the old keys back. Otherwise
-// it undoes what it found, and the caller restores the old keys in one place instead.
-func (f *keyUsers) letThrough(next keyedValue, mayBeFree bool) bool {
+// letThrough reports whether next, which is made from a keyed value as keys(local.m) is, gets the
+// new keys too. It does if it leads to a block, or with orIfFree if nothing that reads it needs the
+// old keys. Otherwise nothing is recorded, and the caller restores the old keys once, in local.m's
+// place, rather than at every reader of next.
+func (f *keyUsers) letThrough(next keyedValue, orIfFree bool) bool {
 	before, again := f.reach, f.seen[next.node]
-	f.follow(next)
-	if again || len(f.members) > len(before.members) || mayBeFree && f.cost() == before.cost() {
+	f.follow(next, refs.At(next.node))
+	if again || len(f.members) > len(before.members) || orIfFree && f.cost() == before.cost() {
 		return true
 	}
 	for _, n := range f.visited[len(before.visited):] {
@@ -104,12 +105,14 @@ func (f *keyUsers) letThrough(next keyedValue, mayBeFree bool) bool {
 	return false
 }
 
+func (r reach) isMember(b *config.Block) bool {
+	return slices.ContainsFunc(r.members, func(m member) bool { return m.block == b })
+}
+
 func (f *keyUsers) observe(c keyedValue) { f.observers = append(f.observers, c) }
 
-func (f *keyUsers) follow(c keyedValue) { f.followFrom(c, refs.At(c.node)) }
-
-// followFrom records what each use of a value does with the keys.
-func (f *keyUsers) followFrom(c keyedValue, start refs.Use) {
+// follow records what each use of a value does with the keys.
+func (f *keyUsers) follow(c keyedValue, start refs.Use) {
 	uses, through := refs.Uses(start)
 	uses = slices.DeleteFunc(uses, func(u refs.Use) bool { return f.seen[u.Node] })
 	for _, n := range through {
@@ -168,7 +171,7 @@ func (f *keyUsers) attribute(c keyedValue) {
 		f.members = append(f.members, member{b, c.mixed})
 		f.bind(c, b.Uses(config.EachKey), b.Uses(config.EachValue))
 		for _, reference := range refs.References(f.module, b.Address()) {
-			f.followFrom(keyedValue{mixed: c.mixed}, reference)
+			f.follow(keyedValue{mixed: c.mixed}, reference)
 		}
 	case b.Type == "import":
 		f.bind(c, b.Uses(config.EachKey), b.Uses(config.EachValue))

@@ -29,7 +29,7 @@ func editKeyed(fix *edit.Fix, r Request, p *pairing, withTriggers bool) ([]membe
 	if served := e.servedBy(r.Block); len(served) > 0 {
 		e.block = served[0]
 	}
-	if !slices.ContainsFunc(e.members, func(m member) bool { return m.block == r.Block }) {
+	if !e.isMember(r.Block) {
 		return nil, reason.New(reason.KeysNotFollowed, "the keys pass through an expression on their way to %s that cannot be followed", r.Block.Address()).
 			Then("give its for_each the loop directly")
 	}
@@ -52,29 +52,34 @@ func editKeyed(fix *edit.Fix, r Request, p *pairing, withTriggers bool) ([]membe
 			return nil, refusal
 		}
 	}
-	e.declareLocals()
+	e.declareTables()
 	return e.members, nil
 }
 
-// declareLocals writes beside the block, so that re-keys from one locals block apply in one pass.
-func (e *keyedEdit) declareLocals() {
+// declareTables writes the maps between old and new keys in front of the block. In the origin's
+// locals block they would collide with other re-keys from there, which could not apply in one pass.
+func (e *keyedEdit) declareTables() {
 	var locals []string
 	if e.local != "" {
-		locals = append(locals, fmt.Sprintf("# The former instance keys of %s, for what still depends on them.\n%s = %s\n",
+		locals = append(locals, fmt.Sprintf("# The former instance keys of %s, for what still depends on them.\n%s = %s",
 			e.block.Address(), e.local, e.origin.oldKeys(e.candidate)))
 	}
 	if e.inverse != "" {
-		locals = append(locals, fmt.Sprintf("# The instance keys of %s, for what still looks them up by their former keys.\n%s = %s\n",
+		locals = append(locals, fmt.Sprintf("# The instance keys of %s, for what still looks them up by their former keys.\n%s = %s",
 			e.block.Address(), e.inverse, e.origin.newKeys(e.candidate)))
 	}
 	if len(locals) == 0 {
 		return
 	}
-	text, at := strings.Join(locals, "\n"), e.block
+	text, at := strings.Join(locals, "\n\n"), e.block
 	if at.File.JSON() || strings.Contains(text, "<<") || strings.Contains(text, "\r") {
 		at = e.origin.Node.Span().Block.Top() // where the copied text keeps its line ends
 	}
-	e.fix.Before(at.Lead(), hclgen.Block("locals {\n"+text+"}\n\n"))
+	declareLocals(e.fix, at, text)
+}
+
+func declareLocals(fix *edit.Fix, before *config.Block, text string) {
+	fix.Before(before.Lead(), hclgen.Block("locals {\n"+text+"\n}\n\n"))
 }
 
 func (e *keyedEdit) keepValues() *reason.Reason {

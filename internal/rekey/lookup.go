@@ -24,7 +24,11 @@ func (l lookup) span() config.Span {
 	if l.key != nil {
 		return l.key.Span()
 	}
-	return l.of.node.Span().Between(l.step.SourceRange().Start.Byte, l.step.SourceRange().End.Byte)
+	return stepSpan(l.of.node, l.step)
+}
+
+func stepSpan(n *config.Node, step hcl.Traverser) config.Span {
+	return n.Span().Between(step.SourceRange().Start.Byte, step.SourceRange().End.Byte)
 }
 
 func (l lookup) literal() (addrs.Key, bool) {
@@ -80,10 +84,10 @@ func (e *keyedEdit) renamed(l lookup) (string, bool) {
 	old, isLiteral := l.literal()
 	switch {
 	case isLiteral:
-	case l.isIndex() || e.pairing.allStrings:
+	case l.isIndex():
 		return e.candidate.Key, e.recomputes(l)
 	default:
-		return "tostring(" + e.candidate.Key + ")", e.recomputes(l) // contains converts no types
+		return e.pairing.keyAsString(), e.recomputes(l)
 	}
 	switch key, ok := e.pairing.rename(old, l.of.node.Attr.TakesAddresses()); {
 	case !ok || key == old:
@@ -114,7 +118,8 @@ func (e *keyedEdit) recomputes(l lookup) bool {
 	return false
 }
 
-// openTranslation turns R[old] into R[local.new_keys[old]], all but the bracket after an expression.
+// openTranslation turns R[old] into R[local.new_keys[old]]. If old is an expression, the caller adds
+// the closing bracket, once the edits inside old are made.
 func (e *keyedEdit) openTranslation(l lookup) *reason.Reason {
 	n := l.of.node
 	if n.Attr.TakesAddresses() {

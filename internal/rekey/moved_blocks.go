@@ -21,12 +21,21 @@ type existingMoves map[*config.Module]*moves.Existing
 
 func readExistingMoves(own *config.Module, deployments deploy.Deployments) existingMoves {
 	existing := existingMoves{}
-	for _, path := range append([]deploy.CallPath{{Top: own}}, deployments.Paths...) {
-		if existing[path.Top] == nil {
-			existing[path.Top] = moves.Index(movedBlocks(path.Top))
-		}
+	for _, m := range withCallers(own, deployments) {
+		existing[m] = moves.Index(movedBlocks(m))
 	}
 	return existing
+}
+
+// withCallers lists a module and each one above it.
+func withCallers(own *config.Module, deployments deploy.Deployments) []*config.Module {
+	modules := []*config.Module{own}
+	for _, path := range deployments.Paths {
+		if !slices.Contains(modules, path.Top) {
+			modules = append(modules, path.Top)
+		}
+	}
+	return modules
 }
 
 func movedBlocks(m *config.Module) (blocks []addrs.Move) {
@@ -101,8 +110,8 @@ func planMoves(outcomes []outcome, deployments deploy.Deployments, existing exis
 // checkCallers compares moves that hold everywhere with those of every caller, deployed or not.
 func checkCallers(at *pairedSite, b renamedBlock, deployments deploy.Deployments, existing existingMoves) (refusal *reason.Reason) {
 	for _, path := range deployments.Paths {
-		if refusal == nil && at.Deployment == nil && len(path.Calls) > 0 {
-			refusal = b.CheckCaller(existing[path.Top], b.Module.Relative(path.Top.Dir), path.Address().Block(b.Address()))
+		if at.Deployment == nil && len(path.Calls) > 0 {
+			refusal = cmp.Or(refusal, b.CheckCaller(existing[path.Top], b.Module.Relative(path.Top.Dir), path.Address().Block(b.Address())))
 		}
 	}
 	return refusal

@@ -85,7 +85,8 @@ func findDeployedKeys(s subject, deployments deploy.Deployments, c Candidate, op
 	return old, deployments.CheckCoverage(all, populated, opts.Writable)
 }
 
-// sitesOf gives no site and no refusal for a deployment that turns out to be none.
+// sitesOf evaluates the old keys in one deployment. It gives neither sites nor a refusal if the
+// values show that nobody deploys this way.
 func sitesOf(s subject, d *deploy.Deployment, opts Options) (sites []site, refusal *reason.Reason) {
 	instances, failure := d.Sites(s.view)
 	for i := 0; failure == nil && i < len(instances); i++ {

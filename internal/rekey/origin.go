@@ -11,7 +11,8 @@ import (
 	"tf-fixkeys/internal/refs"
 )
 
-// Origin is the loop that makes the keys. It is held as text, so that a splat can pose as one.
+// Origin is the loop that makes the keys: for KeyVar, ValVar in Coll : Old => … if Cond. Its parts
+// are text, so that a splat such as values(R)[*].id can be described as a loop too.
 type Origin struct {
 	// Node is a map loop, or a call to toset, whose elements are the keys.
 	Node *config.Node
@@ -99,6 +100,7 @@ func isLoopValue(n *config.Node) bool {
 	return ok && n == loop.Value
 }
 
+// around is the header and the filter of the loop n, as a list loop with another body.
 func around(n *config.Node, body string) string {
 	loop, _ := n.Loop()
 	cond := ""
@@ -122,21 +124,17 @@ func branch(n *config.Node, text, empty string) string {
 func (o Origin) whole() (n *config.Node, mixed bool) {
 	n, depth, others := o.Node, 0, false
 	for at := o.Node; at.Parent != nil; at = at.Parent {
+		choice, isConditional := at.Parent.Conditional()
 		switch p := at.Parent; {
 		case isLoopValue(at):
 			depth++
 		case p.Function() == "merge" && depth > 0:
 			n, depth, mixed = p, 0, others || len(p.Kids) > 1
-		case p.Function() == "concat" || p.IsConditional() && !refs.IsEmpty(otherBranch(at)):
+		case p.Function() == "concat" || isConditional && !refs.IsEmpty(choice.Other(at)):
 			others = true
 		}
 	}
 	return n, mixed
-}
-
-func otherBranch(n *config.Node) *config.Node {
-	choice, _ := n.Parent.Conditional()
-	return choice.Other(n)
 }
 
 // rewrite gives the origin its new key. A set becomes a map to its old elements, so that

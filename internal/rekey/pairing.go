@@ -101,6 +101,14 @@ func pairSite(at site, c Candidate, values []cty.Value, patterns []string) (*pai
 	return paired, nil
 }
 
+// keyAsString is the new key for where nothing converts it, as in index() and contains().
+func (p *pairing) keyAsString() string {
+	if p.allStrings {
+		return p.candidate.Key
+	}
+	return "tostring(" + p.candidate.Key + ")"
+}
+
 func (p *pairing) hasEmptySite() bool {
 	return len(p.sites) == 0 || slices.ContainsFunc(p.sites, func(s *pairedSite) bool { return len(s.pairs) == 0 })
 }
@@ -120,8 +128,9 @@ func (p *pairing) keepsOrder() bool {
 	return true
 }
 
-// rename finds the literal that picks what an old literal picked, in every environment. An address
-// need only be right where it names an instance.
+// rename finds the literal that picks what an old literal picked, in every environment. Where the
+// old one picked nothing, the new one must pick nothing, or try(R["0"], null) would change. An
+// address, as in an import block, is spared that if it names an instance in some environment.
 func (p *pairing) rename(old addrs.Key, isAddress bool) (addrs.Key, bool) {
 	renamed, found := old, false
 	for _, s := range p.sites {

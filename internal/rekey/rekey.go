@@ -42,7 +42,8 @@ func Fix(view *config.View, r Request, opts Options) edit.Fix {
 }
 
 // chooseKey takes the first candidate that works. If a name such as "${var.prefix}-web" lacks only
-// values, then nothing but another name may take its place: a size is no better for being known.
+// the value of an input, then only another name may take its place. A size that happens to differ
+// between the elements would work today, and replace the object when it is edited.
 func chooseKey(s subject, old oldKeys, opts Options) edit.Fix {
 	var rejected, undecided *reason.Reason
 	for _, c := range candidates(s, old, opts) {
@@ -123,7 +124,7 @@ func (ch change) addresses() (addresses []string) {
 func editCode(s subject, p *pairing, opts Options) (ch change, refusal *reason.Reason) {
 	ch.fix = &edit.Fix{Class: edit.Rekey}
 	if s.Counted != nil {
-		ch.members, refusal = editCounted(ch.fix, s.Counted, p)
+		ch.members, refusal = s.members, editCounted(ch.fix, s.Counted, p)
 	} else {
 		ch.members, refusal = editKeyed(ch.fix, s.Request, p, s.Replaces && !opts.Update && !p.candidate.Tracks)
 	}

@@ -42,7 +42,11 @@ type member struct {
 
 func newSubject(view *config.View, r Request) (subject, *reason.Reason) {
 	if r.Counted != nil {
-		return subject{Request: r, view: view, members: r.Counted.members()}, nil
+		s := subject{Request: r, view: view}
+		for _, b := range r.Counted.Blocks {
+			s.members = append(s.members, member{block: b})
+		}
+		return s, nil
 	}
 	for _, o := range r.Origins {
 		if whole, mixed := o.whole(); mixed || !whole.IsClosed() {

@@ -179,7 +179,8 @@ func checkPositions(s subject, deployments deploy.Deployments) (refusal *reason.
 	return refusal
 }
 
-// checkArgument refuses if state gives one instance the value that the configuration gives to another alone.
+// checkArgument refuses if state has zone = "east" at [0], while the configuration gives "east" to
+// [1] and to no other instance.
 func checkArgument(at deploy.Site, a *config.Attr) *reason.Reason {
 	block := addrs.Root.Block(a.Block.Address())
 	valueOf := func(in *eval.Instance, key addrs.Key) addrs.Key {

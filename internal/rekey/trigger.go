@@ -3,7 +3,6 @@ package rekey
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"strings"
 
 	"tf-fixkeys/internal/config"
@@ -28,15 +27,14 @@ func (e *keyedEdit) addTriggers() *reason.Reason {
 			continue
 		}
 		trigger := shared
-		switch {
-		case m.mixed:
+		if m.mixed {
 			trigger = e.addTrigger(m.block, e.fix.Render(m.block.Attr("for_each").Root().Span()), e.oldKeyOf("each.key"))
-		case shared != "":
-		case e.local != "" || m.block.File != e.origin.Node.Span().File:
-			shared = e.addTrigger(m.block, e.oldKeys(), "each.value")
-			trigger = shared
-		default:
-			shared = e.addTrigger(m.block, e.origin.oldKeys(e.candidate), "each.value")
+		} else if shared == "" {
+			table := e.origin.oldKeys(e.candidate)
+			if e.local != "" || m.block.File != e.origin.Node.Span().File {
+				table = e.oldKeys()
+			}
+			shared = e.addTrigger(m.block, table, "each.value")
 			trigger = shared
 		}
 		if refusal := replaceOn(e.fix, m.block, trigger+"[each.key].id"); refusal != nil {
@@ -58,8 +56,8 @@ func (e *keyedEdit) covered() map[*config.Block]bool {
 	return covered
 }
 
-// servedBy is empty unless b is a trigger such as addTriggers writes for a merged map, and only
-// members read it.
+// servedBy lists the members that b replaces, if b is a trigger such as addTriggers writes for a
+// merged map, and nothing else reads it.
 func (e *keyedEdit) servedBy(b *config.Block) []*config.Block {
 	value := b.Attr("triggers_replace")
 	if value == nil || len(b.Attrs) != 2 || len(b.Blocks) > 0 || !isOldKey(value.Root()) {
@@ -70,8 +68,7 @@ func (e *keyedEdit) servedBy(b *config.Block) []*config.Block {
 		reader := n.Attr.Block.Top()
 		switch {
 		case reader.Type == "moved":
-		case n.Attr.Name == "replace_triggered_by" && n.IndexKey() != nil &&
-			slices.ContainsFunc(e.members, func(m member) bool { return m.block == reader }):
+		case n.Attr.Name == "replace_triggered_by" && n.IndexKey() != nil && e.isMember(reader):
 			served = append(served, reader)
 		default:
 			return nil

@@ -3,7 +3,6 @@ package rekey
 import (
 	"fmt"
 	"regexp"
-	"slices"
 
 	"github.com/hashicorp/go-version"
 
@@ -17,14 +16,8 @@ var versionNumber = regexp.MustCompile(`\d+(\.\d+){0,2}`)
 // checkVersion refuses if a required_version rules out Terraform 1.minor and later. If one merely
 // admits older engines, it returns a caution.
 func checkVersion(own *config.Module, deployments deploy.Deployments, minor int, feature string) (caution string, refusal *reason.Reason) {
-	modules := []*config.Module{own}
-	for _, path := range deployments.Paths {
-		if !slices.Contains(modules, path.Top) {
-			modules = append(modules, path.Top)
-		}
-	}
 	needed := version.Must(version.NewVersion(fmt.Sprintf("1.%d.0", minor)))
-	for _, m := range modules {
+	for _, m := range withCallers(own, deployments) {
 		for _, b := range m.OfType("terraform") {
 			required := b.Attr("required_version")
 			if required == nil {
@@ -44,7 +37,8 @@ func checkVersion(own *config.Module, deployments deploy.Deployments, minor int,
 	return caution, nil
 }
 
-// admits tries the versions at and next to those that a constraint names, where its answer can change.
+// admits reports whether a constraint allows a version before needed, and one from needed on. Its
+// answer can change only at a version that it names, so each of those and the next patch are tried.
 func admits(constraint string, needed *version.Version) (older, newer bool) {
 	allowed, err := version.NewConstraint(constraint)
 	if err != nil {
