@@ -9,8 +9,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"tf-fixkeys/internal/reason"
 )
 
 // reasonCodes lists the reason_code of each finding, one to a line.
@@ -44,8 +42,7 @@ func matchesIn(path, pattern string) (found []string) {
 func declaredCodes() []string { return matchesIn("../internal/reason/codes.go", `Code += "(.*)"`) }
 
 func TestEveryReasonCodeHasACase(t *testing.T) {
-	// No input is known to give this one. TestFixThatDoesNotParseIsGivenUp in migrate plants a broken fix.
-	given := []string{string(reason.FixFailed)}
+	var given []string
 	for _, c := range loadCases(t) {
 		given = append(given, strings.Fields(c.want["reasons"])...)
 	}

@@ -6,6 +6,7 @@ import (
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/keys"
 	"tf-fixkeys/internal/refs"
+	"tf-fixkeys/internal/rekey"
 )
 
 // FragileKey is an origin with a part that should not be in a key.
@@ -35,6 +36,7 @@ func (o *KeyOrigin) match(test func(*config.Node) bool) (m FragileKey, first *co
 	if first == nil || o.Refusal != nil {
 		return m, first
 	}
+	rekey.SortReachedFirst(o.Blocks, o.Origins)
 	for i := range o.Origins {
 		o.Origins[i].OldIsString = o.Origins[i].OldIsString || o.solver.Kind(o.Key) == keys.String
 	}

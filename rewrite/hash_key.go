@@ -9,6 +9,7 @@ import (
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/refs"
 	"tf-fixkeys/internal/rekey"
+	"tf-fixkeys/internal/secrets"
 	"tf-fixkeys/patterns"
 )
 
@@ -85,7 +86,7 @@ func unwrapHashes(m patterns.FragileKey) (rekey.Candidate, bool) {
 // mayBeSecret goes by the name of the text, or for a bare element by that of its collection.
 func mayBeSecret(m patterns.FragileKey, text *config.Node) bool {
 	isElement := text.Ref().Kind == config.LoopValue && len(text.Ref().Rest) == 0
-	return rekey.NamesSecret(text.Text()) || isElement && rekey.NamesSecret(m.Coll.Text())
+	return secrets.InName(text.Text()) || isElement && secrets.InName(m.Coll.Text())
 }
 
 // hashedText is X in substr(md5(X), 0, 8), if X is plain text rather than an encoding or a file.

@@ -8,6 +8,7 @@ import (
 	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/keys"
 	"tf-fixkeys/internal/rekey"
+	"tf-fixkeys/internal/secrets"
 	"tf-fixkeys/patterns"
 )
 
@@ -35,7 +36,9 @@ func request(solver *keys.Solver, m patterns.FragileKey) rekey.Request {
 func otherIdentities(m patterns.FragileKey) []rekey.Candidate {
 	var candidates []rekey.Candidate
 	for _, identity := range m.Identities {
-		candidates = append(candidates, rekey.Candidate{Key: withIdentity(m, identity), IsName: true})
+		if !secrets.InName(identity) {
+			candidates = append(candidates, rekey.Candidate{Key: withIdentity(m, identity), IsName: true})
+		}
 	}
 	return candidates
 }

@@ -101,11 +101,12 @@ func dependent(sources ...cty.Value) cty.Value {
 	return unknown(cause, sources...)
 }
 
-// withSecrecy gives v the top-level Sensitive and Disclosed marks of the sources.
+// withSecrecy gives v the top-level Sensitive, Disclosed and Private marks of the sources.
 func withSecrecy(v cty.Value, sources ...cty.Value) cty.Value {
 	for _, source := range sources {
-		for _, mark := range []funcs.Mark{funcs.Sensitive, funcs.Disclosed} {
-			if source.HasMark(mark) {
+		for mark := range source.Marks() {
+			switch mark.(type) {
+			case funcs.Mark, funcs.Private:
 				v = v.Mark(mark)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/eval/funcs"
+	"tf-fixkeys/internal/secrets"
 )
 
 // Vars holds the values of root variables by name. To layer them, assign in the engine's order.
@@ -52,7 +53,21 @@ func (i *Instance) variable(b *config.Block) cty.Value {
 	if !ok {
 		return fail(Invalid, b.Address(), "is given a value that does not suit its type").Value()
 	}
+	if secrets.EndsName(b.Name()) {
+		v = markText(v, 1, funcs.Private(b.Address()+" is named like one"))
+	}
 	return withDeclaredSecrecy(v, b)
+}
+
+// markText marks the strings in a value, down to a depth. The keys of a map stay unmarked.
+func markText(v cty.Value, depth int, mark funcs.Private) cty.Value {
+	v, _ = cty.Transform(v, func(path cty.Path, part cty.Value) (cty.Value, error) {
+		if part.Type() == cty.String && len(path) <= depth {
+			return part.Mark(mark), nil
+		}
+		return part, nil
+	})
+	return v
 }
 
 // withDeclaredSecrecy marks the value of a variable or output that is sensitive or ephemeral.

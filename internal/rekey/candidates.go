@@ -13,6 +13,7 @@ import (
 	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/eval/funcs"
 	"tf-fixkeys/internal/reason"
+	"tf-fixkeys/internal/secrets"
 )
 
 const maxKeyLength = 200
@@ -53,7 +54,7 @@ func candidates(s subject, old oldKeys, opts Options) []Candidate {
 	})
 	if bare || s.StringElements {
 		c := s.ByIdentity(s.element())
-		c.IsName, c.secret = true, NamesSecret(s.element()) || holdsSecrets(s.collection())
+		c.IsName, c.secret = true, secrets.InName(s.element()) || secrets.EndsName(s.collection())
 		all = append(all, c)
 	}
 	names := attributes(elements)
@@ -61,7 +62,7 @@ func candidates(s subject, old oldKeys, opts Options) []Candidate {
 		names = []string{"name", "key"} // the attributes of a resource's instances cannot be listed
 	}
 	for _, name := range names {
-		if hclsyntax.ValidIdentifier(name) && !NamesSecret(name) {
+		if hclsyntax.ValidIdentifier(name) && !secrets.InName(name) {
 			c := s.ByIdentity(s.element() + "." + name)
 			c.IsName = identityRank(name) < otherRank
 			all = append(all, c)
@@ -156,6 +157,8 @@ func (c Candidate) check(v cty.Value) (addrs.Key, *reason.Reason) {
 		return addrs.NoKey, reason.New(reason.KeySensitive, "it is sensitive, and a key shows in every plan")
 	case c.secret:
 		return addrs.NoKey, refuseSecretName()
+	case isNew && funcs.WhyPrivate(v) != "":
+		return addrs.NoKey, reason.New(reason.KeyLooksSecret, "it may be a secret, since %s, and a key shows in every plan", funcs.WhyPrivate(v))
 	case why != nil && why.NeedsState:
 		return addrs.NoKey, reason.New(reason.KeyNeedsValues, "it cannot be worked out without the state (--state): %v", why)
 	case lacksValues(why):
@@ -164,7 +167,7 @@ func (c Candidate) check(v cty.Value) (addrs.Key, *reason.Reason) {
 		return addrs.NoKey, reason.New(reason.KeyNotPlannable, "it cannot be worked out: %v", why)
 	case !isText:
 		return addrs.NoKey, reason.New(reason.KeyNotText, "it is not a string or a number for every element")
-	case isNew && credentials.MatchString(key.Text()):
+	case isNew && secrets.InText(key.Text()):
 		return addrs.NoKey, reason.New(reason.KeyLooksSecret, "it seems to hold a password, and a key shows in every plan")
 	case isNew && !c.Unique && isContent(key.Text()):
 		return addrs.NoKey, reason.New(reason.KeyIsContent, "it is empty, long or on several lines, so it is content rather than a name")

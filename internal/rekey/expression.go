@@ -15,10 +15,8 @@ import (
 
 // parse reads generated text, or the user's --key. Text that does not parse fails when it is evaluated.
 func parse(text string) hclsyntax.Expression {
-	if config.CheckLimits([]byte(text)) == nil {
-		if expr, diags := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos); !diags.HasErrors() {
-			return expr
-		}
+	if expr, err := config.ParseExpression(text); err == nil {
+		return expr
 	}
 	return &hclsyntax.ExprSyntaxError{ParseDiags: hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "Invalid expression"}}}
 }

@@ -17,6 +17,7 @@ type oldKeys struct {
 	deployments deploy.Deployments
 	sites       []site
 	perRoot     bool          // they depend on an input. Otherwise the one site is deploy.Everywhere
+	partial     bool          // under --no-state, some deployment's keys could not be worked out
 	onlyInState *eval.Failure // why only state can tell some of them
 }
 
@@ -66,8 +67,10 @@ func findDeployedKeys(s subject, deployments deploy.Deployments, c Candidate, op
 		if refusal != nil && !opts.NoState {
 			return old, refusal
 		}
+		old.partial = old.partial || refusal != nil
 		for _, at := range sites {
 			if why := whyUnknown(s, at, c); lacksValues(why) && (opts.NoState || d.IsRuledOutBy(why)) {
+				old.partial = old.partial || !d.IsRuledOutBy(why)
 				continue
 			}
 			old.sites, all = append(old.sites, at), append(all, at.Site)

@@ -146,5 +146,5 @@ func (p *pairing) rename(old addrs.Key, isAddress bool) (addrs.Key, bool) {
 			return old, false
 		}
 	}
-	return renamed, len(p.sites) > 0
+	return renamed, len(p.sites) > 0 && !p.partial
 }

@@ -84,26 +84,6 @@ func TestAdmits(t *testing.T) {
 	}
 }
 
-func TestSecrets(t *testing.T) {
-	for _, c := range []struct {
-		name       string
-		isSecret   func(string) bool
-		yes, other string
-	}{
-		{"NamesSecret", NamesSecret, "u.password u.API_KEY u.private_key token", "u.name u.secret_name u.access_key_id"},
-		{"holdsSecrets", holdsSecrets, "var.passwords sort(var.api_keys) local.token_list", "var.private_subnets var.secret_names"},
-		{"credentials", credentials.MatchString, "postgres://app:pw@db Server=db;Pwd=x https://a/b?sig=x", "https://host:8080/a@b git@host:repo"},
-	} {
-		for want, texts := range map[bool]string{true: c.yes, false: c.other} {
-			for text := range strings.FieldsSeq(texts) {
-				if c.isSecret(text) != want {
-					t.Errorf("%s(%s) is not %t", c.name, text, want)
-				}
-			}
-		}
-	}
-}
-
 func TestSubstitute(t *testing.T) {
 	for text, want := range map[string]string{
 		`"d-${d.name}-${d.d}"`:    `"d-${X.name}-${X.d}"`,

@@ -1,6 +1,8 @@
 package rekey
 
 import (
+	"slices"
+
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
@@ -114,4 +116,17 @@ func knownValue(in *eval.Instance, expr hclsyntax.Expression) (cty.Value, *eval.
 		return v, eval.Why(v)
 	}
 	return v, asFailure(err)
+}
+
+// SortReachedFirst moves to the front the blocks that a re-key of some origins gives new keys. A
+// block keeps its old ones if they come through an object that is also read as a whole.
+func SortReachedFirst(blocks []*config.Block, origins []Origin) {
+	if len(blocks) < 2 {
+		return
+	}
+	rank := map[*config.Block]int{}
+	for _, m := range findKeyUsers(origins, followOptions{orderKept: true}).members {
+		rank[m.block] = -1
+	}
+	slices.SortStableFunc(blocks, func(a, b *config.Block) int { return rank[a] - rank[b] })
 }

@@ -17,6 +17,20 @@ const (
 	Disclosed Mark = "disclosed"
 )
 
+// Private marks text that may be a secret, though it is not sensitive. It says why, and changes no result.
+type Private string
+
+// WhyPrivate is "" if no part of a value is Private.
+func WhyPrivate(v cty.Value) (why Private) {
+	_, marks := v.UnmarkDeep()
+	for mark := range marks {
+		if private, ok := mark.(Private); ok {
+			why = max(why, private) // the same on every run
+		}
+	}
+	return why
+}
+
 // Unanswered marks an unknown value that the engine could compute and we cannot. It is no error,
 // because try() would swallow one and pick a fallback that the engine does not.
 type Unanswered struct {
