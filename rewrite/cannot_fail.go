@@ -145,10 +145,7 @@ func (p *failProof) exported(b *config.Block, name string) provenShape {
 }
 
 func variableShape(b *config.Block) provenShape {
-	t, defaults, ok := b.ValueType()
-	if !ok {
-		return anyShape
-	}
+	t, defaults, _ := b.ValueType() // one that cannot be read is any, of which nothing is certain
 	notNull := false
 	if nullable := b.Attr("nullable"); nullable != nil {
 		v, ok := nullable.Root().Literal()
