@@ -266,6 +266,10 @@ func (b *Block) ValueType() (cty.Type, *typeexpr.Defaults, bool) {
 	case "map":
 		return cty.Map(cty.DynamicPseudoType), nil, true
 	}
+	// The engines keep the optional() defaults of the first declaration, whose type is gone.
+	if a.home != b && strings.Contains(b.Span().Text()+a.Span().Text(), "optional") {
+		return cty.DynamicPseudoType, nil, false
+	}
 	for n := range a.Root().All() {
 		if _, isLoop := n.Loop(); isLoop {
 			return cty.DynamicPseudoType, nil, false

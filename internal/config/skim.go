@@ -32,11 +32,12 @@ func (t *Tree) skim(d *Dir) {
 			src = bytes.ReplaceAll(src, []byte{0}, nil) // which shows the calls in UTF-16
 		}
 		d.Callees = append(d.Callees, localSources(src)...)
+		d.Sources = append(d.Sources, sourcesLike(gitSource, src)...)
 		d.features |= featuresIn(src)
 		d.computed = cmp.Or(d.computed, t.computedSource(d, name, src))
 	}
 	if d.computed != nil {
-		d.reach = d.quotedPaths()
+		d.readStrings()
 	}
 }
 

@@ -1,7 +1,9 @@
 package config
 
 import (
+	"bytes"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -19,12 +21,24 @@ var (
 	localSource   = regexp.MustCompile(sourceIs + `"(\.\.?(?:[/\\][^"\n]*)?|/[^"\n]*)"`)
 	literalSource = regexp.MustCompile(sourceIs + `"[^"$%\n]*"`)
 	assignsSource = regexp.MustCompile(sourceIs)
-	quotedPath    = regexp.MustCompile(`"(\.\.?(?:/[^"$%\n]*|"))`)
+	quotedPath    = regexp.MustCompile(`"(?:\$\{path\.\w+\}/)?(\.\.?(?:/[^"$%\n]*|"))`)
+	quotedText    = regexp.MustCompile(`"[^"\n]*"`)
+	gitSource     = regexp.MustCompile(sourceIs + `"([^"\n]*(?:git|[?&]ref=)[^"\n]*)"`)
 )
 
-func localSources(src []byte) (sources []string) {
+func localSources(src []byte) []string { return sourcesLike(localSource, src) }
+
+// LocalCallees lists the directories that the sources in a file of dir may name.
+func LocalCallees(dir string, src []byte) (callees []string) {
+	for _, source := range localSources(src) {
+		callees = append(callees, resolve(Absolute(dir, strings.ReplaceAll(source, `\`, "/"))))
+	}
+	return callees
+}
+
+func sourcesLike(pattern *regexp.Regexp, src []byte) (sources []string) {
 	for at := range words(src, "source") {
-		if found := localSource.FindSubmatch(src[at:min(len(src), at+maxSource)]); found != nil {
+		if found := pattern.FindSubmatch(src[at:min(len(src), at+maxSource)]); found != nil {
 			sources = append(sources, string(found[1]))
 		}
 	}
@@ -74,21 +88,29 @@ func (t *Tree) computedSource(d *Dir, name string, src []byte) *Problem {
 	return nil
 }
 
-// quotedPaths lists the relative paths, or starts of paths, of which a computed source may be made.
-func (d *Dir) quotedPaths() (paths []string) {
-	for _, name := range d.Names {
-		src, _ := ReadFile(d.File(name)) // skim has reported an error
+// readStrings notes the relative paths, the starts of paths and the names of which a computed source
+// may be made.
+func (d *Dir) readStrings() {
+	d.quoted = map[string]bool{}
+	tfvars, _ := filepath.Glob(filepath.Join(d.Path, "*.tfvars*"))
+	for _, name := range slices.Concat(d.Names, tfvars) {
+		src, _ := ReadFile(Absolute(d.Path, name)) // skim has reported an error
 		for _, found := range quotedPath.FindAllSubmatch(src, -1) {
-			paths = append(paths, filepath.Join(d.Path, strings.TrimSuffix(string(found[1]), `"`)))
+			d.reach = append(d.reach, filepath.Join(d.Path, strings.TrimSuffix(string(found[1]), `"`)))
+		}
+		for _, text := range quotedText.FindAll(src, -1) {
+			if _, last, isPath := bytes.Cut(text, []byte("/")); isPath {
+				d.quoted[path.Base(strings.TrimSuffix(string(last), `"`))] = true
+			}
 		}
 	}
-	return paths
 }
 
 // computedCaller finds a call with a computed source that may lead to a module.
 func (t *Tree) computedCaller(dir string) *Problem {
 	for _, d := range t.computed {
-		if d.Path != dir && slices.ContainsFunc(d.reach, func(start string) bool { return strings.HasPrefix(dir, start) }) {
+		inReach := slices.ContainsFunc(d.reach, func(start string) bool { return strings.HasPrefix(dir, start) })
+		if d.Path != dir && (inReach || d.quoted[filepath.Base(dir)]) {
 			return d.computed
 		}
 	}

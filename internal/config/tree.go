@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -26,6 +27,8 @@ type Tree struct {
 	linkers  map[string][]string // file → the directories that hold a symlink to it
 	units    []string
 	settings []string
+	others   []string     // see Others
+	hidden   []string     // the dot-directories, which are not walked
 	computed []*Dir       // those with a module source that is no literal
 	kept     atomic.Int64 // bytes of source
 
@@ -38,11 +41,13 @@ type Dir struct {
 	Path    string
 	Names   []string // its configuration files
 	Callees []string // the directories that it may call
+	Sources []string // what may be the git sources of its calls
 	Problem *Problem // a file that is unreadable or over a limit
 
 	features Features          // that its bytes suggest
 	computed *Problem          // a module call whose source is no literal
 	reach    []string          // the starts of the paths to which that may lead
+	quoted   map[string]bool   // the last names of the paths in its strings
 	links    map[string]string // file name → target
 	sources  map[string][]byte // file name → content, while the tree has room
 }
@@ -103,6 +108,10 @@ func (t *Tree) walk(path string, walked map[string]bool, workers *errgroup.Group
 			t.units = append(t.units, filepath.Join(path, name))
 		case name == SettingsName:
 			t.settings = append(t.settings, filepath.Join(path, name))
+		case e.IsDir() && name[0] == '.':
+			t.hidden = append(t.hidden, filepath.Join(path, name))
+		case DescribesDeployment(name):
+			t.others = append(t.others, filepath.Join(path, name))
 		}
 	}
 }
@@ -165,6 +174,20 @@ func (t *Tree) Settings() []string { return t.settings }
 
 // Units lists the terragrunt.hcl files, and their JSON forms.
 func (t *Tree) Units() []string { return t.units }
+
+// Others lists the files whose names pass DescribesDeployment.
+func (t *Tree) Others() []string { return t.others }
+
+// Hidden lists the directories that are not indexed because their names start with a dot.
+func (t *Tree) Hidden() []string {
+	return slices.DeleteFunc(slices.Clone(t.hidden), func(dir string) bool { return t.dirs[dir] != nil })
+}
+
+// DescribesDeployment recognises the names of tfvars files, backend settings and the files of Stacks.
+func DescribesDeployment(name string) bool {
+	suffixes := []string{".tfvars", ".tfvars.json", ".tfbackend", ".tfcomponent.hcl", ".tfstack.hcl"}
+	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+}
 
 // TopOf is the indexed directory that holds dir, or else dir itself.
 func (t *Tree) TopOf(dir string) string {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/state"
@@ -91,4 +92,13 @@ func readState(root, path string) (*state.State, error) {
 		return nil, config.Unreadable(path, errors.Unwrap(err))
 	}
 	return s, nil
+}
+
+// selectedWorkspace is the one that terraform workspace select last chose in a root, or "" for the default.
+func selectedWorkspace(dir string) string {
+	name, _ := config.ReadFile(filepath.Join(dir, ".terraform", "environment"))
+	if name := strings.TrimSpace(string(name)); name != defaultWorkspace {
+		return name
+	}
+	return ""
 }

@@ -49,7 +49,7 @@ func published(evidence string) *reason.Reason {
 // IsRuledOutBy reports whether a failure shows that nobody deploys this way. A root that has
 // prod.tfvars may also be deployed without it, but not if a variable then has no value.
 func (d *Deployment) IsRuledOutBy(f *eval.Failure) bool {
-	return f != nil && (f.Kind == eval.Unset && d.Environment.Optional || d.unusedWorkspace)
+	return f != nil && (f.Kind == eval.Unset && d.Environment.Optional || f.NeedsWorkspace && d.Environment.displaced || d.unusedWorkspace)
 }
 
 // Missing explains a value that the old keys need, and how to supply it.

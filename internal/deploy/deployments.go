@@ -8,6 +8,7 @@ import (
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/reason"
 	"tf-fixkeys/internal/state"
 )
@@ -35,6 +36,9 @@ type Deployment struct {
 	Environment Environment
 	Label       string // names it in a message
 
+	graph *Graph
+	reads *eval.Reads // by every evaluation so far
+
 	alone           bool // the root has no other environment
 	sample          bool // it is an example or a test of the module
 	unusedWorkspace bool // it is the default workspace, and all the local state is in other workspaces
@@ -45,20 +49,24 @@ type Deployments struct {
 	Paths []CallPath
 	Known []*Deployment
 
+	finder     *Finder
 	module     *config.Module
+	reads      *eval.Reads    // by Everywhere
 	incomplete *reason.Reason // why Known may lack some
 }
 
 // Deployments finds those of a module, as one engine reads the tree.
 func (f *Finder) Deployments(view *config.View, m *config.Module) Deployments {
-	all := Deployments{module: m}
+	all := Deployments{finder: f, module: m, reads: &eval.Reads{}}
 	all.Paths, all.incomplete = callPaths(view, m)
 	for _, path := range all.Paths {
 		environments, refusal := f.environments(view, path.Top)
 		all.incomplete = cmp.Or(all.incomplete, refusal)
 		usesWorkspaces := slices.ContainsFunc(environments, func(e Environment) bool { return e.Inputs.Workspace != "" && e.Inputs.State != nil })
 		for _, e := range environments {
+			e.Inputs.Ignored = f.repository(m.Dir).Ignores
 			d := &Deployment{
+				graph: f.Graph, reads: &eval.Reads{},
 				CallPath: path, Environment: e, Label: e.Name, alone: len(environments) == 1,
 				sample:          e.Inputs.State == nil && isSample(cmp.Or(e.Unit, e.Root), m.Dir),
 				unusedWorkspace: e.Inputs.State == nil && e.Optional && usesWorkspaces,

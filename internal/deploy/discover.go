@@ -58,6 +58,11 @@ func (r *root) discover() ([]Environment, error) {
 	if err != nil {
 		return nil, err
 	}
+	selected := selectedWorkspace(r.Dir)
+	isOnlySelected := selected != "" && !slices.Contains(workspaces, selected)
+	if isOnlySelected {
+		workspaces = append(workspaces, selected)
+	}
 	found := []Environment{r.environment(r.baseName())}
 	for _, path := range extras {
 		e := r.environment(config.Relative(r.Dir, path))
@@ -77,6 +82,7 @@ func (r *root) discover() ([]Environment, error) {
 		if sharers[name] == 0 {
 			e := r.environment("workspace " + name)
 			e.Inputs.Workspace, sharers[name] = name, sharers[""] // any of those files may be its own
+			e.Optional = name == selected && isOnlySelected
 			found = append(found, e)
 		}
 	}
@@ -87,7 +93,7 @@ func (r *root) discover() ([]Environment, error) {
 		}
 	}
 	// State that can be no other's shows that the root is deployed as it is.
-	found[0].Optional = len(found) > 1 && (found[0].Inputs.State == nil || found[0].SharedState)
+	found[0].Optional = slices.ContainsFunc(found[1:], func(e Environment) bool { return !e.Optional }) && (found[0].Inputs.State == nil || found[0].SharedState)
 	return found, nil
 }
 
@@ -98,7 +104,7 @@ func extraFiles(dir string, top bool) ([]string, error) {
 	if err != nil {
 		return nil, config.Unreadable(dir, err)
 	}
-	if !top && slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+	if !top && isSample(dir, filepath.Dir(dir)) || !top && slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
 		return !e.IsDir() && (config.IsConfigFile(e.Name()) || e.Name() == unitFile)
 	}) {
 		return nil, nil
@@ -106,7 +112,7 @@ func extraFiles(dir string, top bool) ([]string, error) {
 	var paths []string
 	for _, e := range entries {
 		switch name, path := e.Name(), filepath.Join(dir, e.Name()); {
-		case !e.IsDir() && isTfvars(name) && (!top || !loadsByItself(name)):
+		case !e.IsDir() && isTfvars(name) && (!top || !loadsByItself(name)) && !isSampleFile(name):
 			paths = append(paths, path)
 		case name[0] == '.' || name == "node_modules":
 		case e.IsDir():

@@ -4,6 +4,7 @@
 package deploy
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -11,6 +12,7 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/git"
 	"tf-fixkeys/internal/settings"
 )
 
@@ -26,6 +28,9 @@ type Environment struct {
 	// VarFiles, which are absolute, and then Vars give the engine these values.
 	VarFiles, Vars []string
 	StatePath      string
+
+	described bool // by flags or by an environment block
+	displaced bool // it is the root with no flags, and flags are given
 }
 
 // Finder finds environments, each root's once. It is safe for concurrent use, and what it returns
@@ -35,7 +40,10 @@ type Finder struct {
 	flags  Flags
 	blocks []settings.Environment
 
-	roots sync.Map // directory → func() ([]Environment, error)
+	roots        sync.Map // directory → func() ([]Environment, error)
+	variablesOf  sync.Map // tfvars file → func() []string
+	repositories sync.Map // top → *git.Repository
+	hiddenFiles  func() []string
 
 	mu    sync.Mutex // Terragrunt files are evaluated lazily, by one goroutine at a time
 	units *units
@@ -43,10 +51,29 @@ type Finder struct {
 
 // NewFinder takes flags that Resolve has completed, and the environment blocks of the settings.
 func NewFinder(graph *Graph, flags Flags, blocks []settings.Environment) *Finder {
-	return &Finder{Graph: graph, flags: flags, blocks: blocks}
+	return &Finder{Graph: graph, flags: flags, blocks: blocks, hiddenFiles: sync.OnceValue(func() []string { return listHidden(graph.tree) })}
 }
 
-// Of lists the environments of a root: that of the flags, else those of the settings, else those
+// repository is the git work tree that holds a directory.
+func (f *Finder) repository(dir string) *git.Repository {
+	r, _ := f.repositories.LoadOrStore(config.Top(dir), git.Open(config.Top(dir)))
+	return r.(*git.Repository)
+}
+
+func (f *Finder) isDescribed(dir string) bool {
+	return slices.ContainsFunc(f.blocks, func(block settings.Environment) bool { return block.Matches(dir) })
+}
+
+// CheckFlags fails if the files or the values that the flags give cannot be used.
+func (f *Finder) CheckFlags() error {
+	r, err := newRoot(f.snapshot.View(config.OpenTofu).Module(f.flags.Root))
+	if err == nil {
+		_, err = r.fromFlags(f.flags)
+	}
+	return err
+}
+
+// Of lists the environments of a root: that of the flags, and those of the settings or else those
 // that its files show. An error about a file is a *config.Problem.
 func (f *Finder) Of(root string) ([]Environment, error) {
 	find, _ := f.roots.LoadOrStore(root, sync.OnceValues(func() ([]Environment, error) { return f.find(root) }))
@@ -58,16 +85,18 @@ func (f *Finder) find(dir string) ([]Environment, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.flags.Root == dir {
-		e, err := r.fromFlags(f.flags)
-		if err != nil {
-			return nil, err
-		}
-		return []Environment{e}, nil
+	found, err := f.listed(r)
+	if err != nil || f.flags.Root != dir {
+		return found, err
 	}
+	e, err := r.fromFlags(f.flags)
+	return r.withFlags(e, found), err
+}
+
+func (f *Finder) listed(r *root) ([]Environment, error) {
 	var found []Environment
 	for _, block := range f.blocks {
-		if block.Matches(dir) {
+		if block.Matches(r.Dir) {
 			e, err := r.fromBlock(block)
 			if err != nil {
 				return nil, err
@@ -75,10 +104,17 @@ func (f *Finder) find(dir string) ([]Environment, error) {
 			found = append(found, e)
 		}
 	}
-	if found != nil {
+	if found == nil {
+		return r.discover()
+	}
+	// A block with no workspace means the default one, unless the user works in one that no block names.
+	if selected := selectedWorkspace(r.Dir); selected != "" && !slices.ContainsFunc(found, func(e Environment) bool { return e.Inputs.Workspace == selected }) {
 		return found, nil
 	}
-	return r.discover()
+	for i := range found {
+		found[i].Inputs.Workspace = cmp.Or(found[i].Inputs.Workspace, defaultWorkspace)
+	}
+	return found, nil
 }
 
 // Discovered lists the environments that a root's files show, whatever flags and settings say.
@@ -91,8 +127,7 @@ func (f *Finder) Discovered(root string) ([]Environment, error) {
 func (f *Finder) SoleValues(dir string) map[string]cty.Value {
 	auto, err := autoFiles(dir)
 	extras, errExtras := extraFiles(dir, true)
-	isDescribed := slices.ContainsFunc(f.blocks, func(block settings.Environment) bool { return block.Matches(dir) })
-	if err != nil || errExtras != nil || len(auto) == 0 || len(extras) > 0 || isDescribed || !f.IsRoot(dir) || len(f.Units(dir)) > 0 {
+	if err != nil || errExtras != nil || len(auto) == 0 || len(extras) > 0 || f.isDescribed(dir) || !f.IsRoot(dir) || len(f.Units(dir)) > 0 {
 		return nil
 	}
 	values, _ := readValues(auto...)

@@ -105,9 +105,9 @@ environment "blue" {
 	a := []string{filepath.Join(dir, "a.tfvars")}
 	for want, flags := range map[string]Flags{
 		`blue: 2 in w`: {},
-		`a.tfvars + --var: "x" in default terraform.tfstate shared`: {Root: dir, VarFiles: a, Vars: []string{"v=x"}},
-		`a.tfvars + --var: 1 in default terraform.tfstate shared`:   {Root: dir, VarFiles: a, Vars: []string{"v=x"}, FilesBefore: []int{0}},
-		`--var sets "typo", which the root does not declare`:        {Root: dir, Vars: []string{"typo=x"}},
+		`a.tfvars + --var: "x" in default terraform.tfstate shared blue: 2 in w`: {Root: dir, VarFiles: a, Vars: []string{"v=x"}},
+		`a.tfvars + --var: 1 in default terraform.tfstate shared blue: 2 in w`:   {Root: dir, VarFiles: a, Vars: []string{"v=x"}, FilesBefore: []int{0}},
+		`--var sets "typo", which the root does not declare`:                     {Root: dir, Vars: []string{"typo=x"}},
 	} {
 		if got := environments(dir, flags, file); fmt.Sprint(got) != "["+want+"]" {
 			t.Errorf("got %v, want %s", got, want)

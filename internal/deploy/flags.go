@@ -159,6 +159,31 @@ func (r *root) fromFlags(flags Flags) (Environment, error) {
 	return e, r.complete(&e, flags.Workspace)
 }
 
+// withFlags adds the environment of the flags to the others of the root. It takes the place of only
+// those that it describes more fully, so that a flag never hides production.
+func (r *root) withFlags(e Environment, others []Environment) []Environment {
+	all := []Environment{e}
+	for _, other := range others {
+		hasOtherState := other.Inputs.State != nil && !other.SharedState && other.StatePath != e.StatePath
+		inOtherWorkspace := other.Inputs.Workspace != "" && other.Inputs.Workspace != cmp.Or(e.Inputs.Workspace, defaultWorkspace)
+		sameFiles := slices.Equal(other.VarFiles, e.VarFiles) ||
+			!other.described && len(other.VarFiles) == 1 && slices.ContainsFunc(e.VarFiles, sameFile(other.VarFiles[0]))
+		isBare := !other.described && other.VarFiles == nil && other.Inputs.Workspace == "" || other.StatePath == e.StatePath && e.StatePath != "" && other.VarFiles == nil
+		switch {
+		case other.StatePath != "" && other.StatePath == e.StatePath && (sameFiles || isBare):
+			all[0].Inputs.Workspace = cmp.Or(e.Inputs.Workspace, other.Inputs.Workspace)
+		case hasOtherState && e.StatePath == "" || inOtherWorkspace || other.Vars != nil:
+			all = append(all, other)
+		case sameFiles && e.Vars == nil:
+		case isBare && r.auto == nil: // variable defaults are no sign of a deployment
+		default:
+			other.Optional, other.displaced = other.Optional || isBare, isBare
+			all = append(all, other)
+		}
+	}
+	return all
+}
+
 // assign refuses an undeclared variable, as the engine does: after a typo, a default would be used.
 func (r *root) assign(e *Environment, assignment string) error {
 	name, text, ok := strings.Cut(assignment, "=")

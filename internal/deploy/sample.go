@@ -5,13 +5,13 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"tf-fixkeys/internal/config"
 )
 
 var (
 	sampleName       = regexp.MustCompile(`(?i)^(examples?|samples?|fixtures?|testdata|e2e|tests?)$`)
-	stageName        = regexp.MustCompile(`(?i)^(prod|prd|production|preprod|stag(e|ing)|dev|development|qa|uat)$`)
 	environmentsName = regexp.MustCompile(`(?i)^(envs?|environments?|live|stages)$`)
 )
 
@@ -36,5 +36,8 @@ func isTestEnvironment(dir string) bool {
 	}
 	siblings, _ := os.ReadDir(filepath.Dir(dir))
 	return environmentsName.MatchString(filepath.Base(filepath.Dir(dir))) ||
-		slices.ContainsFunc(siblings, func(e os.DirEntry) bool { return e.IsDir() && stageName.MatchString(e.Name()) })
+		slices.ContainsFunc(siblings, func(e os.DirEntry) bool {
+			stage := stages[strings.ToLower(e.Name())]
+			return e.IsDir() && stage != "" && stage != "test" && stage != "sandbox"
+		})
 }

@@ -1,7 +1,6 @@
 package deploy
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -93,7 +92,7 @@ func (r *root) flagText(name string, v cty.Value) string {
 
 // complete adds the workspace to an environment that the user described, and local state if it has none.
 func (r *root) complete(e *Environment, workspace string) error {
-	e.Inputs.Workspace = cmp.Or(workspace, defaultWorkspace)
+	e.Inputs.Workspace, e.described = workspace, true
 	if e.Inputs.State != nil {
 		return nil
 	}

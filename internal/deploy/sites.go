@@ -15,9 +15,10 @@ type Site struct {
 	Applied    *eval.Instance // the same with apply-time values from state; nil if it has none of its own
 }
 
-// Everywhere is a module with no inputs. What it can evaluate holds in every deployment.
-func Everywhere(view *config.View, m *config.Module) Site {
-	return Site{Instance: eval.Standalone(view, view.Module(m.Dir))}
+// Everywhere is the module with no inputs. What it can evaluate holds in every deployment.
+func (all Deployments) Everywhere(view *config.View) Site {
+	in := eval.Inputs{Ignored: all.finder.repository(all.module.Dir).Ignores, Reads: all.reads}
+	return Site{Instance: eval.Standalone(view, view.Module(all.module.Dir), in)}
 }
 
 // Sites evaluates the calls down to the module. The view may be one with edits.
@@ -39,7 +40,7 @@ func (d *Deployment) Sites(view *config.View) ([]Site, *eval.Failure) {
 
 func (d *Deployment) instances(view *config.View, applied bool) ([]*eval.Instance, *eval.Failure) {
 	inputs := d.Environment.Inputs
-	inputs.Applied = applied
+	inputs.Applied, inputs.Reads = applied, d.reads
 	instances := []*eval.Instance{eval.Root(view, view.Module(d.Top.Dir), inputs)}
 	for _, call := range d.Calls {
 		var next []*eval.Instance

@@ -62,30 +62,35 @@ func autoFiles(dirs ...string) ([]string, error) {
 
 // load lays tfvars files over vars.
 func load(vars eval.Vars, paths ...string) error {
-	values, err := readValues(paths...)
-	for name, v := range values {
-		vars[name] = eval.ValueVar(v)
+	for _, path := range paths {
+		values, err := readValues(path)
+		if err != nil {
+			return err
+		}
+		for name, value := range values {
+			v := eval.ValueVar(value)
+			v.File = path
+			vars[name] = v
+		}
 	}
-	return err
+	return nil
 }
 
 // readValues lets a later file override an earlier one.
 func readValues(paths ...string) (map[string]cty.Value, error) {
-	values := map[string]cty.Value{}
+	all := map[string]cty.Value{}
 	for _, path := range paths {
-		attrs, err := readTfvars(path)
+		src, err := config.ReadFile(path)
+		if err != nil {
+			return nil, config.Unreadable(path, err)
+		}
+		values, err := decodeTfvars(path, src)
 		if err != nil {
 			return nil, err
 		}
-		for _, a := range attrs {
-			v, diags := constant(a.Expr)
-			if diags.HasErrors() {
-				return nil, diagnosed(path, diags)
-			}
-			values[a.Name] = v
-		}
+		maps.Copy(all, values)
 	}
-	return values, nil
+	return all, nil
 }
 
 func constant(expr hcl.Expression) (cty.Value, hcl.Diagnostics) {
@@ -95,12 +100,12 @@ func constant(expr hcl.Expression) (cty.Value, hcl.Diagnostics) {
 	return expr.Value(nil)
 }
 
-func readTfvars(path string) ([]*hcl.Attribute, error) {
-	parse := parseNative
+func decodeTfvars(path string, src []byte) (map[string]cty.Value, error) {
+	parse := parseHCL
 	if strings.HasSuffix(path, ".json") {
 		parse = parseJSON
 	}
-	file, err := parse(path)
+	file, err := parse(path, src)
 	if err != nil {
 		return nil, err
 	}
@@ -108,24 +113,27 @@ func readTfvars(path string) ([]*hcl.Attribute, error) {
 	if diags.HasErrors() {
 		return nil, diagnosed(path, diags)
 	}
-	return slices.SortedFunc(maps.Values(byName), func(a, b *hcl.Attribute) int { return a.Range.Start.Byte - b.Range.Start.Byte }), nil
-}
-
-func readLimited(path string) ([]byte, error) {
-	src, err := config.ReadFile(path)
-	if err == nil {
-		err = config.CheckLimits(src)
+	values := map[string]cty.Value{}
+	// In the order of the file, so that the first error is the same on every run.
+	for _, a := range slices.SortedFunc(maps.Values(byName), func(a, b *hcl.Attribute) int { return a.Range.Start.Byte - b.Range.Start.Byte }) {
+		if values[a.Name], diags = constant(a.Expr); diags.HasErrors() {
+			return nil, diagnosed(path, diags)
+		}
 	}
-	if err != nil {
-		return nil, config.Unreadable(path, err)
-	}
-	return src, nil
+	return values, nil
 }
 
 func parseNative(path string) (*hcl.File, error) {
-	src, err := readLimited(path)
+	src, err := config.ReadFile(path)
 	if err != nil {
-		return nil, err
+		return nil, config.Unreadable(path, err)
+	}
+	return parseHCL(path, src)
+}
+
+func parseHCL(path string, src []byte) (*hcl.File, error) {
+	if err := config.CheckLimits(src); err != nil {
+		return nil, config.Unreadable(path, err)
 	}
 	file, diags := hclsyntax.ParseConfig(src, path, hcl.InitialPos)
 	if diags.HasErrors() {
@@ -134,10 +142,9 @@ func parseNative(path string) (*hcl.File, error) {
 	return file, nil
 }
 
-func parseJSON(path string) (*hcl.File, error) {
-	src, err := readLimited(path)
-	if err != nil {
-		return nil, err
+func parseJSON(path string, src []byte) (*hcl.File, error) {
+	if err := config.CheckLimits(src); err != nil {
+		return nil, config.Unreadable(path, err)
 	}
 	// This bounds the depth, which HCL's parser does not.
 	src = bytes.TrimPrefix(src, []byte("\xef\xbb\xbf"))

@@ -30,7 +30,27 @@ type Fix struct {
 
 	Migrations []Migration
 	Triggers   []string // the resources that it adds
+
+	Deployments []Deployment // of a re-key whose moves depend on the environment, made or refused
+	Settings    string       // blocks for .tf-fixkeys.hcl that the user can fill in, to lift a refusal
 }
+
+// Deployment is a line in the account of a module's deployments.
+type Deployment struct {
+	Name   string
+	Status Status
+	Why    string // it is not covered
+}
+
+// Status is what a re-key has for one deployment.
+type Status string
+
+// The statuses.
+const (
+	Covered    Status = "covered" // its old keys are worked out from its values
+	Confirmed  Status = "confirmed by state"
+	NotCovered Status = "not covered"
+)
 
 // Edit replaces a range of a file, or adds blocks at its end.
 type Edit struct {

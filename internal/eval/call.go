@@ -82,6 +82,10 @@ func (s *scope) apply(e *hclsyntax.FunctionCallExpr, name string, args []cty.Val
 	if v, ok := s.shortcut(name, args); ok {
 		return v, nil
 	}
+	if refs.HashesText.Has(name) && slices.ContainsFunc(args, func(v cty.Value) bool { return v.IsKnown() && v.HasMark(funcs.ReadBack) }) {
+		unsure := fail(ApplyTime, name+"()", "is given an argument of a resource, which the provider may give back in another form")
+		return withSecrecy(typed(unsure.Value(), cty.String), args...), nil
+	}
 	found := ev.prepare(name, args)
 	if found.limit != nil {
 		return found.limit.Value(), nil //nolint:nilerr // our failures are values
@@ -101,6 +105,9 @@ func (s *scope) apply(e *hclsyntax.FunctionCallExpr, name string, args []cty.Val
 	case found.untyped || found.cause != nil && !refs.MovesValues.Has(name):
 		s.doubt = graver(s.doubt, found.doubt())
 	}
+	if name == "fileset" && ev.standalone && v.IsKnown() && bare(v).LengthInt() == 0 {
+		return Hidden("function fileset", "finds no file here, and may find some where the engine runs"), nil
+	}
 	if limit := ev.survey(v).limit; limit != nil {
 		return limit.Value(), nil
 	}
@@ -109,6 +116,12 @@ func (s *scope) apply(e *hclsyntax.FunctionCallExpr, name string, args []cty.Val
 	}
 	if !found.exact() {
 		v = blur(v, unifiedBy(name, args), found.doubt())
+	}
+	if maybeSet(v) && (refs.GivesSublist.Has(name) || name == "concat") && hasParts(v) {
+		// The result is no set, whatever the arguments are, so its elements have positions.
+		if elements := bare(v).AsValueSlice(); len(elements) > 0 && cty.CanListVal(elements) {
+			v = cty.ListVal(elements).WithSameMarks(v)
+		}
 	}
 	return v, nil
 }

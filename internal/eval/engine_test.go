@@ -101,7 +101,7 @@ func TestNothingIsGuessed(t *testing.T) {
 	if err := json.Unmarshal([]byte(must(engine.Run(m.Dir, "base64encode(jsonencode(local.all))\n", "console"))), &printed); err != nil {
 		t.Fatal(err)
 	}
-	in := eval.Standalone(view, m)
+	in := eval.Standalone(view, m, eval.Inputs{})
 	if err := json.Unmarshal([]byte(value(t, in, `base64decode("`+printed+`")`).AsString()), &results); err != nil {
 		t.Fatal(err)
 	}
@@ -164,7 +164,7 @@ output "out" { value = terraform_data.r.output }
 		check(t, applied, `[values(module.m)[0].out, terraform_data.r[0].output.list, length(terraform_data.by_id["s"].id)]`, `["inner",["p","q"],36] disclosed`)
 		check(t, applied, `try(terraform_data.r[0].nothing, 1)`, `out of sight: terraform_data.r.nothing`)
 		check(t, planned, `terraform_data.r[0].output`, `apply-time: terraform_data.r.output`)
-		check(t, planned, `[for n in data.terraform_remote_state.d.outputs.names : n]`, `["n"]`)
+		check(t, planned, `[for n in data.terraform_remote_state.d.outputs.names : n]`, `["n"] private`)
 		if v := value(t, applied, `terraform_data.r[0].input`); !v.GetAttr("shut").HasMark(funcs.Sensitive) || !v.GetAttr("open").RawEquals(cty.StringVal("x")) {
 			t.Errorf("%s: wrong marks in %#v", s.Name, v)
 		}

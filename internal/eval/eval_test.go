@@ -3,6 +3,7 @@ package eval_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
@@ -52,6 +53,13 @@ func describe(v cty.Value, err error) string {
 			delete(marks, mark)
 		}
 	}
+	if funcs.WhyPrivate(cty.True.WithMarks(marks)) != "" {
+		text += " private"
+	}
+	maps.DeleteFunc(marks, func(mark any, _ struct{}) bool {
+		_, isPrivate := mark.(funcs.Private)
+		return isPrivate || mark == funcs.ReadBack
+	})
 	return text + strings.Repeat(" stray mark", len(marks))
 }
 
@@ -140,8 +148,9 @@ func TestValues(t *testing.T) {
 		{`try(provider::a::b(1), 1)`, `out of sight: function provider::a::b`},
 		{`try(file("absent"), "")`, `out of sight: function file`},
 		{`"${uuid()}x"`, `apply-time: function uuid`},
-		{`md5(var.secret) != ""`, `true sensitive`},
-		{`{ for v in [1] : nonsensitive(var.secret) => v }`, `{"hunter2":1} disclosed`},
+		{`md5(var.secret) != ""`, `true sensitive private`},
+		{`{ for v in [1] : nonsensitive(var.secret) => v }`, `{"hunter2":1} disclosed private`},
+		{`md5(jsonencode([aws_x.y.name]))`, `apply-time: md5()`},
 
 		{`[for r in values(merge(R, {})) : r.input]`, `["in-a","in-b"]`},
 		{`flatten([tolist(values(R))])[*].input`, `["in-a","in-b"]`},
@@ -203,7 +212,7 @@ func TestStandalone(t *testing.T) {
 		{`fileexists("child/x.txt")`, `out of sight: function fileexists`},
 		{`templatefile("${local.dir}/reads.tpl", {})`, `out of sight: function file`},
 	} {
-		check(t, eval.Standalone(view, m), c[0], c[1])
+		check(t, eval.Standalone(view, m, eval.Inputs{}), c[0], c[1])
 	}
 }
 

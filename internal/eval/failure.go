@@ -101,7 +101,7 @@ func dependent(sources ...cty.Value) cty.Value {
 	return unknown(cause, sources...)
 }
 
-// withSecrecy gives v the top-level Sensitive, Disclosed and Private marks of the sources.
+// withSecrecy gives v the top-level funcs.Mark and funcs.Private marks of the sources.
 func withSecrecy(v cty.Value, sources ...cty.Value) cty.Value {
 	for _, source := range sources {
 		for mark := range source.Marks() {

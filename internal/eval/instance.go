@@ -7,6 +7,7 @@
 package eval
 
 import (
+	"cmp"
 	"path/filepath"
 
 	"github.com/hashicorp/hcl/v2"
@@ -28,6 +29,16 @@ type Inputs struct {
 	Applied   bool         // attributes of managed resources come from State first
 	// FilesHidden says that the engine runs in a directory that holds other files than the root's.
 	FilesHidden bool
+	// Ignored, if set, reports whether git ignores a file. Its text may then be a secret.
+	Ignored func(path string) bool
+	// Reads, if set, collects what evaluation takes from the environment.
+	Reads *Reads
+}
+
+// Reads is the inputs on which some values depend.
+type Reads struct {
+	Variables map[string]bool // of the root
+	Paths     map[string]bool // of files, and the patterns of fileset(); absolute
 }
 
 // Instance is one instance of a module. It and those under it are for one goroutine.
@@ -60,14 +71,15 @@ type evaluator struct {
 
 // Root is a root module in an environment.
 func Root(view *config.View, root *config.Module, in Inputs) *Instance {
-	files := funcs.Files{Dir: root.Dir, Top: view.Tree.TopOf(root.Dir)}
+	in.Reads = cmp.Or(in.Reads, &Reads{})
+	files := funcs.Files{Dir: root.Dir, Top: view.Tree.TopOf(root.Dir), Ignored: in.Ignored, Read: func(path string) { put(&in.Reads.Paths, path, true) }}
 	return &Instance{Module: root, path: ".", ev: &evaluator{Inputs: in, view: view, files: files, steps: maxSteps}}
 }
 
 // Standalone is a module evaluated with no variables, workspace or working directory, so that what
-// it knows holds for every caller.
-func Standalone(view *config.View, m *config.Module) *Instance {
-	i := Root(view, m, Inputs{})
+// it knows holds for every caller. Of the inputs, it takes only Ignored and Reads.
+func Standalone(view *config.View, m *config.Module, in Inputs) *Instance {
+	i := Root(view, m, Inputs{Ignored: in.Ignored, Reads: in.Reads})
 	i.path, i.ev.standalone = "", true
 	// Relative paths, also those in templates, then lead out of the repository.
 	i.ev.files.Dir = filepath.VolumeName(m.Dir) + string(filepath.Separator)

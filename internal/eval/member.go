@@ -9,6 +9,7 @@ import (
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/eval/funcs"
+	"tf-fixkeys/internal/secrets"
 	"tf-fixkeys/internal/state"
 )
 
@@ -142,6 +143,10 @@ func (m *member) fromState(name string, v cty.Value) cty.Value {
 			return v.Mark(funcs.Disclosed)
 		}
 	}
+	if m.block.Labels[0] != "terraform_data" && !secrets.HoldsNames(name) {
+		// OpenTofu's state does not say what the provider's schema marks as sensitive.
+		return markText(v, anyDepth, funcs.Private(m.block.Address()+"."+name+" is read from state"))
+	}
 	return v
 }
 
@@ -149,9 +154,13 @@ func (m *member) fromState(name string, v cty.Value) cty.Value {
 // nulls and adds fields, so only strings, numbers, bools and flat collections of strings are taken.
 func (m *member) configured(a *config.Attr) cty.Value {
 	v := m.scope().define(a)
-	switch {
-	case m.block.Labels[0] == "terraform_data":
+	if m.block.Labels[0] == "terraform_data" {
 		return v
+	}
+	if v = v.Mark(funcs.ReadBack); secrets.InName(m.block.Labels[0] + "." + a.Name) {
+		v = v.Mark(funcs.Private(m.block.Address() + "." + a.Name + " is named like one"))
+	}
+	switch {
 	case !v.IsKnown() || unordered(v):
 		return dependent(v)
 	case v.IsNull():

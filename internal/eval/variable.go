@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"math"
+
 	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/config"
@@ -16,6 +18,8 @@ type Var struct {
 	value  cty.Value
 	text   string
 	isText bool
+
+	File string // the tfvars file that gives it, if one does
 }
 
 // ValueVar is a value as a tfvars file gives it.
@@ -56,8 +60,13 @@ func (i *Instance) variable(b *config.Block) cty.Value {
 	if secrets.EndsName(b.Name()) {
 		v = markText(v, 1, funcs.Private(b.Address()+" is named like one"))
 	}
+	if file := i.ev.Vars[b.Name()].File; i.call == nil && file != "" && i.ev.Ignored != nil && i.ev.Ignored(file) {
+		v = markText(v, anyDepth, funcs.IgnoredByGit(file))
+	}
 	return withDeclaredSecrecy(v, b)
 }
+
+const anyDepth = math.MaxInt
 
 // markText marks the strings in a value, down to a depth. The keys of a map stay unmarked.
 func markText(v cty.Value, depth int, mark funcs.Private) cty.Value {
@@ -104,6 +113,7 @@ func (i *Instance) given(b *config.Block, ty cty.Type) cty.Value {
 
 func (i *Instance) supply(b *config.Block, ty cty.Type) (cty.Value, bool) {
 	if i.call == nil {
+		put(&i.ev.Reads.Variables, b.Name(), true)
 		if v, ok := i.ev.Vars[b.Name()]; ok {
 			return v.resolve(b, ty), true
 		}

@@ -53,7 +53,7 @@ func Run(ctx context.Context, opts Options) (report.Run, error) {
 }
 
 func runSteps(ctx context.Context, opts Options) (report.Run, error) {
-	p, err := openProject(ctx, opts)
+	p, err := openProject(opts)
 	if err != nil {
 		return report.Run{}, err
 	}

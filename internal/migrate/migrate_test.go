@@ -67,7 +67,7 @@ func TestPositionsSurviveRealigning(t *testing.T) {
 
 func prepared(t *testing.T, opts Options) (*project, error) {
 	opts.Jobs, opts.Say = 1, func(line string) { t.Log(line) }
-	return openProject(t.Context(), opts)
+	return openProject(opts)
 }
 
 func TestFlagsDescribeOneRoot(t *testing.T) {

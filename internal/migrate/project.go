@@ -2,7 +2,6 @@ package migrate
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -27,14 +26,14 @@ type project struct {
 	usedKeys sync.Map // index into Keys → true
 }
 
-func openProject(ctx context.Context, opts Options) (*project, error) {
+func openProject(opts Options) (*project, error) {
 	s, err := newSelection(opts)
 	if err != nil {
 		return nil, err
 	}
 	p := &project{selection: s, problems: &problems{}}
 	var git sync.WaitGroup
-	git.Go(func() { s.readGitIgnores(ctx) })
+	git.Go(s.readGitIgnores)
 	p.tree = config.Index(s.dirs(), opts.Jobs)
 	git.Wait()
 	if finishInterrupted(p.tree, opts, p.problems) {
@@ -49,7 +48,7 @@ func openProject(ctx context.Context, opts Options) (*project, error) {
 	environments, err := p.readEnvironments(func(file *settings.File) error { return graph.CheckSettings(file, request) })
 	p.finder = deploy.NewFinder(graph, p.flags, environments)
 	if err == nil && p.flags.Root != "" {
-		_, err = p.finder.Of(p.flags.Root) // a mistake in the flags must not pass for a reason to refuse one fix
+		err = p.finder.CheckFlags() // a mistake in the flags must not pass for a reason to refuse one fix
 	}
 	return p, err
 }

@@ -216,6 +216,11 @@ func (s reconciler) union(variants []*offer) edit.Fix {
 		}
 		fix.Claims = append(fix.Claims, o.Fix.Claims...)
 		fix.Triggers = append(fix.Triggers, o.Fix.Triggers...)
+		for _, d := range o.Fix.Deployments {
+			if !slices.Contains(fix.Deployments, d) {
+				fix.Deployments = append(fix.Deployments, d)
+			}
+		}
 		for _, m := range o.Fix.Migrations {
 			if !slices.ContainsFunc(fix.Migrations, func(known edit.Migration) bool {
 				return known.Root == m.Root && known.Environment == m.Environment && slices.Equal(known.Moves, m.Moves)

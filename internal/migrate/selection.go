@@ -1,13 +1,10 @@
 package migrate
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -16,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/git"
 	"tf-fixkeys/internal/reason"
 	"tf-fixkeys/internal/settings"
 	"tf-fixkeys/patterns"
@@ -87,27 +85,19 @@ func (s *selection) add(arg string) error {
 func (s *selection) dirs() []string { return slices.Sorted(maps.Keys(s.targets)) }
 
 // readGitIgnores goes on without git, since a CI image may lack it or distrust the checkout.
-func (s *selection) readGitIgnores(ctx context.Context) {
+func (s *selection) readGitIgnores() {
 	asked := map[string]bool{}
 	for _, dir := range s.dirs() {
 		top := config.Top(dir)
-		if _, err := os.Lstat(filepath.Join(top, ".git")); err != nil || asked[top] {
+		if asked[top] {
 			continue
 		}
 		asked[top] = true
-		// A repository's own configuration could name any program as its monitor.
-		git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false",
-			"ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z")
-		git.Dir = top
-		out, err := git.Output()
-		if err != nil && ctx.Err() == nil {
+		ignored, err := git.Open(top).Ignored()
+		if err != nil {
 			s.Say(fmt.Sprintf("Files that git ignores are not left out, because git ls-files failed in %s: %v.", s.relative(top), err))
 		}
-		for name := range bytes.SplitSeq(out, []byte{0}) {
-			if len(name) > 0 {
-				s.ignored[filepath.Join(top, string(name))] = true
-			}
-		}
+		maps.Copy(s.ignored, ignored)
 	}
 }
 

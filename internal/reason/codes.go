@@ -81,6 +81,8 @@ const (
 	EnvironmentsUnreadable Code = "environments-unreadable"
 	RootIsAlsoCalled       Code = "root-is-also-called"
 	LooksPublished         Code = "looks-published"
+	DeploymentNotCovered   Code = "deployment-not-covered"
+	UncommittedEdit        Code = "uncommitted-edit"
 	NeedsValues            Code = "needs-values"
 	NeedsWorkspace         Code = "needs-workspace"
 	NeedsState             Code = "needs-state"

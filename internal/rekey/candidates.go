@@ -33,8 +33,9 @@ type Candidate struct {
 	// Pattern is the old key with a NUL for each part that Key leaves out.
 	Pattern string
 
-	chosen bool // by the user
-	secret bool // it is named like a secret
+	chosen    bool // by the user
+	secret    bool // it is named like a secret
+	disclosed bool // the old key was made under nonsensitive()
 }
 
 // candidates lists the keys to try, the best first.
@@ -69,6 +70,10 @@ func candidates(s subject, old oldKeys, opts Options) []Candidate {
 		}
 	}
 	all = append(all, slices.DeleteFunc(slices.Clone(s.Candidates), func(c Candidate) bool { return !c.Last })...)
+	// In nonsensitive(md5(text)), only a provider's schema may say that text is sensitive.
+	for i := range all {
+		all[i].disclosed = s.Counted == nil && strings.Contains(s.Origins[0].Old, "nonsensitive(")
+	}
 	return slices.DeleteFunc(all, func(c Candidate) bool { return c.Key == "" })
 }
 
@@ -153,7 +158,7 @@ func (c Candidate) check(v cty.Value) (addrs.Key, *reason.Reason) {
 	key, isText := addrs.ToStringKey(v)
 	isNew := !c.chosen && !c.Shown // neither the user nor the old key has shown this text
 	switch {
-	case (v.HasMarkDeep(funcs.Sensitive) || v.HasMarkDeep(funcs.Disclosed)) && !c.Shown:
+	case v.HasMarkDeep(funcs.Sensitive) && !c.Shown || (v.HasMarkDeep(funcs.Disclosed) || c.disclosed) && isNew:
 		return addrs.NoKey, reason.New(reason.KeySensitive, "it is sensitive, and a key shows in every plan")
 	case c.secret:
 		return addrs.NoKey, refuseSecretName()

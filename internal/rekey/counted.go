@@ -25,7 +25,7 @@ type Counted struct {
 }
 
 func (c *Counted) each(body string) string {
-	list := loopText("[", "__position, "+c.Element, c.List.Text(), body, "", "]")
+	list := loopText("[", c.Element, c.List.Text(), body, "", "]")
 	if c.Cond == "" {
 		return list
 	}

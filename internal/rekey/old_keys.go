@@ -7,7 +7,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/deploy"
+	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/reason"
 )
@@ -16,9 +18,11 @@ import (
 type oldKeys struct {
 	deployments deploy.Deployments
 	sites       []site
-	perRoot     bool          // they depend on an input. Otherwise the one site is deploy.Everywhere
-	partial     bool          // under --no-state, some deployment's keys could not be worked out
-	onlyInState *eval.Failure // why only state can tell some of them
+	perRoot     bool              // they depend on an input. Otherwise the one site is deploy.Everywhere
+	partial     bool              // under --no-state, some deployment's keys could not be worked out
+	onlyInState *eval.Failure     // why only state can tell some of them
+	uncovered   []edit.Deployment // the known deployments whose keys cannot be worked out
+	signs       deploy.Signs
 }
 
 type site struct {
@@ -31,7 +35,7 @@ type site struct {
 // findOldKeys evaluates the keys once if they depend on no input, and else in every deployment.
 func findOldKeys(s subject, opts Options) (oldKeys, *reason.Reason) {
 	deployments := opts.Environments.Deployments(s.view, s.Block.Module)
-	at := site{Site: deploy.Everywhere(s.view, s.Block.Module)}
+	at := site{Site: deployments.Everywhere(s.view)}
 	var noElements, noForeign *eval.Failure
 	at.old, at.unknown, noElements = listOldKeys(s, at.Instance)
 	at.foreign, noForeign = listForeignKeys(s, at.Instance)
@@ -62,12 +66,13 @@ func findDeployedKeys(s subject, deployments deploy.Deployments, c Candidate, op
 		return old, refusal
 	}
 	var all, populated []deploy.Site
+	var missing *reason.Reason
 	for _, d := range deployments.Known {
 		sites, refusal := sitesOf(s, d, opts)
-		if refusal != nil && !opts.NoState {
-			return old, refusal
+		if refusal != nil {
+			missing, old.partial = cmp.Or(missing, refusal), true
+			old.uncovered = append(old.uncovered, edit.Deployment{Name: d.Label, Status: edit.NotCovered, Why: "its old keys cannot be worked out"})
 		}
-		old.partial = old.partial || refusal != nil
 		for _, at := range sites {
 			if why := whyUnknown(s, at, c); lacksValues(why) && (opts.NoState || d.IsRuledOutBy(why)) {
 				old.partial = old.partial || !d.IsRuledOutBy(why)
@@ -85,7 +90,36 @@ func findDeployedKeys(s subject, deployments deploy.Deployments, c Candidate, op
 	if opts.NoState {
 		return old, nil
 	}
+	old.signs = deployments.Uncovered()
+	if refusal := cmp.Or(old.signs.Refusal(s.Block.Module), missing); refusal != nil {
+		return old, refusal
+	}
 	return old, deployments.CheckCoverage(all, populated, opts.Writable)
+}
+
+// refuse adds the account of the deployments, if one of several is not covered.
+func (old oldKeys) refuse(m *config.Module, why *reason.Reason) edit.Fix {
+	fix := edit.Refuse(why)
+	rows := slices.Concat(old.signs.Rows(m), old.uncovered, old.covered(false))
+	if old.signs != nil || old.uncovered != nil && len(rows) > 1 {
+		fix.Deployments, fix.Settings = rows, old.deployments.Settings(old.signs)
+	}
+	return fix
+}
+
+// covered lists the deployments whose old keys are known. If each state has been checked against
+// them, one that holds the module confirms its deployment.
+func (old oldKeys) covered(stateChecked bool) (rows []edit.Deployment) {
+	for _, at := range old.sites {
+		if d := at.Deployment; d != nil && !old.signs.Doubt(d) && !slices.ContainsFunc(rows, func(row edit.Deployment) bool { return row.Name == d.Label }) {
+			row := edit.Deployment{Name: d.Label, Status: edit.Covered}
+			if stateChecked && d.OwnsState() && len(d.State().Modules(d.Address())) > 0 {
+				row.Status = edit.Confirmed
+			}
+			rows = append(rows, row)
+		}
+	}
+	return rows
 }
 
 // sitesOf evaluates the old keys in one deployment. It gives neither sites nor a refusal if the
@@ -134,12 +168,15 @@ func completeFromState(s subject, at site, opts Options) ([]addrs.Key, *eval.Fai
 
 // listOldKeys gives a key for each element. It fails if the elements cannot be listed.
 func listOldKeys(s subject, in *eval.Instance) (keys []addrs.Key, unknown, failure *eval.Failure) {
-	body, toKey := "__position", addrs.ToIntKey
+	body, toKey := "0", addrs.ToIntKey
 	if s.Counted == nil {
 		body, toKey = s.Origins[0].Old, addrs.ToStringKey
 	}
 	values, failure := s.list(in, Candidate{}, body)
-	for _, v := range values {
+	for i, v := range values {
+		if s.Counted != nil {
+			v = cty.NumberIntVal(int64(i))
+		}
 		key, ok := toKey(v)
 		if !ok {
 			unknown = cmp.Or(unknown, eval.Why(v), &eval.Failure{Kind: eval.Invalid, Subject: "an old key", Reason: "is not a string"})

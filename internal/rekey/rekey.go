@@ -33,7 +33,7 @@ func Fix(view *config.View, r Request, opts Options) edit.Fix {
 	}
 	old, refusal := findOldKeys(s, opts)
 	if refusal != nil {
-		return edit.Refuse(refusal)
+		return old.refuse(r.Block.Module, refusal)
 	}
 	if problem := r.Block.Module.Validate(); problem != nil {
 		return edit.Refuse(reason.New(reason.UnreadableFile, "%s cannot be read", r.Block.Module.Relative(problem.Path)).Then("fix it first"))
@@ -87,6 +87,9 @@ func attempt(s subject, old oldKeys, c Candidate, needsInput bool, opts Options)
 	if refusal := checkState(s, p, held, existing, opts); refusal != nil {
 		return none, refusal
 	}
+	if refusal := checkCommitted(s, p, existing, opts); refusal != nil {
+		return none, refusal
+	}
 	ch, refusal := editCode(s, p, opts)
 	if refusal != nil {
 		return none, refusal
@@ -105,6 +108,9 @@ func attempt(s subject, old oldKeys, c Candidate, needsInput bool, opts Options)
 	}
 	fix := plan.addTo(*ch.fix, s.Block)
 	fix.Reason = *what
+	if !opts.NoState {
+		fix.Deployments = p.covered(true)
+	}
 	return fix, nil
 }
 

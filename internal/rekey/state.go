@@ -169,7 +169,7 @@ func checkPositions(s subject, deployments deploy.Deployments) (refusal *reason.
 		for _, at := range sites {
 			for _, m := range s.members {
 				for _, a := range m.block.Attrs {
-					if refusal == nil && at.Applied != nil && m.block.Type == "resource" && !a.Repeats() && !a.TakesAddresses() {
+					if refusal == nil && at.Applied != nil {
 						refusal = checkArgument(at, a)
 					}
 				}
@@ -179,27 +179,38 @@ func checkPositions(s subject, deployments deploy.Deployments) (refusal *reason.
 	return refusal
 }
 
-// checkArgument refuses if state has zone = "east" at [0], while the configuration gives "east" to
-// [1] and to no other instance.
 func checkArgument(at deploy.Site, a *config.Attr) *reason.Reason {
+	key, owner, shifted := findShift(at.Instance, at.Applied, a)
+	if !shifted {
+		return nil
+	}
+	return reason.New(reason.StateOrderDiffers, "in the state (%s), %s has the %s that the known values give to %s, so the list is in another order there",
+		at.Deployment.State().Name, addrs.Root.Block(a.Block.Address()).Instance(key), a.Name, owner).Then("give the values that it was applied with")
+}
+
+// findShift gives the keys 0 and 1 if zone was "east" at [0], while the configuration now gives
+// "east" to [1] and to no other instance.
+func findShift(now, earlier *eval.Instance, a *config.Attr) (key, owner addrs.Key, shifted bool) {
+	if a.Block.Type != "resource" || a.Repeats() || a.TakesAddresses() {
+		return key, owner, false
+	}
 	block := addrs.Root.Block(a.Block.Address())
 	valueOf := func(in *eval.Instance, key addrs.Key) addrs.Key {
 		v, _ := in.Value(parse(block.Instance(key).String() + "." + a.Name))
 		text, _ := addrs.ToStringKey(v)
 		return text
 	}
-	keys, _ := at.Instance.Keys(a.Block)
+	keys, _ := now.Keys(a.Block)
 	configured, owners := map[addrs.Key]addrs.Key{}, map[addrs.Key][]addrs.Key{}
 	for _, key := range keys {
-		if value := valueOf(at.Instance, key); value != addrs.NoKey {
+		if value := valueOf(now, key); value != addrs.NoKey {
 			configured[key], owners[value] = value, append(owners[value], key)
 		}
 	}
 	for _, key := range keys {
-		if owner := owners[valueOf(at.Applied, key)]; len(owner) == 1 && owner[0] != key && configured[key] != addrs.NoKey {
-			return reason.New(reason.StateOrderDiffers, "in the state (%s), %s has the %s that the known values give to %s, so the list is in another order there",
-				at.Deployment.State().Name, block.Instance(key), a.Name, owner[0]).Then("give the values that it was applied with")
+		if found := owners[valueOf(earlier, key)]; len(found) == 1 && found[0] != key && configured[key] != addrs.NoKey {
+			return key, found[0], true
 		}
 	}
-	return nil
+	return key, owner, false
 }

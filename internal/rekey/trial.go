@@ -7,7 +7,6 @@ import (
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
-	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/moves"
 	"tf-fixkeys/internal/reason"
@@ -31,7 +30,7 @@ func tryEdits(s subject, p *pairing, ch change) (outcomes []outcome, refusal *re
 	if refusal != nil {
 		return nil, refusal
 	}
-	edited := map[siteID]*eval.Instance{{}: deploy.Everywhere(view, s.Block.Module).Instance}
+	edited := map[siteID]*eval.Instance{{}: p.deployments.Everywhere(view).Instance}
 	for _, at := range p.sites {
 		if edited[idOf(at.Site)] == nil {
 			sites, _ := at.Deployment.Sites(view)

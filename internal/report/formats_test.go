@@ -34,7 +34,7 @@ func TestJSON(t *testing.T) {
 		`{"rule":"index-by-config-key","severity":"warning","path":"outputs.tf","line":2,"column":38,"address":"output.arns",` +
 			`"message":"queue.this is indexed by the keys of var.q; import fails","notes":["import fails"],` +
 			`"fix":"safe","selected":true,"applied":true,"reason":"iterate queue.this","reason_code":"iterate-resource",` +
-			`"diff":"--- a/outputs.tf\n+++ b/outputs.tf\n@@ -1 +1 @@\n-a\n+b\n","trace":[],"moves":[]}`,
+			`"diff":"--- a/outputs.tf\n+++ b/outputs.tf\n@@ -1 +1 @@\n-a\n+b\n","trace":[],"moves":[],"deployments":[],"settings":""}`,
 		`{"root":"iam","environment":"prod","from":"p.this[\"b-2\"]","to":"p.this[\"b\"]"}`,
 		`"notes":[],"fix":"none"`,
 		`"trace":[{"path":"locals.tf","line":4,"note":"r.id is computed"}]`,

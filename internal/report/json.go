@@ -35,6 +35,15 @@ type jsonFinding struct {
 	Diff       string        `json:"diff"`
 	Trace      []jsonStep    `json:"trace"`
 	Moves      []jsonMove    `json:"moves"`
+
+	Deployments []jsonDeployment `json:"deployments"`
+	Settings    string           `json:"settings"`
+}
+
+type jsonDeployment struct {
+	Name   string      `json:"name"`
+	Status edit.Status `json:"status"`
+	Why    string      `json:"why"`
 }
 
 type jsonStep struct {
@@ -77,7 +86,10 @@ func (p Printer) jsonFinding(f edit.Finding) jsonFinding {
 		Address: f.Address, Message: fullMessage(f), Notes: append([]string{}, f.Notes...),
 		Fix: f.Fix.Class, Selected: f.Selected, Applied: f.Applied, Reason: f.Fix.Reason.String(), ReasonCode: f.Fix.Reason.Code,
 		Diff:  diff.String(),
-		Trace: []jsonStep{}, Moves: []jsonMove{},
+		Trace: []jsonStep{}, Moves: []jsonMove{}, Deployments: []jsonDeployment{}, Settings: f.Fix.Settings,
+	}
+	for _, d := range f.Fix.Deployments {
+		out.Deployments = append(out.Deployments, jsonDeployment(d))
 	}
 	for _, step := range f.Trace {
 		out.Trace = append(out.Trace, jsonStep{p.relative(step.Path), step.Line, step.Note})

@@ -70,6 +70,7 @@ func (p *page) finding(f edit.Finding) {
 	}
 	p.trace(f.Trace)
 	p.remark(outcome(f))
+	p.deployments(f.Fix)
 	p.migrations(f.Fix.Migrations)
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	words       = regexp.MustCompile(`(?i)passw|passphrase|secret|token|credential|private|api_?key|access_?key`)
+	words       = regexp.MustCompile(`(?i)passw|passphrase|secret|sensitive|token|credential|private|api_?key|access_?key`)
 	lastWords   = regexp.MustCompile(`(?i)(passw(or)?d|passphrase|secret|token|credential|(api|access|private|secret)_?key)s?(_list|_values)?\W*$`)
 	credentials = regexp.MustCompile(`(?i)://[^/@\s]*:[^/@\s]+@|(password|pwd|secret|token|accountkey|sig)=`)
 )
@@ -22,3 +22,8 @@ func EndsName(name string) bool { return lastWords.MatchString(name) }
 
 // InText finds a password in a URL or a connection string.
 func InText(text string) bool { return credentials.MatchString(text) }
+
+var names = regexp.MustCompile(`(^|_)(name|id|arn|zone|region|location)s?$`)
+
+// HoldsNames recognises the attributes of a resource that are taken to be no secret, such as names or subnet_ids.
+func HoldsNames(attribute string) bool { return names.MatchString(attribute) }

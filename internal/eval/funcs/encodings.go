@@ -18,21 +18,24 @@ import (
 )
 
 // digests each name two functions: NAME of a string, and fileNAME of a file.
-var digests = map[string]func(string) string{
-	"md5":          digest(md5.New, hex.EncodeToString),
-	"sha1":         digest(sha1.New, hex.EncodeToString),
-	"sha256":       digest(sha256.New, hex.EncodeToString),
-	"sha512":       digest(sha512.New, hex.EncodeToString),
-	"base64sha256": digest(sha256.New, base64.StdEncoding.EncodeToString),
-	"base64sha512": digest(sha512.New, base64.StdEncoding.EncodeToString),
+var digests = map[string]digest{
+	"md5":          {md5.New, hex.EncodeToString},
+	"sha1":         {sha1.New, hex.EncodeToString},
+	"sha256":       {sha256.New, hex.EncodeToString},
+	"sha512":       {sha512.New, hex.EncodeToString},
+	"base64sha256": {sha256.New, base64.StdEncoding.EncodeToString},
+	"base64sha512": {sha512.New, base64.StdEncoding.EncodeToString},
 }
 
-func digest(newHash func() hash.Hash, encode func([]byte) string) func(string) string {
-	return func(data string) string {
-		h := newHash()
-		h.Write([]byte(data))
-		return encode(h.Sum(nil))
-	}
+type digest struct {
+	newHash func() hash.Hash
+	encode  func([]byte) string
+}
+
+func (d digest) ofText(text string) string {
+	h := d.newHash()
+	h.Write([]byte(text))
+	return d.encode(h.Sum(nil))
 }
 
 func base64Encode(data string) string {

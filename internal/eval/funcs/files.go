@@ -2,6 +2,7 @@ package funcs
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,26 +18,58 @@ import (
 type Files struct {
 	Dir string // the root module's directory, where relative paths resolve
 	Top string // nothing outside is read, through a symlink or otherwise
+
+	// Read, if set, is told of each path that is looked at, and of each pattern of fileset().
+	Read func(path string)
+	// Ignored, if set, reports whether git ignores a file. Its text is then Private.
+	Ignored func(path string) bool
+}
+
+func (f Files) note(path string) {
+	if f.Read != nil {
+		f.Read(config.Absolute(f.Dir, path))
+	}
 }
 
 func (f Files) functions() table {
 	t := table{
 		"file":       typed(cty.String, f.text, cty.String),
-		"filebase64": f.contentFunc(base64Encode),
+		"filebase64": typed(cty.String, f.base64, cty.String),
 		"fileexists": typed(cty.Bool, f.exists, cty.String),
 		"fileset":    typed(cty.Set(cty.String), f.set, cty.String, cty.String),
 	}
 	for name, digest := range digests {
-		t["file"+name] = f.contentFunc(digest)
+		t["file"+name] = f.hashFunc(digest)
 	}
 	return t
 }
 
-func (f Files) contentFunc(encode func(string) string) function.Function {
+// hashFunc takes a file of any size, since it does not hold it in memory.
+func (f Files) hashFunc(d digest) function.Function {
 	return typed(cty.String, func(args []cty.Value) (cty.Value, error) {
-		data, err := f.read(args[0].AsString())
-		return cty.StringVal(encode(string(data))), err
+		file, err := f.open(args[0].AsString())
+		if err != nil {
+			return cty.NilVal, err
+		}
+		defer file.Close()
+		h := d.newHash()
+		if _, err := io.Copy(h, file); err != nil {
+			return cty.NilVal, unreadable(err)
+		}
+		return cty.StringVal(d.encode(h.Sum(nil))), nil
 	}, cty.String)
+}
+
+func (f Files) base64(args []cty.Value) (cty.Value, error) {
+	data, err := f.read(args[0].AsString())
+	return f.marked(cty.StringVal(base64Encode(string(data))), args[0].AsString()), err
+}
+
+func (f Files) marked(content cty.Value, path string) cty.Value {
+	if path = config.Absolute(f.Dir, path); f.Ignored != nil && f.Ignored(path) {
+		return content.Mark(IgnoredByGit(path))
+	}
+	return content
 }
 
 func (f Files) text(args []cty.Value) (cty.Value, error) {
@@ -44,11 +77,16 @@ func (f Files) text(args []cty.Value) (cty.Value, error) {
 	if err != nil {
 		return cty.NilVal, err
 	}
-	return utf8Value(string(data))
+	text, err := utf8Value(string(data))
+	if err != nil {
+		return cty.NilVal, err
+	}
+	return f.marked(text, args[0].AsString()), nil
 }
 
 func (f Files) exists(args []cty.Value) (cty.Value, error) {
 	path := args[0].AsString()
+	f.note(path)
 	root, name, err := f.locate(path)
 	if err != nil {
 		return cty.NilVal, err
@@ -66,8 +104,9 @@ func (f Files) exists(args []cty.Value) (cty.Value, error) {
 	return cty.True, nil
 }
 
-// read fails only with OutOfSight: where the engine runs, the file may well be readable.
-func (f Files) read(path string) ([]byte, error) {
+// open fails only with OutOfSight: where the engine runs, the file may well be readable.
+func (f Files) open(path string) (*os.File, error) {
+	f.note(path)
 	root, name, err := f.locate(path)
 	if err != nil {
 		return nil, err
@@ -81,12 +120,25 @@ func (f Files) read(path string) ([]byte, error) {
 	if !info.Mode().IsRegular() {
 		return nil, OutOfSight("the path is not a regular file")
 	}
-	if info.Size() > maxBytes {
-		return nil, OutOfSight("the file is over the limit of 4 MB")
-	}
-	data, err := root.ReadFile(name)
+	file, err := root.Open(name)
 	if err != nil {
 		return nil, unreadable(err)
+	}
+	return file, nil
+}
+
+func (f Files) read(path string) ([]byte, error) {
+	file, err := f.open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
+	if err != nil {
+		return nil, unreadable(err)
+	}
+	if len(data) > maxBytes {
+		return nil, OutOfSight("the file is over the limit of 4 MB")
 	}
 	return data, nil
 }

@@ -28,6 +28,7 @@ func (f Files) set(args []cty.Value) (cty.Value, error) {
 	if strings.Count(pattern, "{") > maxAlternations {
 		return cty.NilVal, outOfSight("the pattern is over the limit of %d {} groups", maxAlternations)
 	}
+	f.note(path.Join(dir, pattern))
 	base, rest := doublestar.SplitPattern(path.Join(dir, pattern))
 	matches, err := f.glob(base, rest)
 	if err != nil {

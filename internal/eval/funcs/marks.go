@@ -2,11 +2,12 @@ package funcs
 
 import (
 	"fmt"
+	"path/filepath"
 
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Mark is a cty mark that records what a value has to do with secrets.
+// Mark is a cty mark that follows a value into all that is made of it.
 type Mark string
 
 const (
@@ -15,10 +16,16 @@ const (
 	// Disclosed replaces Sensitive in nonsensitive(). It changes no result,
 	// and lets a caller refuse to turn a former secret into a key.
 	Disclosed Mark = "disclosed"
+	// ReadBack is on an argument of a resource that is taken from the configuration. The provider
+	// may give it back in another form, such as 8 for "8", or JSON without its spaces.
+	ReadBack Mark = "read back"
 )
 
 // Private marks text that may be a secret, though it is not sensitive. It says why, and changes no result.
 type Private string
+
+// IgnoredByGit is the mark for the text of such a file.
+func IgnoredByGit(path string) Private { return Private("git ignores " + filepath.Base(path)) }
 
 // WhyPrivate is "" if no part of a value is Private.
 func WhyPrivate(v cty.Value) (why Private) {
@@ -69,7 +76,8 @@ var sensitiveFunc = dynamic(func(args []cty.Value) (cty.Value, error) {
 var nonsensitiveFunc = dynamic(func(args []cty.Value) (cty.Value, error) {
 	v, marks := args[0].Unmark()
 	if !marks.Has(Sensitive) {
-		return args[0], nil
+		// Only the provider's schema may say that it is sensitive.
+		return args[0].Mark(Private("it passes through nonsensitive()")), nil
 	}
 	delete(marks, Sensitive)
 	return v.WithMarks(marks).Mark(Disclosed), nil

@@ -104,7 +104,7 @@ func TestFilesAreConfined(t *testing.T) {
 		`file("~/x")`:                "home directory",
 		`file("gone")`:               `does not exist`,
 		`file("c")`:                  "not a regular file",
-		`filesha1("big")`:            `is over the limit of 4 MB`,
+		`filebase64("big")`:          `is over the limit of 4 MB`,
 		`templatefile("self", {})`:   "function templatefile",
 		`templatefile("impure", {})`: "function timestamp",
 		`templatefile("reads", {})`:  `does not exist`,
@@ -134,12 +134,21 @@ func TestMarksReachResults(t *testing.T) {
 	}
 	for src, want := range map[string]cty.Value{
 		`upper(nonsensitive(sensitive("a")))`:    cty.StringVal("A").Mark(funcs.Disclosed),
-		`nonsensitive("a")`:                      cty.StringVal("a"),
+		`nonsensitive("a")`:                      cty.StringVal("a").Mark(funcs.Private("it passes through nonsensitive()")),
 		`keys(lookup({m = {a = u}}, "m", {}))`:   cty.TupleVal([]cty.Value{cty.StringVal("a")}),
 		`length(merge(tomap({a = s}), {b = 1}))`: cty.NumberIntVal(2),
 	} {
 		if v, diags := call(src); !v.RawEquals(want) {
 			t.Errorf("%s = %#v %v, want %#v", src, v, diags, want)
 		}
+	}
+}
+
+func TestAHashedFileMayBeOfAnySize(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, "app.zip"), make([]byte, 6_000_000), 0o600))
+	got, why := evaluate(t, funcs.Files{Dir: dir, Top: dir}, `filemd5("app.zip")`, nil)
+	if !got.RawEquals(cty.StringVal("75c6f06ec40f8063da34fcd7fc2bf17f")) {
+		t.Errorf("got %#v (%v)", got, why)
 	}
 }

@@ -39,7 +39,7 @@ var pureTable = sync.OnceValue(func() table {
 	t := maps.Clone(libraryFuncs)
 	maps.Copy(t, ownFuncs)
 	for name, digest := range digests {
-		t[name] = stringFunc(digest)
+		t[name] = stringFunc(digest.ofText)
 	}
 	for name, ty := range refs.ConvertsTo {
 		t[name] = conversionFunc(ty)

@@ -1,0 +1,118 @@
+package deploy
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/reason"
+)
+
+// Sign is something in the repository that could deploy a module with other values than the known
+// deployments have, and that would get no moves.
+type Sign struct {
+	path      string // of the file or directory
+	why, next string
+	root      string   // that an environment block could describe it for, or ""
+	varFiles  []string // for that block
+}
+
+// Signs is in the order in which a user should deal with them.
+type Signs []Sign
+
+// Uncovered lists the signs that no known deployment accounts for. It goes by the variables that
+// have been read, so the keys must have been evaluated in each deployment.
+func (all Deployments) Uncovered() (signs Signs) {
+	signs = all.finder.otherCallers(all.modules(), all.needed(""))
+	for _, path := range all.Paths {
+		if root := path.Top; !slices.ContainsFunc(signs, func(s Sign) bool { return s.root == root.Dir }) {
+			signs = append(signs, all.uncoveredFiles(root)...)
+		}
+	}
+	return signs
+}
+
+// modules lists the directories of the module and of all that call it.
+func (all Deployments) modules() (dirs []string) {
+	for _, path := range all.Paths {
+		dirs = append(dirs, path.Top.Dir)
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
+}
+
+// needed lists the variables that the keys have read in the deployments of a root, or with "" of any.
+func (all Deployments) needed(root string) (names []string) {
+	for _, d := range all.Known {
+		if root == "" || d.Top.Dir == root {
+			names = slices.AppendSeq(names, maps.Keys(d.reads.Variables))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Refusal names the first sign. It is nil if there is none.
+func (signs Signs) Refusal(m *config.Module) *reason.Reason {
+	if len(signs) == 0 {
+		return nil
+	}
+	why := reason.New(reason.DeploymentNotCovered, "%s %s", m.Relative(signs[0].path), signs[0].why)
+	var others []string
+	for _, s := range signs[1:min(len(signs), 4)] {
+		others = append(others, m.Relative(s.path))
+	}
+	if len(signs) > 4 {
+		others = append(others, fmt.Sprintf("%d more", len(signs)-4))
+	}
+	if others != nil {
+		why = why.With("also not covered: %s", strings.Join(others, ", "))
+	}
+	return why.Then("%s", signs[0].next)
+}
+
+// Doubt reports whether a file of a known deployment is a sign of others.
+func (signs Signs) Doubt(d *Deployment) bool {
+	return slices.ContainsFunc(signs, func(s Sign) bool { return slices.Contains(d.Environment.VarFiles, s.path) })
+}
+
+// Rows gives the signs for the table of deployments.
+func (signs Signs) Rows(m *config.Module) (rows []edit.Deployment) {
+	for _, s := range signs {
+		rows = append(rows, edit.Deployment{Name: m.Relative(s.path), Status: edit.NotCovered, Why: s.why})
+	}
+	return rows
+}
+
+// Settings is environment blocks to fill in, for each root with a sign that they would settle. They
+// replace all that the root's files show, so its known environments are among them.
+func (all Deployments) Settings(signs Signs) string {
+	var blocks, roots []string
+	add := func(root, name string, varFiles []string) {
+		var files []string
+		for _, path := range varFiles {
+			files = append(files, config.Quote(config.Relative(root, path)))
+		}
+		block := fmt.Sprintf("environment %s {\n  root      = %s\n  var_files = [%s]\n}\n",
+			config.Quote(all.module.Relative(name)), config.Quote(all.module.Relative(root)), strings.Join(files, ", "))
+		if !slices.Contains(blocks, block) {
+			blocks = append(blocks, block)
+		}
+	}
+	for _, s := range signs {
+		if s.root != "" {
+			roots = append(roots, s.root)
+			add(s.root, s.path, s.varFiles)
+		}
+	}
+	for _, d := range all.Known {
+		if e := d.Environment; slices.Contains(roots, e.Root) && !e.Optional && e.Unit == "" {
+			add(e.Root, filepath.Join(e.Root, e.Name), e.VarFiles)
+		}
+	}
+	return strings.Join(blocks, "\n")
+}

@@ -1,0 +1,210 @@
+package deploy
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/settings"
+)
+
+const listEnvironments = "list every environment of %s, each with its files in order, in environment blocks of .tf-fixkeys.hcl"
+
+// rootFiles compares the tfvars files and backend settings of the repository with one root's environments.
+type rootFiles struct {
+	*Finder
+	root         *config.Module
+	environments []Environment
+	needed       []string // the variables that the keys read
+}
+
+// uncoveredFiles finds nothing for a root that environment blocks or Terragrunt units describe in full.
+func (all Deployments) uncoveredFiles(root *config.Module) Signs {
+	r := rootFiles{Finder: all.finder, root: root, needed: all.needed(root.Dir)}
+	for _, d := range all.Known {
+		if d.Top == root && d.Environment.Unit == "" && !d.sample {
+			r.environments = append(r.environments, d.Environment)
+		}
+	}
+	if r.environments == nil || r.isDescribed(root.Dir) {
+		return nil
+	}
+	return slices.Concat(r.layered(), r.strays(), r.backends())
+}
+
+func (r rootFiles) sign(path, why string, varFiles ...string) Sign {
+	return Sign{path: path, why: why, next: fmt.Sprintf(listEnvironments, r.name()), root: r.root.Dir, varFiles: varFiles}
+}
+
+func (r rootFiles) name() string {
+	if name := r.root.Relative(r.root.Dir); name != "." {
+		return name
+	}
+	return "the root"
+}
+
+// sets lists the needed variables that a tfvars file sets.
+func (r rootFiles) sets(path string) []string {
+	read, _ := r.variablesOf.LoadOrStore(path, sync.OnceValue(func() []string { return variablesIn(path) }))
+	return common(r.needed, read.(func() []string)())
+}
+
+// variablesIn gives every word of a file that does not parse: a pipeline may fill it in first.
+func variablesIn(path string) []string {
+	src, _ := config.ReadFile(path)
+	if values, err := decodeTfvars(path, src); err == nil {
+		return slices.Collect(maps.Keys(values))
+	}
+	return strings.FieldsFunc(string(src), func(c rune) bool { return strings.ContainsRune(" \t\r\n=:\",{", c) })
+}
+
+// layered finds files that were each taken as an environment, and that give other keys if they are
+// passed together: common.tfvars sets org, and prod.tfvars sets stage.
+func (r rootFiles) layered() (signs Signs) {
+	var files []string
+	for _, e := range r.environments {
+		if !e.described && len(e.VarFiles) == 1 && len(r.sets(e.VarFiles[0])) > 0 {
+			files = append(files, e.VarFiles[0])
+		}
+	}
+	// A file that the flags pair with one file may go with the others too.
+	partners := slices.Clone(files)
+	for _, e := range r.environments {
+		if e.described {
+			partners = append(partners, e.VarFiles...)
+		}
+	}
+	for _, file := range files {
+		i := slices.IndexFunc(partners, func(other string) bool {
+			return len(r.sets(other)) > 0 && !slices.Equal(r.sets(file), r.sets(other)) &&
+				!inOtherStages(config.Relative(r.root.Dir, file), config.Relative(r.root.Dir, other))
+		})
+		if i >= 0 {
+			signs = append(signs, r.sign(file, fmt.Sprintf("sets other variables than %s, so the two may be passed together",
+				r.root.Relative(partners[i])), file))
+		}
+	}
+	return signs
+}
+
+// strays finds the tfvars files that set a needed variable, and that no environment uses.
+func (r rootFiles) strays() (signs Signs) {
+	for _, path := range r.candidates(isTfvars) {
+		isUsed := func(e Environment) bool { return slices.ContainsFunc(e.VarFiles, sameFile(path)) }
+		auto, _ := autoFiles(r.root.Dir)
+		if len(r.sets(path)) > 0 && !slices.ContainsFunc(r.environments, isUsed) && !slices.ContainsFunc(auto, sameFile(path)) && !r.isAnothers(path) {
+			signs = append(signs, r.sign(path, fmt.Sprintf("sets var.%s, which the keys need, and may be passed to %s", r.sets(path)[0], r.name()), path))
+		}
+	}
+	return signs
+}
+
+func sameFile(path string) func(other string) bool {
+	info, _ := os.Stat(path)
+	return func(other string) bool {
+		otherInfo, _ := os.Stat(other)
+		return os.SameFile(info, otherInfo)
+	}
+}
+
+// candidates lists the files of one kind that are no sample, and not of another stage than the root.
+func (r rootFiles) candidates(isKind func(path string) bool) []string {
+	return slices.DeleteFunc(slices.Concat(r.tree.Others(), r.hiddenFiles()), func(path string) bool {
+		return !isKind(path) || isSampleFile(path) || isSample(filepath.Dir(path), r.root.Dir) ||
+			inOtherStages(r.root.Relative(path), r.root.Relative(r.root.Dir)) || inOtherRepositories(filepath.Dir(path), r.root.Dir)
+	})
+}
+
+// inOtherRepositories is for a directory of checkouts. A submodule is part of the repository around it.
+func inOtherRepositories(a, b string) bool {
+	a, b = config.Top(a), config.Top(b)
+	return isRepository(a) && isRepository(b) && !config.Under(a, b) && !config.Under(b, a)
+}
+
+func isRepository(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, ".git"))
+	return err == nil
+}
+
+// isAnothers reports whether a file plainly belongs to another root: it lies in that root or is named
+// after it, or an environment block gives it to that root.
+func (r rootFiles) isAnothers(path string) bool {
+	if owner := r.owner(path); owner != "" && owner != r.root.Dir {
+		isBeside := !config.Under(r.root.Dir, owner) && (!isTfvars(path) || r.takes(owner, path))
+		if isBeside || filepath.Dir(path) == owner && loadsByItself(path) {
+			return true
+		}
+	}
+	isNamed := func(dir string) bool {
+		name := "/" + strings.Join(wordsOf(filepath.Base(dir)), "/") + "/"
+		return strings.Contains("/"+strings.Join(wordsOf(r.root.Relative(path)), "/")+"/", name)
+	}
+	return !isNamed(r.root.Dir) && !config.Under(path, r.root.Dir) && slices.ContainsFunc(r.tree.Dirs(), func(other *config.Dir) bool {
+		isGiven := func(block settings.Environment) bool {
+			return block.Matches(other.Path) && slices.ContainsFunc(block.VarFiles, func(file string) bool { return config.Absolute(other.Path, file) == path })
+		}
+		return slices.ContainsFunc(r.blocks, isGiven) ||
+			isNamed(other.Path) && stageOf(filepath.Base(other.Path)) == "" && !config.Under(r.root.Dir, other.Path) && r.IsRoot(other.Path) && r.takes(other.Path, path)
+	})
+}
+
+// takes reports whether a module declares the needed variables that a file sets. A Terragrunt unit may take any.
+func (r rootFiles) takes(dir, path string) bool {
+	return r.isUnit(dir) || !isTfvars(path) || !slices.ContainsFunc(r.sets(path), func(name string) bool { return !r.mayDeclare(dir, name) })
+}
+
+func (r rootFiles) isUnit(dir string) bool {
+	return slices.Contains(r.tree.Units(), filepath.Join(dir, unitFile))
+}
+
+// owner is the nearest module or Terragrunt unit that holds a file, or "".
+func (r rootFiles) owner(path string) string {
+	for dir := range config.Upward(filepath.Dir(path)) {
+		if !config.Under(dir, r.tree.TopOf(r.root.Dir)) {
+			break
+		}
+		if r.tree.Names(dir) != nil || r.isUnit(dir) {
+			return dir
+		}
+	}
+	return ""
+}
+
+// backends finds the .tfbackend files, each of which stands for a state, that no environment is named after.
+func (r rootFiles) backends() (signs Signs) {
+	if _, declared := backendBlock(r.root); !declared {
+		return nil
+	}
+	files := slices.DeleteFunc(r.candidates(func(path string) bool { return filepath.Ext(path) == ".tfbackend" }), r.isAnothers)
+	for _, path := range files {
+		// What all the files have in their paths tells none of them apart.
+		own := slices.DeleteFunc(wordsOf(r.root.Relative(path)), func(word string) bool {
+			return !slices.ContainsFunc(files, func(other string) bool { return !slices.Contains(wordsOf(r.root.Relative(other)), word) })
+		})
+		if !slices.ContainsFunc(r.environments, func(e Environment) bool { return r.goesWith(e, path, own) }) {
+			signs = append(signs, r.sign(path, "is the backend of an environment whose values are in no file of that name"))
+		}
+	}
+	return signs
+}
+
+// goesWith reports whether an environment has the words that set a backend file apart, and no other stage.
+func (r rootFiles) goesWith(e Environment, backend string, own []string) bool {
+	name := r.root.Relative(r.root.Dir) + "/" + e.Inputs.Workspace
+	for _, path := range e.VarFiles {
+		name += "/" + r.root.Relative(path)
+	}
+	if e.Optional && len(e.Inputs.Vars) == 0 {
+		return false // the root with only its defaults, beside files that give its real environments
+	}
+	words := wordsOf(name)
+	lacks := func(word string) bool {
+		return !slices.Contains(words, word) && (stages[word] == "" || stages[word] != stageOf(name))
+	}
+	return !slices.ContainsFunc(own, lacks) && !inOtherStages(name, r.root.Relative(backend))
+}

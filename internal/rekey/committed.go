@@ -1,0 +1,86 @@
+package rekey
+
+import (
+	"slices"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/deploy"
+	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/moves"
+	"tf-fixkeys/internal/reason"
+)
+
+// checkCommitted refuses if an edit since the last commit changes the old keys. What is deployed is
+// then likely the commit, and moves from the edited keys would miss or swap objects. An added
+// element changes no key, and a deployment's own state is better evidence than the commit.
+func checkCommitted(s subject, p *pairing, existing existingMoves, opts Options) *reason.Reason {
+	var checked []*deploy.Deployment
+	for _, at := range p.sites {
+		d := at.Deployment
+		if opts.NoState || slices.Contains(checked, d) || hasStates(p.deployments, d) {
+			continue
+		}
+		checked = append(checked, d)
+		edits := p.deployments.Uncommitted(s.view.Dialect, d)
+		if edits.Opaque != "" {
+			return refuseUncommitted(s, edits.Opaque, "may change the old keys")
+		}
+		for _, versions := range edits.Versions {
+			if key, changed := changedKey(s, p.candidate, versions, existing.history(at.Path(), s.Block, versions.Edited.Address)); changed {
+				return refuseUncommitted(s, edits.Files[0], "changes or removes "+addrs.Root.Block(s.Block.Address()).Instance(key).String())
+			}
+		}
+	}
+	return nil
+}
+
+// hasStates reports whether a deployment has its own state, or with nil, whether they all do.
+func hasStates(all deploy.Deployments, d *deploy.Deployment) bool {
+	if d != nil {
+		return d.OwnsState()
+	}
+	return len(all.Known) > 0 && !slices.ContainsFunc(all.Known, func(d *deploy.Deployment) bool { return !d.OwnsState() })
+}
+
+func refuseUncommitted(s subject, path, effect string) *reason.Reason {
+	return reason.New(reason.UncommittedEdit, "an edit since the last commit (%s) %s, so the old keys may not be the deployed ones", s.Block.Module.Relative(path), effect).
+		Then("stash the edit and re-key first, or commit it if it is applied everywhere")
+}
+
+// changedKey finds a key of the last commit that is gone now, or that has passed to another element.
+func changedKey(s subject, c Candidate, v deploy.Versions, history moves.History) (addrs.Key, bool) {
+	was, is := v.Committed.Module.Block(s.Block.Address()), v.Edited.Module.Block(s.Block.Address())
+	if was == nil || is == nil {
+		return addrs.NoKey, false
+	}
+	before, _ := v.Committed.Keys(was)
+	after, err := v.Edited.Keys(is)
+	for _, key := range before {
+		if settled, stays := history.Settle(key); stays && err == nil && !slices.Contains(after, settled) {
+			return key, true
+		}
+	}
+	earlier, now := newKeysByOld(s, c, v.Committed), newKeysByOld(s, c, v.Edited)
+	for _, key := range before {
+		// With a hash as the key, the same key is the same element, whatever else in it has changed.
+		if s.Positional && earlier[key] != addrs.NoKey && now[key] != addrs.NoKey && earlier[key] != now[key] {
+			return key, true
+		}
+	}
+	for _, a := range is.Attrs {
+		if key, _, shifted := findShift(v.Edited, v.Committed, a); shifted && s.Positional {
+			return key, true
+		}
+	}
+	return addrs.NoKey, false
+}
+
+func newKeysByOld(s subject, c Candidate, in *eval.Instance) map[addrs.Key]addrs.Key {
+	old, _, _ := listOldKeys(s, in)
+	values, _ := s.list(in, c, c.Key)
+	newOf := map[addrs.Key]addrs.Key{}
+	for i := range min(len(old), len(values)) {
+		newOf[old[i]], _ = addrs.ToStringKey(values[i])
+	}
+	return newOf
+}
