@@ -104,7 +104,7 @@ func (t *Tree) walk(path string, walked map[string]bool, workers *errgroup.Group
 		switch name := e.Name(); {
 		case e.IsDir() && name[0] != '.' && name != "node_modules":
 			t.walk(filepath.Join(path, name), walked, workers)
-		case name == "terragrunt.hcl" || name == "terragrunt.hcl.json":
+		case name == "terragrunt.hcl" || name == "terragrunt.hcl.json" || name == "terragrunt.stack.hcl":
 			t.units = append(t.units, filepath.Join(path, name))
 		case name == SettingsName:
 			t.settings = append(t.settings, filepath.Join(path, name))
@@ -172,7 +172,7 @@ const SettingsName = ".tf-fixkeys.hcl"
 // Settings lists the settings files.
 func (t *Tree) Settings() []string { return t.settings }
 
-// Units lists the terragrunt.hcl files, and their JSON forms.
+// Units lists the terragrunt.hcl files, their JSON forms, and the terragrunt.stack.hcl files.
 func (t *Tree) Units() []string { return t.units }
 
 // Others lists the files whose names pass DescribesDeployment.

@@ -3,6 +3,7 @@ package deploy
 import (
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -62,8 +63,12 @@ func (u *unit) extraArguments(module string) (all arguments, err error) {
 
 func (c *unitConfig) arguments(b *hclsyntax.Block, module string) (found arguments, err error) {
 	commands, unclear := c.list(b, "commands")
-	if unclear == nil && !slices.Contains(commands, "plan") && !slices.Contains(commands, "apply") {
+	plans, applies := slices.Contains(commands, "plan"), slices.Contains(commands, "apply")
+	if unclear == nil && !plans && !applies {
 		return found, nil
+	}
+	if plans != applies {
+		unclear = c.problem(b, "extra_arguments sets variables for only one of plan and apply")
 	}
 	if found.environ, err = c.environ(b); err != nil {
 		return found, err
@@ -77,8 +82,15 @@ func (c *unitConfig) arguments(b *hclsyntax.Block, module string) (found argumen
 			return found, err
 		}
 		for _, path := range paths {
-			if path, ok := c.unit.locate(path, module); ok || name == "required_var_files" {
-				found.flags = append(found.flags, argument{file: path})
+			file, err := c.varFile(b, path, module)
+			switch isOptional := name == "optional_var_files"; {
+			case err != nil:
+				return found, err
+			case isOptional && !exists(file):
+			case isOptional && !filepath.IsAbs(path):
+				return found, c.problem(b, "whether the optional file "+path+" is found depends on where Terragrunt is started")
+			default:
+				found.flags = append(found.flags, argument{file: file})
 			}
 		}
 	}
@@ -88,14 +100,22 @@ func (c *unitConfig) arguments(b *hclsyntax.Block, module string) (found argumen
 	return found, unclear
 }
 
-// locate finds a file as the engine does, in the module with the unit's files copied over it.
-func (u *unit) locate(path, module string) (string, bool) {
-	for _, dir := range []string{u.dir, module} {
-		if _, err := os.Stat(config.Absolute(dir, path)); err == nil {
-			return config.Absolute(dir, path), true
-		}
+// varFile finds a file as the engine does, in the module with the unit's files copied over it.
+func (c *unitConfig) varFile(b *hclsyntax.Block, path, module string) (string, error) {
+	switch path = filepath.Clean(path); {
+	case filepath.IsAbs(path) && config.Under(path, c.unit.top):
+		return path, nil
+	case filepath.IsAbs(path) || isDotted(path):
+		return "", c.problem(b, "the var file "+filepath.ToSlash(path)+" is outside the repository, or outside what Terragrunt copies")
+	case exists(filepath.Join(c.unit.home, path)):
+		return filepath.Join(c.unit.home, path), nil
 	}
-	return config.Absolute(u.dir, path), false
+	return filepath.Join(module, path), nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !os.IsNotExist(err)
 }
 
 func (c *unitConfig) flags(b *hclsyntax.Block, module string) (flags []argument, err error) {
@@ -109,8 +129,12 @@ func (c *unitConfig) flags(b *hclsyntax.Block, module string) (flags []argument,
 			i++
 			value = words[i]
 		}
-		switch path, _ := c.unit.locate(value, module); {
+		switch {
 		case name == "var-file":
+			path, err := c.varFile(b, value, module)
+			if err != nil {
+				return nil, err
+			}
 			flags = append(flags, argument{file: path})
 		case strings.Contains(value, "="):
 			flags = append(flags, argument{assignment: value})

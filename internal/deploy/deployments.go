@@ -51,7 +51,8 @@ type Deployments struct {
 
 	finder     *Finder
 	module     *config.Module
-	reads      *eval.Reads    // by Everywhere
+	reads      *eval.Reads // by Everywhere
+	units      []Unit
 	incomplete *reason.Reason // why Known may lack some
 }
 
@@ -62,6 +63,7 @@ func (f *Finder) Deployments(view *config.View, m *config.Module) Deployments {
 	for _, path := range all.Paths {
 		environments, refusal := f.environments(view, path.Top)
 		all.incomplete = cmp.Or(all.incomplete, refusal)
+		all.units = append(all.units, f.Units(path.Top.Dir)...)
 		usesWorkspaces := slices.ContainsFunc(environments, func(e Environment) bool { return e.Inputs.Workspace != "" && e.Inputs.State != nil })
 		for _, e := range environments {
 			e.Inputs.Ignored = f.repository(m.Dir).Ignores
@@ -110,9 +112,7 @@ func (f *Finder) environments(view *config.View, m *config.Module) (environments
 	}
 	for _, unit := range f.Units(m.Dir) {
 		if unit.Err != nil {
-			return nil, reason.New(reason.TerragruntUnreadable,
-				"the Terragrunt unit %s may deploy this module, and its inputs cannot be read (%s)", m.Relative(unit.Path), describe(unit.Err)).
-				Then("give it a literal source, and describe its inputs in an environment block of .tf-fixkeys.hcl whose root is %s", m.Relative(unit.Environment.Unit))
+			return nil, unit.refusal(view, m)
 		}
 		if len(callers) > 0 {
 			return nil, reason.New(reason.RootIsAlsoCalled,

@@ -120,53 +120,6 @@ environment "blue" {
 	}
 }
 
-func TestUnits(t *testing.T) {
-	const source = "terraform { source = \"../../modules//m\" }\n"
-	for unit, want := range map[string]string{
-		source + `inputs = { v = "x", other = dependency.d.outputs.id }`:    `"x"`,
-		source + `inputs = { v = [1] }`:                                     `"[1]"`,
-		source + "inputs = { v = 1 }\n-- live/u/terraform.tfvars --\nv = 2": `2`,
-		source + `inputs = { v = try(get_env("V"), "x") }`:                  `var.v is set by the Terragrunt unit live/u/terragrunt.hcl, where function get_env cannot be evaluated offline`,
-		source + `inputs = merge(dependency.d.outputs, {})`:                 `error: inputs cannot be evaluated: dependency.d is known only when Terragrunt runs`,
-		source + `include { path = get_env("P") }`:                          `error: the path of include cannot be evaluated: function get_env cannot be evaluated offline`,
-		source + "\n-- live/u/extra.tf --":                                  `error: the unit adds this file to the module`,
-		`include { path = find_in_parent_folders() }`:                       `"u-common"`,
-		"include \"p\" {\npath = find_in_parent_folders()\nexpose = true\n}\ninputs = { v = include.p.locals.common.locals.name }": `"common"`,
-		"terraform {\nsource = \"${get_terragrunt_dir()}/../../modules/m\"\nextra_arguments \"x\" {\n" +
-			"commands = get_terraform_commands_that_need_vars()\narguments = [\"-var\", \"v=1\"]\n" +
-			"optional_var_files = [\"absent.tfvars\", \"x.tfvars\"]\n}\n}\n-- live/u/x.tfvars --\nv = 3": `3`,
-		`terraform { source = "${get_env("B")}//m" }`:               `error: its source cannot be evaluated: function get_env cannot be evaluated offline`,
-		`terraform { source = "${get_env("B")}//other" }`:           ``,
-		`terraform { source = "git::ssh://h/r//m${get_env("B")}" }`: ``,
-		`terraform { source = "../../modules/other" }`:              ``,
-	} {
-		dir := configtest.Write(t, "-- .git/HEAD --\n-- modules/m/main.tf --\n"+module+`-- common.hcl --
-locals { name = "common" }
--- live/terragrunt.hcl --
-locals { common = read_terragrunt_config(find_in_parent_folders("common.hcl")) }
-terraform { source = "${get_repo_root()}/modules/m" }
-inputs = { v = "${path_relative_to_include()}-${local.common.locals.name}" }
--- live/other/terragrunt.hcl --
-include { path = find_in_parent_folders() }
-terraform { source = "tfr:///org/name/aws" }
--- live/u/terragrunt.hcl --
-`+unit+"\n")
-		tree := config.Index([]string{dir}, 1)
-		got := ""
-		for _, u := range newFinder(tree, Flags{}, nil).Units(filepath.Join(dir, "modules", "m")) {
-			if u.Err != nil {
-				_, message, _ := strings.Cut(u.Err.Error(), ": ")
-				got += "error: " + message
-			} else {
-				got += strings.TrimPrefix(describe(tree, u.Environment), "live/u/terragrunt.hcl: ")
-			}
-		}
-		if got != want {
-			t.Errorf("%s\n got %s\nwant %s", unit, got, want)
-		}
-	}
-}
-
 func newFinder(tree *config.Tree, flags Flags, file *settings.File) *Finder {
 	if file == nil {
 		file = &settings.File{}

@@ -1,15 +1,14 @@
 package deploy
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
@@ -20,42 +19,33 @@ import (
 )
 
 // environment layers a unit's values: inputs, the tfvars that load by themselves, extra_arguments.
-// Its workspace is not known, since a hook or the caller may select one.
+// With an error, it has those that could be read. Its workspace is not known, since the caller may
+// select one.
 func (u *unit) environment(module string) (Environment, error) {
-	e := Environment{Root: module, Name: u.name(), Unit: u.dir, Inputs: eval.Inputs{Vars: eval.Vars{}}}
-	if u.err != nil {
-		return e, u.err
-	}
-	var err error
-	if e.Inputs.FilesHidden, err = u.addsFiles(module); err != nil {
-		return e, err
-	}
-	inputs, err := mergeInputs(u.files)
-	if err != nil {
-		return e, err
-	}
+	e := u.bareEnvironment(module)
+	inputs, errInputs := mergeInputs(u.files)
 	for name, v := range inputs {
 		e.Inputs.Vars[name] = u.input(name, v)
 	}
-	extra, err := u.extraArguments(module)
-	if err != nil {
-		return e, err
-	}
+	extra, errExtra := u.extraArguments(module)
 	for _, name := range extra.environ {
 		e.Inputs.Vars[name] = u.hidden(name, "through env_vars")
 	}
-	return e, cmp.Or(u.loadAutoFiles(e, module), extra.apply(&e))
+	errAuto := u.loadAutoFiles(e, module)
+	for name, v := range inputs {
+		// A null is passed in a tfvars file of Terragrunt's own, which overrides terraform.tfvars.
+		if v.IsNull() || !v.IsKnown() {
+			e.Inputs.Vars[name] = u.input(name, v)
+		}
+	}
+	return e, cmp.Or(u.placed, errInputs, errExtra, errAuto, extra.apply(&e))
 }
 
-// described lays an environment block over a unit's values, or in their place if they cannot be told.
+// described lays an environment block over those of a unit's values that can be read.
 func (u *unit) described(module string, block settings.Environment) (Environment, error) {
-	e, err := u.environment(module)
-	if err != nil {
-		e.Inputs.FilesHidden, err = u.addsFiles(module)
-		err = cmp.Or(err, u.loadAutoFiles(e, module))
-	}
-	e.Name, e.Inputs.Workspace = block.Name+" ("+u.name()+")", cmp.Or(block.Workspace, defaultWorkspace)
-	err = cmp.Or(err, e.addFilesOf(block, u.dir))
+	e, _ := u.environment(module)
+	e.Name, e.Inputs.Workspace = block.Name+" ("+u.name()+")", block.Workspace
+	err := e.addFilesOf(block, e.Unit)
 	for name, v := range block.Variables {
 		e.Inputs.Vars[name] = eval.ValueVar(v)
 	}
@@ -63,8 +53,14 @@ func (u *unit) described(module string, block settings.Environment) (Environment
 }
 
 func (u *unit) loadAutoFiles(e Environment, module string) error {
-	auto, err := autoFiles(module, u.dir)
-	return cmp.Or(err, load(e.Inputs.Vars, auto...))
+	auto, err := autoFiles(module, u.home)
+	hidden := slices.IndexFunc(auto, func(path string) bool { return isDotted(filepath.Base(path)) })
+	if hidden >= 0 {
+		// That depends on its version, the kind of source and include_in_copy.
+		err = &config.Problem{Path: auto[hidden], Line: 1, Message: "Terragrunt may or may not copy this dot-file, which sets variables"}
+		auto = slices.DeleteFunc(auto, func(path string) bool { return isDotted(filepath.Base(path)) })
+	}
+	return cmp.Or(load(e.Inputs.Vars, auto...), err)
 }
 
 func mergeInputs(files []*unitConfig) (map[string]cty.Value, error) {
@@ -103,7 +99,7 @@ func (u *unit) input(name string, v cty.Value) eval.Var {
 		return eval.TextVar(text)
 	}
 	text, err := ctyjson.SimpleJSONValue{Value: v}.MarshalJSON()
-	if err != nil || v.IsNull() || interpolation.Match(text) {
+	if err != nil || v.IsNull() || interpolation.Match(text) || !survivesFloats(text) {
 		return u.hidden(name, "to a value that Terragrunt's versions pass differently")
 	}
 	return eval.TextVar(string(text))
@@ -111,55 +107,14 @@ func (u *unit) input(name string, v cty.Value) eval.Var {
 
 var interpolation = regexp.MustCompile(`[$%]\{`)
 
+// survivesFloats reports whether JSON is the same after its numbers have been held as float64.
+func survivesFloats(text []byte) bool {
+	var v any
+	_ = json.Unmarshal(text, &v) // if that fails, the texts differ
+	again, _ := json.Marshal(v)
+	return bytes.Equal(text, again)
+}
+
 func (u *unit) hidden(name, how string) eval.Var {
 	return eval.ValueVar(eval.Hidden("var."+name, fmt.Sprintf("is set by the Terragrunt unit %s, %s", u.name(), how)))
-}
-
-var declaration = regexp.MustCompile(`\b(?:variable|resource|module|data)\s+\\?"|\blocals\s*\{`)
-
-// mayDeclare looks at what a generate block writes, which may come from a file or a local.
-func (c *unitConfig) mayDeclare(b *hclsyntax.Block) bool {
-	a := b.Body.Attributes["contents"]
-	if a == nil {
-		return false
-	}
-	if text, err := c.text(b, "contents", ""); err == nil {
-		return declaration.MatchString(text)
-	}
-	_, spelt := a.Expr.(*hclsyntax.TemplateExpr)
-	return !spelt || declaration.Match(a.Range().SliceBytes(c.src))
-}
-
-// addsFiles reports whether Terragrunt copies files into the module that file functions would see.
-// Configuration or variables that are added so are an error.
-func (u *unit) addsFiles(module string) (bool, error) {
-	for _, c := range u.files {
-		for _, b := range blocks(c.body, "generate") {
-			path, err := c.text(b, "path", "")
-			if err != nil {
-				return false, err
-			}
-			_, err = os.Stat(filepath.Join(module, path))
-			replaces := err == nil || strings.Contains(path, "override")
-			if isTfvars(path) || replaces && c.mayDeclare(b) {
-				return false, c.problem(b, "the unit generates a file that sets variables or overrides the module")
-			}
-		}
-	}
-	if u.dir == module {
-		return false, nil
-	}
-	entries, err := os.ReadDir(u.dir)
-	if err != nil {
-		return false, config.Unreadable(u.dir, err)
-	}
-	adds := false
-	for _, e := range entries {
-		name := e.Name()
-		if config.IsConfigFile(name) {
-			return false, &config.Problem{Path: filepath.Join(u.dir, name), Line: 1, Message: "the unit adds this file to the module"}
-		}
-		adds = adds || name[0] != '.' && !isTfvars(name) && filepath.Ext(name) != ".hcl"
-	}
-	return adds, nil
 }

@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"errors"
+	"slices"
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
@@ -15,9 +16,13 @@ type Site struct {
 	Applied    *eval.Instance // the same with apply-time values from state; nil if it has none of its own
 }
 
-// Everywhere is the module with no inputs. What it can evaluate holds in every deployment.
+// Everywhere is the module with no inputs, and with only the files that every Terragrunt unit leaves
+// as they are. What it can evaluate holds in every deployment.
 func (all Deployments) Everywhere(view *config.View) Site {
 	in := eval.Inputs{Ignored: all.finder.repository(all.module.Dir).Ignores, Reads: all.reads}
+	in.FilesDiffer = func(path, pattern string) bool {
+		return slices.ContainsFunc(all.units, func(u Unit) bool { return u.Environment.Inputs.FilesDiffer(path, pattern) })
+	}
 	return Site{Instance: eval.Standalone(view, view.Module(all.module.Dir), in)}
 }
 
@@ -69,7 +74,11 @@ func (s Site) Path() CallPath {
 }
 
 // HasInputs reports whether more than variable defaults went into what has been evaluated so far.
-func (s Site) HasInputs() bool { return s.Instance.Supplied() || s.Applied != nil }
+// A Terragrunt unit that leaves the defaults has chosen them.
+func (s Site) HasInputs() bool {
+	isUnit := s.Deployment != nil && s.Deployment.Environment.Unit != "" && !s.Deployment.sample
+	return s.Instance.Supplied() || s.Applied != nil || isUnit
+}
 
 func (s Site) String() string {
 	switch {

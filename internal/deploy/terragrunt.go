@@ -21,7 +21,6 @@ type unitConfig struct {
 	path     string
 	dir      string // get_terragrunt_dir(): for an included file, that of the file that includes it
 	body     *hclsyntax.Body
-	src      []byte
 	included bool
 	deep     bool // it is included with merge_strategy = "deep"
 	includes map[string]*unitConfig
@@ -66,7 +65,7 @@ func (u *unit) open(path, dir string) (*unitConfig, error) {
 		u.parsed[path] = file
 	}
 	c := &unitConfig{
-		unit: u, path: path, dir: dir, body: u.parsed[path].Body.(*hclsyntax.Body), src: u.parsed[path].Bytes,
+		unit: u, path: path, dir: dir, body: u.parsed[path].Body.(*hclsyntax.Body),
 		includes: map[string]*unitConfig{}, locals: map[string]*hclsyntax.Attribute{}, values: map[string]cty.Value{},
 	}
 	for _, b := range blocks(c.body, "locals") {
@@ -74,7 +73,8 @@ func (u *unit) open(path, dir string) (*unitConfig, error) {
 			c.locals[name] = a
 		}
 	}
-	c.foreign = &eval.Foreign{Files: funcs.Files{Dir: dir, Top: u.top}, Functions: c.functions(), Resolve: c.resolve}
+	c.foreign = &eval.Foreign{Files: funcs.Files{Dir: dir, Top: u.top}, Functions: c.functions(), Shared: allowedFunctions, Resolve: c.resolve}
+	u.opened = append(u.opened, c)
 	if filepath.Dir(path) != dir {
 		// Versions differ on where a relative path starts here, so let it lead out of the repository.
 		c.foreign.Files.Dir = filepath.VolumeName(dir) + string(filepath.Separator)
@@ -84,8 +84,8 @@ func (u *unit) open(path, dir string) (*unitConfig, error) {
 
 // load gives the includes of a file that are merged into it, and then the file. With an error, it
 // gives the file alone, if that can be read.
-func (u *unit) load(path string) ([]*unitConfig, error) {
-	c, err := u.open(path, filepath.Dir(path))
+func (u *unit) load(path, dir string) ([]*unitConfig, error) {
+	c, err := u.open(path, dir)
 	if err != nil {
 		return nil, err
 	}

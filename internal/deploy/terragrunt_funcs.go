@@ -6,6 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/gocty"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/eval"
@@ -41,9 +42,9 @@ func (c *unitConfig) functions() map[string]function.Function {
 			return cty.StringVal(config.Relative(base, target)), base != "" && target != ""
 		}
 	}
-	// Each of these lists has plan and apply, and that is all that is asked of them.
-	commands := func([]cty.Value) (cty.Value, bool) {
-		return cty.ListVal([]cty.Value{cty.StringVal("plan"), cty.StringVal("apply")}), true
+	commands := func(names ...string) func([]cty.Value) (cty.Value, bool) {
+		list, err := gocty.ToCtyValue(names, cty.List(cty.String))
+		return func([]cty.Value) (cty.Value, bool) { return list, err == nil }
 	}
 	repo := c.unit.top
 	if _, err := os.Lstat(filepath.Join(repo, ".git")); err != nil {
@@ -52,7 +53,7 @@ func (c *unitConfig) functions() map[string]function.Function {
 	table := map[string]function.Function{}
 	for name, run := range map[string]func([]cty.Value) (cty.Value, bool){
 		"get_terragrunt_dir":          fixed(c.dir),
-		"get_original_terragrunt_dir": fixed(c.unit.dir),
+		"get_original_terragrunt_dir": fixed(c.unit.runsIn),
 		"get_repo_root":               fixed(repo),
 		"get_path_from_repo_root":     between(repo, c.dir),
 		"get_path_to_repo_root":       between(c.dir, repo),
@@ -62,10 +63,10 @@ func (c *unitConfig) functions() map[string]function.Function {
 		"find_in_parent_folders":      c.findInParents,
 		"read_terragrunt_config":      c.readConfig,
 
-		"get_terraform_commands_that_need_vars":        commands,
-		"get_terraform_commands_that_need_input":       commands,
-		"get_terraform_commands_that_need_locking":     commands,
-		"get_terraform_commands_that_need_parallelism": commands,
+		"get_terraform_commands_that_need_vars":        commands("apply", "console", "destroy", "import", "plan", "push", "refresh"),
+		"get_terraform_commands_that_need_input":       commands("apply", "import", "init", "plan", "refresh"),
+		"get_terraform_commands_that_need_locking":     commands("apply", "destroy", "import", "plan", "refresh", "taint", "untaint"),
+		"get_terraform_commands_that_need_parallelism": commands("apply", "plan", "destroy"),
 	} {
 		table[name] = builtin(name, run)
 	}
@@ -74,8 +75,14 @@ func (c *unitConfig) functions() map[string]function.Function {
 
 // parentDir is the directory of the included file that a call means, or "".
 func (c *unitConfig) parentDir(args []cty.Value) string {
-	if c.included || blocks(c.body, "include") == nil {
+	if c.dir != c.unit.runsIn {
+		return "" // in a file that read_terragrunt_config reads, it may mean an include of the reader
+	}
+	if c.included {
 		return filepath.Dir(c.path)
+	}
+	if blocks(c.body, "include") == nil {
+		return c.dir
 	}
 	for name, parent := range c.includes {
 		if len(blocks(c.body, "include")) == 1 || len(args) == 1 && args[0].RawEquals(cty.StringVal(name)) {
@@ -115,12 +122,12 @@ func (c *unitConfig) readConfig(args []cty.Value) (cty.Value, bool) {
 	if !ok || !config.Under(path, u.top) || len(u.read) > maxReads {
 		return cty.NilVal, false
 	}
-	if _, err := os.Stat(path); os.IsNotExist(err) && len(args) == 2 {
+	if !exists(path) && len(args) == 2 {
 		return args[1], true
 	}
 	if _, seen := u.read[path]; !seen {
 		u.read[path] = eval.Hidden("function read_terragrunt_config", "reads a file that cannot be read, or that reads itself")
-		if files, err := u.load(path); err == nil {
+		if files, err := u.load(path, filepath.Dir(path)); err == nil {
 			u.read[path] = whole(files)
 		}
 	}

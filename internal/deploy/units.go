@@ -3,45 +3,63 @@ package deploy
 import (
 	"cmp"
 	"encoding/json"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/reason"
 )
 
 const unitFile = "terragrunt.hcl"
 
 // Unit is a Terragrunt unit that deploys a module, or may.
 type Unit struct {
-	Path        string // its terragrunt.hcl
+	Path        string // its terragrunt.hcl, or the terragrunt.stack.hcl that places it
 	Environment Environment
-	Err         error // why its environment cannot be told; Environment then has only Root, Name and Unit
+	Err         error // why its environment cannot be told; Environment then has no values
+
+	changesCode bool   // Err is about more than values: the engine may run other code than the module's
+	advice      string // what to do about Err, unless an environment block will do
 }
 
 // units is every unit of the tree, by what it deploys.
 type units struct {
-	parsed   map[string]*hcl.File
-	byModule map[string][]*unit
-	doubtful []*unit // those whose source cannot be evaluated
+	parsed    map[string]*hcl.File
+	byModule  map[string][]*unit
+	doubtful  []*unit         // those whose source cannot be evaluated
+	templates map[string]bool // the files that stacks copy
 }
 
 type unit struct {
-	path, dir, top string
-	parsed         map[string]*hcl.File
-	read           map[string]cty.Value // by read_terragrunt_config
-	files          []*unitConfig        // the includes that are merged, and then its own
-	included       []string
-	err            error
-	tail           string // of a source that cannot be evaluated
-	found          []Unit
+	location // of its module
+
+	path   string // Unit.Path
+	home   string // the directory that holds its files
+	runsIn string // home, unless a stack copies the files elsewhere
+	top    string
+
+	parsed   map[string]*hcl.File
+	read     map[string]cty.Value // by read_terragrunt_config
+	files    []*unitConfig        // the includes that are merged, and then its own
+	opened   []*unitConfig        // those, and all that they read
+	included []string
+
+	err         error // why its files cannot be loaded
+	whyDoubtful error
+	placed      error // says that a stack places it
+	found       []Unit
+}
+
+func newUnit(path, runsIn, top string, parsed map[string]*hcl.File) *unit {
+	u := &unit{path: path, home: filepath.Dir(path), runsIn: runsIn, top: top, parsed: parsed, read: map[string]cty.Value{}}
+	u.files, u.err = u.load(path, runsIn)
+	return u
 }
 
 // Units lists the Terragrunt units that have a module as their source, or sit in it with none.
@@ -60,7 +78,10 @@ func (f *Finder) Units(module string) []Unit {
 	}
 	for _, u := range f.units.doubtful {
 		if mayEndIn(module, u.tail) {
-			found = append(found, u.failed(module, u.err))
+			failed := u.failed(module, u.whyDoubtful)
+			failed.changesCode = cmp.Or(u.checkCode(module), u.checkEffects()) != nil
+			failed.advice = "give it a source that can be read offline"
+			found = append(found, failed)
 		}
 	}
 	slices.SortStableFunc(found, func(a, b Unit) int { return cmp.Compare(a.Path, b.Path) })
@@ -69,43 +90,79 @@ func (f *Finder) Units(module string) []Unit {
 
 // deployments is a unit as its files have it, or once for each environment block that names its directory.
 func (f *Finder) deployments(u *unit, module string) (found []Unit) {
+	if err := u.checkCode(module); err != nil {
+		failed := u.failed(module, err)
+		failed.changesCode, failed.advice = true, "move that code into the module, or re-key by hand"
+		return []Unit{failed}
+	}
+	effects := u.checkEffects()
 	for _, block := range f.blocks {
-		if block.Matches(u.dir) {
+		if block.Matches(filepath.Dir(u.path)) {
 			e, err := u.described(module, block)
 			if err != nil {
 				return []Unit{u.failed(module, err)}
 			}
-			found = append(found, Unit{u.path, e, nil})
+			if effects != nil {
+				e.Inputs.FilesDiffer = func(string, string) bool { return true }
+			}
+			found = append(found, Unit{Path: u.path, Environment: e})
 		}
 	}
 	if found != nil {
 		return found
 	}
 	e, err := u.environment(module)
-	if err != nil {
-		return []Unit{u.failed(module, err)}
+	if err = cmp.Or(effects, err); err != nil {
+		failed := u.failed(module, err)
+		failed.changesCode = effects != nil
+		return []Unit{failed}
 	}
-	return []Unit{{u.path, e, nil}}
+	return []Unit{{Path: u.path, Environment: e}}
+}
+
+// checkEffects finds what may write into the copy of the module, as far as can be told offline.
+func (u *unit) checkEffects() error {
+	if automatic := filepath.Join(u.home, "terragrunt.autoinclude.hcl"); exists(automatic) {
+		return &config.Problem{Path: automatic, Line: 1, Message: "this file is not evaluated"}
+	}
+	return cmp.Or(u.err, u.checkAllowed(), u.checkGenerated())
 }
 
 func (u *unit) name() string { return config.Relative(u.top, u.path) }
 
+func (u *unit) bareEnvironment(module string) Environment {
+	inputs := eval.Inputs{Vars: eval.Vars{}, FilesDiffer: u.copyDiffers(module)}
+	return Environment{Root: module, Name: u.name(), Unit: filepath.Dir(u.path), Inputs: inputs}
+}
+
 func (u *unit) failed(module string, err error) Unit {
-	return Unit{u.path, Environment{Root: module, Name: u.name(), Unit: u.dir}, err}
+	return Unit{Path: u.path, Environment: u.bareEnvironment(module), Err: err}
+}
+
+func (u Unit) refusal(view *config.View, m *config.Module) *reason.Reason {
+	why := strings.ReplaceAll(u.Err.Error(), view.Tree.TopOf(m.Dir)+string(filepath.Separator), "")
+	describe := "describe its inputs in an environment block of .tf-fixkeys.hcl whose root is " + m.Relative(u.Environment.Unit)
+	return reason.New(reason.TerragruntUnreadable, "the Terragrunt unit %s may deploy this module, and cannot be read (%s)", m.Relative(u.Path), why).
+		Then("%s", cmp.Or(u.advice, describe))
+}
+
+// CheckCode refuses if a Terragrunt unit may change the module's code, for then not even a literal holds everywhere.
+func (all Deployments) CheckCode(view *config.View) *reason.Reason {
+	for _, u := range all.units {
+		if u.changesCode {
+			return u.refusal(view, all.module)
+		}
+	}
+	return nil
 }
 
 func indexUnits(tree *config.Tree) *units {
-	index := &units{parsed: map[string]*hcl.File{}, byModule: map[string][]*unit{}}
+	index := &units{parsed: map[string]*hcl.File{}, byModule: map[string][]*unit{}, templates: map[string]bool{}}
 	var all []*unit
 	included, above := map[string]bool{}, map[string]bool{}
 	for _, path := range tree.Units() {
 		dir := filepath.Dir(path)
-		u := &unit{path: path, dir: dir, top: tree.TopOf(dir), parsed: index.parsed, read: map[string]cty.Value{}}
-		if filepath.Ext(path) == ".json" {
-			index.addJSON(u)
-			continue
-		}
-		u.files, u.err = u.load(path)
+		u := newUnit(path, dir, tree.TopOf(dir), index.parsed)
 		for _, parent := range u.included {
 			included[parent] = true
 			above[parent] = above[parent] || config.Under(dir, filepath.Dir(parent))
@@ -113,10 +170,25 @@ func indexUnits(tree *config.Tree) *units {
 		all = append(all, u)
 	}
 	for _, u := range all {
+		if filepath.Base(u.path) == stackFile && !u.needsValues() {
+			index.addStack(u, u, 0)
+		}
+	}
+	for _, u := range all {
+		_, source := u.source()
+		switch {
+		// What a stack copies is a unit where it lies too, unless it cannot run there.
+		case index.templates[u.path] && (u.needsValues() || u.err != nil):
+		case filepath.Base(u.path) == stackFile:
+			if u.needsValues() {
+				index.addStack(u, u, 0)
+			}
+		case filepath.Ext(u.path) == ".json":
+			index.addJSON(u)
 		// A file that others include holds their common settings, and is no unit. Beside them and
 		// with a source and inputs, it may be both.
-		_, source := u.source()
-		if !included[u.path] || !above[u.path] && source != nil && u.setsInputs() {
+		case !included[u.path] || !above[u.path] && source != nil && u.setsInputs():
+			u.findModule()
 			index.add(u)
 		}
 	}
@@ -124,116 +196,26 @@ func indexUnits(tree *config.Tree) *units {
 }
 
 func (index *units) add(u *unit) {
-	c, source := u.source()
-	switch {
-	case source == nil && u.err != nil:
+	if u.doubtful {
 		index.doubtful = append(index.doubtful, u)
-		return
-	case source == nil:
+	} else if u.dir != "" {
 		index.byModule[u.dir] = append(index.byModule[u.dir], u)
-		return
-	}
-	v := c.value("terraform.source", source.Expr)
-	if text, ok := asString(v); ok {
-		if !remote.MatchString(text) {
-			dir := sourceDir(u.dir, text)
-			index.byModule[dir] = append(index.byModule[dir], u)
-		}
-		return
-	}
-	if outline := c.outline(source.Expr, 0); !remote.MatchString(outline) {
-		u.tail = outline[strings.LastIndex(outline, gap)+1:]
-		u.err = cmp.Or(u.err, c.unclear("its source", source.Expr, v))
-		index.doubtful = append(index.doubtful, u)
 	}
 }
+
+var interpolated = regexp.MustCompile(`\$\{.*\}`)
 
 // addJSON reads only the source of a unit in JSON syntax, to tell which modules it stands in the way of.
 func (index *units) addJSON(u *unit) {
 	var file struct{ Terraform struct{ Source string } }
-	src, err := config.ReadFile(u.path)
-	if err == nil {
-		err = json.Unmarshal(src, &file)
+	if src, err := config.ReadFile(u.path); err == nil {
+		_ = json.Unmarshal(src, &file) // it then has no source, and may deploy anything
 	}
 	u.err = &config.Problem{Path: u.path, Line: 1, Message: "a unit in JSON syntax is not evaluated"}
-	switch source := file.Terraform.Source; {
-	case remote.MatchString(source):
-	case err != nil || source == "" || strings.Contains(source, "${"):
-		u.tail = source[strings.LastIndex(source, "}")+1:]
-		index.doubtful = append(index.doubtful, u)
-	default:
-		dir := sourceDir(u.dir, source)
-		index.byModule[dir] = append(index.byModule[dir], u)
-	}
+	u.location, u.whyDoubtful = followSource(u.top, u.home, cmp.Or(interpolated.ReplaceAllString(file.Terraform.Source, gap), gap)), u.err
+	index.add(u)
 }
 
 func (u *unit) setsInputs() bool {
 	return slices.ContainsFunc(u.files, func(c *unitConfig) bool { return c.body.Attributes["inputs"] != nil })
-}
-
-func (u *unit) source() (*unitConfig, *hclsyntax.Attribute) {
-	for _, c := range slices.Backward(u.files) {
-		for _, b := range blocks(c.body, "terraform") {
-			if a := b.Body.Attributes["source"]; a != nil {
-				return c, a
-			}
-		}
-	}
-	return nil, nil
-}
-
-var remote = regexp.MustCompile(`^(?:(?:git|hg|s3|gcs)::|(?:tfr|https?|ssh|git|oci|s3|gs)://|git@|github\.com/|gitlab\.com/|bitbucket\.org/)|\?(?:ref|version)=`)
-
-func sourceDir(unitDir, source string) string {
-	dir := config.Absolute(unitDir, strings.TrimPrefix(strings.TrimPrefix(source, "file::"), "file://"))
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		return resolved
-	}
-	return dir
-}
-
-// gap stands in an outline for text that cannot be evaluated.
-const gap = "\x00"
-
-// outline is as much of a string as can be evaluated.
-func (c *unitConfig) outline(expr hclsyntax.Expression, depth int) string {
-	if text, ok := asString(c.value("", expr)); ok {
-		return text
-	}
-	switch e := expr.(type) {
-	case *hclsyntax.TemplateWrapExpr:
-		return c.outline(e.Wrapped, depth)
-	case *hclsyntax.TemplateExpr:
-		var text strings.Builder
-		for _, part := range e.Parts {
-			if text.WriteString(c.outline(part, depth)); text.Len() > maxSource {
-				return gap
-			}
-		}
-		return text.String()
-	case *hclsyntax.ScopeTraversalExpr:
-		if owner, rest := c.exposed(e.Traversal); owner != nil && len(rest) == 1 && depth < maxOutlineDepth {
-			if a := owner.locals[eval.StepName(rest, 0)]; a != nil {
-				return owner.outline(a.Expr, depth+1)
-			}
-		}
-	}
-	return gap
-}
-
-const (
-	maxSource       = 4096
-	maxOutlineDepth = 3
-)
-
-// mayEndIn reports whether a path of which only the tail is known could lead to dir.
-func mayEndIn(dir, tail string) bool {
-	dir = filepath.ToSlash(dir)
-	first, rest, _ := strings.Cut(tail, "/")
-	// What ".." climbs out of is not known.
-	rest = path.Clean("/" + rest)
-	if rest != "/" {
-		return strings.HasSuffix(dir, rest)
-	}
-	return strings.Contains(tail, "..") || strings.HasSuffix(dir, strings.TrimSuffix(first, "."))
 }

@@ -38,7 +38,7 @@ func (s *scope) call(e *hclsyntax.FunctionCallExpr) (cty.Value, hcl.Diagnostics)
 	switch {
 	case refs.Impure.Has(name):
 		return typed(fail(ApplyTime, "function "+name, "is not known until apply").Value(), cty.String), nil
-	case !ok || e.ExpandFinal && refs.CatchesErrors.Has(name):
+	case !ok || ev.foreign.lacks(name) || e.ExpandFinal && refs.CatchesErrors.Has(name):
 		return Hidden("function "+name, "cannot be evaluated offline"), nil
 	case name == "can" && len(e.Args) != 1:
 		return callProblem(name, e)

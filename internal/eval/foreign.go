@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"slices"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
@@ -13,7 +15,8 @@ import (
 // Terragrunt. It has the same limits, and never guesses either.
 type Foreign struct {
 	Files     funcs.Files
-	Functions map[string]function.Function // beside or in place of the engine's
+	Functions map[string]function.Function // its own
+	Shared    []string                     // those of the engine's that it has too
 	// Resolve gives the value of the start of a reference, and the steps that are left.
 	Resolve func(hcl.Traversal) (cty.Value, hcl.Traversal)
 
@@ -33,6 +36,15 @@ func (f *Foreign) Value(subject string, expr hclsyntax.Expression) cty.Value {
 		return limit.Value()
 	}
 	return v
+}
+
+// lacks is false for the engine itself, which is nil.
+func (f *Foreign) lacks(name string) bool {
+	if f == nil {
+		return false
+	}
+	_, isOwn := f.Functions[name]
+	return !isOwn && !slices.Contains(f.Shared, name)
 }
 
 // Constant evaluates an expression that may hold no reference and no call, as in a tfvars file.

@@ -27,8 +27,9 @@ type Inputs struct {
 	Workspace string       // "" if it is not known
 	State     *state.State // where data sources are read from; may be nil
 	Applied   bool         // attributes of managed resources come from State first
-	// FilesHidden says that the engine runs in a directory that holds other files than the root's.
-	FilesHidden bool
+	// FilesDiffer is set if the engine runs in a copy of the root. It reports whether a file, or what a
+	// pattern matches in a directory, may be different there. The path is absolute, and of the original.
+	FilesDiffer func(path, pattern string) bool
 	// Ignored, if set, reports whether git ignores a file. Its text may then be a secret.
 	Ignored func(path string) bool
 	// Reads, if set, collects what evaluation takes from the environment.
@@ -77,9 +78,9 @@ func Root(view *config.View, root *config.Module, in Inputs) *Instance {
 }
 
 // Standalone is a module evaluated with no variables, workspace or working directory, so that what
-// it knows holds for every caller. Of the inputs, it takes only Ignored and Reads.
+// it knows holds for every caller. The inputs must give none of those.
 func Standalone(view *config.View, m *config.Module, in Inputs) *Instance {
-	i := Root(view, m, Inputs{Ignored: in.Ignored, Reads: in.Reads})
+	i := Root(view, m, in)
 	i.path, i.ev.standalone = "", true
 	// Relative paths, also those in templates, then lead out of the repository.
 	i.ev.files.Dir = filepath.VolumeName(m.Dir) + string(filepath.Separator)

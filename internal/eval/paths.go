@@ -52,7 +52,7 @@ func (i *Instance) childPath(call *config.Block, callee *config.Module) string {
 // locate turns the first argument of a file function into a path that the function can read. If that
 // is not known offline, it returns the result of the call instead.
 func (ev *evaluator) locate(name string, args []cty.Value) (cty.Value, bool) {
-	if ev.FilesHidden {
+	if ev.FilesDiffer != nil && ev.readsChangedCopy(name, args) {
 		return Hidden("function "+name, "reads a directory that is put together when the engine runs"), true
 	}
 	if at, ok := modulePathOf(args[0]); ok && (at.rest == "" || at.rest[0] == '/') {
@@ -61,6 +61,18 @@ func (ev *evaluator) locate(name string, args []cty.Value) (cty.Value, bool) {
 		return Hidden("function "+name, "reads a path that depends on where the engine runs"), true
 	}
 	return cty.NilVal, false
+}
+
+func (ev *evaluator) readsChangedCopy(name string, args []cty.Value) bool {
+	pattern := ""
+	if name == "fileset" && len(args) == 2 {
+		pattern, _ = knownString(args[1])
+	}
+	if at, ok := modulePathOf(args[0]); ok {
+		return ev.FilesDiffer(filepath.Clean(at.dir+at.rest), pattern)
+	}
+	text, ok := knownString(args[0])
+	return ok && !filepath.IsAbs(text) && ev.FilesDiffer(filepath.Join(ev.files.Dir, text), pattern)
 }
 
 // formatModulePath does format("%s/…", path.module, …) for strings.

@@ -35,6 +35,9 @@ type site struct {
 // findOldKeys evaluates the keys once if they depend on no input, and else in every deployment.
 func findOldKeys(s subject, opts Options) (oldKeys, *reason.Reason) {
 	deployments := opts.Environments.Deployments(s.view, s.Block.Module)
+	if refusal := deployments.CheckCode(s.view); refusal != nil {
+		return oldKeys{}, refusal
+	}
 	at := site{Site: deployments.Everywhere(s.view)}
 	var noElements, noForeign *eval.Failure
 	at.old, at.unknown, noElements = listOldKeys(s, at.Instance)
