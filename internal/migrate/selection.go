@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/git"
 	"tf-fixkeys/internal/reason"
 	"tf-fixkeys/internal/settings"
@@ -76,10 +77,25 @@ func (s *selection) add(arg string) error {
 	}
 	if info.IsDir() {
 		t.whole = true
-	} else {
-		s.named[resolved] = t
+		return s.followUnit(dir)
 	}
+	s.named[resolved] = t
 	return nil
+}
+
+// followUnit adds the module that a Terragrunt unit deploys, as if that were a PATH too.
+func (s *selection) followUnit(dir string) error {
+	module := deploy.UnitSource(dir)
+	switch {
+	case module == "" || config.Under(module, dir) || s.targets[module] != nil && s.targets[module].whole:
+		return nil
+	case !config.Under(module, config.Top(dir)):
+		// The module's other units would be out of sight, and get no moves.
+		s.Say(fmt.Sprintf("The Terragrunt unit's source, %s, is not followed, because no git repository holds both: "+
+			"run on a directory that holds it and all its units.", s.relative(module)))
+		return nil
+	}
+	return s.add(module)
 }
 
 func (s *selection) dirs() []string { return slices.Sorted(maps.Keys(s.targets)) }
