@@ -129,12 +129,13 @@ func (p *Plans) judge(ctx context.Context, i int, triggers []string) (Status, []
 		return Broken, append(after.errors, "the plan failed before the change too: run it yourself to see why")
 	case after.plan == nil:
 		return Broken, after.errors
-	case before.plan == nil:
-		return Fixed, after.plan.pending()
 	}
-	status, details := compare(before.plan, after.plan, triggers)
-	if lost := after.plan.deletionsIn(target.Moved); status == Same && len(lost) > 0 {
-		return Differs, append(lost, "these objects have no move: use the values that they were deployed with, or apply their deletion first")
+	status, details := Fixed, after.plan.pending()
+	if before.plan != nil {
+		status, details = compare(before.plan, after.plan, triggers)
+	}
+	if lost := after.plan.deletionsIn(target.Moved); status != Differs && len(lost) > 0 {
+		return Differs, append(lost, "these objects have no move, and would be destroyed: make the fix with the values that they were deployed with")
 	}
 	return status, details
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/enginetest"
 )
 
@@ -119,6 +120,17 @@ func TestOutcomes(t *testing.T) {
 			put(t, dir, "main.tf", c.before)
 			target := Target{Root: dir, Vars: []string{"names=" + c.names}, State: filepath.Join(deployed, "terraform.tfstate")}
 			check(t, target, "main.tf", c.after, c.status, c.details...)
+		})
+	}
+	for name, before := range map[string]string{"pending loss": byPosition, "loss that an error hid": byPosition + invalid} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			put(t, dir, "main.tf", before)
+			block := addrs.Root.Block("terraform_data.r")
+			target := Target{Root: dir, Vars: []string{`names=["a"]`}, State: filepath.Join(deployed, "terraform.tfstate"), Moved: []addrs.Block{block}}
+			check(t, target, "main.tf", byName+moved("0", "a"), Differs, `terraform_data.r["1"]: delete`,
+				"these objects have no move, and would be destroyed: make the fix with the values that they were deployed with")
 		})
 	}
 }
