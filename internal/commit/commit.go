@@ -3,7 +3,8 @@
 // A group of changes is staged beside its targets, so that all that is left to do is to rename.
 // While a group of several files is being renamed, a marker in each module makes plans fail:
 // a key edit without its moves would plan to destroy. The marker is also the journal
-// from which Finish completes the work of a killed process.
+// from which Finish completes the work of a killed process. Callers hold the Lock throughout,
+// so that a marker which they meet is never that of a live one.
 package commit
 
 import (
@@ -25,6 +26,8 @@ type Change struct {
 	New   []byte   // nil: remove the file, as when undoing a write that created it
 	First bool     // moved blocks, which are written before the others
 	Dirs  []string // the module directories that load the file
+
+	private bool // a new file that only its owner may read, as it holds a copy of others
 }
 
 // Error says which file stood in the way.
@@ -41,7 +44,7 @@ var (
 	errReadOnly   = errors.New("is read-only: make it writable, or leave it out with --exclude")
 	errIrregular  = errors.New("is a symlink or a special file, which is never replaced")
 	errRepeated   = errors.New("is changed twice in one write")
-	errUnfinished = errors.New("another run is writing here or was interrupted: run tf-fixkeys again")
+	errUnfinished = errors.New("was left by an interrupted run: run tf-fixkeys again")
 )
 
 // failed drops the name of our staged file from a system error, since it means nothing to the user.

@@ -84,14 +84,14 @@ func (g *group) staged(target string, s side) string {
 
 // stage writes content beside target, with the target's mode and owner.
 // Nil content leaves an empty file, which is what lets Finish remove the target.
-func (g *group) stage(target string, s side, content []byte) error {
+func (g *group) stage(target string, s side, content []byte, private bool) error {
 	if err := g.step(); err != nil {
 		return err
 	}
 	info, err := os.Lstat(target)
 	exists := err == nil
 	perm := fs.FileMode(0o666)
-	if exists {
+	if exists || private {
 		perm = 0o600
 	}
 	out, err := os.OpenFile(g.staged(target, s), os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)

@@ -39,7 +39,7 @@ func (g *group) mark(dir string) error {
 		return err
 	}
 	marker := filepath.Join(dir, Marker)
-	if err := g.stage(marker, after, slices.Concat([]byte(markerHead), record, []byte("\n"))); err != nil {
+	if err := g.stage(marker, after, slices.Concat([]byte(markerHead), record, []byte("\n")), false); err != nil {
 		return err
 	}
 	if err := g.step(); err != nil {
@@ -59,8 +59,7 @@ func readMarker(dir string) (*group, error) {
 		return nil, failed(marker, "read", err)
 	}
 	var g group
-	record := src[bytes.LastIndex(src, []byte("\n#"))+1:]
-	if json.Unmarshal(bytes.TrimPrefix(record, []byte("#")), &g) != nil || !groupID.MatchString(g.ID) || !slices.Contains(g.Dirs, ".") {
+	if json.Unmarshal(lastComment(src), &g) != nil || !groupID.MatchString(g.ID) || !slices.Contains(g.Dirs, ".") {
 		return nil, &Error{marker, errDamaged}
 	}
 	return g.withPaths(func(path string) (string, error) { return filepath.Join(dir, path), nil })
@@ -89,4 +88,9 @@ func (g *group) withPaths(convert func(string) (string, error)) (*group, error) 
 		}
 	}
 	return out, nil
+}
+
+// lastComment is where a marker or a record keeps its JSON.
+func lastComment(src []byte) []byte {
+	return bytes.TrimPrefix(src[bytes.LastIndex(src, []byte("\n#"))+1:], []byte("#"))
 }
