@@ -44,7 +44,12 @@ type Options struct {
 // Run does all that the options ask. An error is wrong usage or an interrupt, and nothing has
 // then been written. Whatever else goes wrong is among the result's errors.
 func Run(ctx context.Context, opts Options) (report.Run, error) {
-	result, err := runSteps(ctx, opts)
+	var result report.Run
+	unlock, err := lockTrees(ctx, opts)
+	if err == nil {
+		defer unlock()
+		result, err = runSteps(ctx, opts)
+	}
 	if problem, ok := asProblem(err); ok {
 		result.Errors, err = []config.Problem{problem}, nil
 	}
@@ -78,7 +83,7 @@ func runSteps(ctx context.Context, opts Options) (report.Run, error) {
 	case opts.Write && opts.Engine != "" && len(groups) > 0:
 		groups = writeVerified(ctx, p, pending, groups)
 	case opts.Write:
-		groups = write(ctx, groups, p.problems)
+		groups = write(ctx, pending.stillCurrent(ctx, groups), p.problems)
 	}
 	return summarise(p, pending, groups), nil
 }

@@ -25,6 +25,7 @@ type pendingTree struct {
 	links    [][]string      // files that must be written together
 	stuck    map[string]bool // files whose fixes never settled
 	decided  int             // how many fixes have been made or passed over
+	history  [][]decision    // by round
 }
 
 // file is one that the pending tree has changed.
@@ -39,6 +40,7 @@ func (d *pendingTree) clone() *pendingTree {
 	return &pendingTree{
 		analyser: d.analyser, snapshot: d.snapshot, analyses: slices.Clone(d.analyses), files: maps.Clone(d.files),
 		records: slices.Clone(d.records), links: slices.Clip(d.links), stuck: maps.Clone(d.stuck), decided: d.decided,
+		history: d.history,
 	}
 }
 
@@ -189,6 +191,7 @@ func (d *pendingTree) splice(round []choice) ([]edit.Change, error) {
 func (d *pendingTree) advance(ctx context.Context, round []choice, changes []edit.Change) (*pendingTree, error) {
 	d = d.clone()
 	d.link(round)
+	d.remember(round)
 	d.decided += len(round)
 	byFile, contents, edited := editsByFile(editsOf(round)), map[string][]byte{}, map[string][]string{}
 	for _, c := range changes {

@@ -2,15 +2,22 @@ package migrate
 
 import (
 	"context"
+	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
+	"tf-fixkeys/internal/commit"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/verify"
 )
 
 // writeVerified keeps the changes only if no plan is the worse for them.
 func writeVerified(ctx context.Context, p *project, d *pendingTree, groups []group) []group {
+	// A closed pipe, as under "| head -1", would otherwise kill the process at its next message.
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGPIPE)
+	defer stop()
 	targets, err := planTargets(p, d, groups)
 	var before *verify.Plans
 	if err == nil {
@@ -21,7 +28,11 @@ func writeVerified(ctx context.Context, p *project, d *pendingTree, groups []gro
 		p.problems.addError("nothing was written, because --verify could not plan: ", err)
 		return nil
 	}
-	written := write(ctx, groups, p.problems)
+	var recorded []group
+	for _, g := range d.stillCurrent(ctx, groups) {
+		recorded = append(recorded, commit.WithRecords(g))
+	}
+	written := write(ctx, recorded, p.problems)
 	if len(written) == 0 {
 		return nil
 	}
@@ -40,7 +51,43 @@ func writeVerified(ctx context.Context, p *project, d *pendingTree, groups []gro
 	if failed {
 		return putBack(written, p.problems)
 	}
-	return written
+	return keep(written, p.problems)
+}
+
+// split separates the fixes' changes from the records that commit.WithRecords added.
+func (g group) split() (fixes, records group) {
+	for _, c := range g {
+		if commit.IsRecord(filepath.Base(c.Path)) {
+			records = append(records, c)
+		} else {
+			fixes = append(fixes, c)
+		}
+	}
+	return fixes, records
+}
+
+// keep removes the records, so that no later run puts the groups back.
+func keep(groups []group, log *problems) (kept []group) {
+	for _, g := range groups {
+		fixes, records := g.split()
+		if err := commit.Write(commit.Undo(records)); err != nil {
+			log.addError("the change is verified, so delete its tf-fixkeys-unverified files, or the next run puts it back\n", err)
+		}
+		kept = append(kept, fixes)
+	}
+	return kept
+}
+
+// putBack returns the groups that it could not undo.
+func putBack(groups []group, log *problems) (left []group) {
+	for _, g := range groups {
+		if err := commit.Write(commit.Undo(g)); err != nil {
+			log.addError("the change could not be taken back, so restore its files from version control\n", err)
+			fixes, _ := g.split()
+			left = append(left, fixes)
+		}
+	}
+	return left
 }
 
 func (d *pendingTree) triggers() (triggers []string) {

@@ -3,7 +3,6 @@ package migrate
 import (
 	"context"
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"tf-fixkeys/internal/commit"
@@ -61,40 +60,4 @@ func write(ctx context.Context, groups []group, log *problems) (written []group)
 		}
 	}
 	return written
-}
-
-// putBack returns the groups that it could not undo.
-func putBack(groups []group, log *problems) (left []group) {
-	for _, g := range groups {
-		undo := slices.Clone(g)
-		for i, c := range g {
-			// The moves go last, for the reason that they were written first.
-			undo[i].Old, undo[i].New, undo[i].First = c.New, c.Old, !c.First
-		}
-		if err := commit.Write(undo); err != nil {
-			log.addError("the change could not be taken back, so restore its files from version control\n", err)
-			left = append(left, g)
-		}
-	}
-	return left
-}
-
-// finishInterrupted completes the writes that an earlier run left, and reports whether it changed the tree.
-func finishInterrupted(tree *config.Tree, opts Options, log *problems) (changed bool) {
-	for _, dir := range tree.Dirs() {
-		if !slices.Contains(dir.Names, commit.Marker) {
-			continue
-		}
-		marker := filepath.Join(dir.Path, commit.Marker)
-		if !opts.Write {
-			log.add(config.Problem{Path: marker, Line: 1, Message: "an earlier run was interrupted while writing here: " +
-				"run tf-fixkeys without --dry-run or --check to finish it"})
-		} else if err := commit.Finish(marker); err != nil {
-			log.addError("", err)
-		} else {
-			changed = true
-			opts.Say("Finished the interrupted write in " + opts.relative(dir.Path) + ".")
-		}
-	}
-	return changed
 }
