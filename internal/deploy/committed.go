@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -34,17 +35,18 @@ func (all Deployments) Uncommitted(dialect config.Dialect, d *Deployment) (u Unc
 		reads, before = d.reads, *d
 		before.reads, before.Environment.Inputs.Vars = nil, maps.Clone(d.Environment.Inputs.Vars)
 	}
+	if len(repository.Changed()) == 0 || d != nil && !repository.HasCommitted(cmp.Or(d.Environment.Unit, d.Top.Dir)) || !repository.HasCommitted(all.module.Dir) {
+		return u // a new module or environment has no earlier keys
+	}
 	for _, path := range repository.Changed() {
 		switch dir := filepath.Dir(path); {
 		case reads.Paths[path] || matchesAny(reads.Paths, path):
 			u.Opaque = path
 		case config.IsConfigFile(filepath.Base(path)) && (dir == all.module.Dir || d != nil && d.passesThrough(dir)):
 			u.Files, earlier[path] = append(u.Files, path), repository.Committed(path)
-		case d == nil || repository.Committed(path) == nil && !d.Environment.autoLoads(path):
-			// A new file of values is a new environment.
-		case filepath.Ext(path) == ".hcl" && path[len(dir)+1] != '.' && config.Under(d.Environment.Unit, dir):
-			u.Opaque = path
-		case d.Environment.autoLoads(path) || slices.Contains(d.Environment.VarFiles, path):
+		case d == nil:
+		// A new file that must be passed is a new environment.
+		case d.Environment.autoLoads(path) || slices.Contains(d.Environment.VarFiles, path) && repository.Committed(path) != nil:
 			u.Files = append(u.Files, path)
 			before.Environment.revert(path, repository.Committed(path))
 		}

@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -68,7 +69,7 @@ func (f *Finder) Deployments(view *config.View, m *config.Module) Deployments {
 		for _, e := range environments {
 			e.Inputs.Ignored = f.repository(m.Dir).Ignores
 			d := &Deployment{
-				graph: f.Graph, reads: &eval.Reads{},
+				graph: f.Graph, reads: &eval.Reads{Paths: maps.Clone(e.unitPaths)},
 				CallPath: path, Environment: e, Label: e.Name, alone: len(environments) == 1,
 				sample:          e.Inputs.State == nil && isSample(cmp.Or(e.Unit, e.Root), m.Dir),
 				unusedWorkspace: e.Inputs.State == nil && e.Optional && usesWorkspaces,

@@ -73,7 +73,9 @@ func (u *unit) open(path, dir string) (*unitConfig, error) {
 			c.locals[name] = a
 		}
 	}
-	c.foreign = &eval.Foreign{Files: funcs.Files{Dir: dir, Top: u.top}, Functions: c.functions(), Shared: allowedFunctions, Resolve: c.resolve}
+	files := funcs.Files{Dir: dir, Top: u.top, Read: func(path string) { u.paths[path] = true }}
+	files.Read(path)
+	c.foreign = &eval.Foreign{Files: files, Functions: c.functions(), Shared: allowedFunctions, Resolve: c.resolve}
 	u.opened = append(u.opened, c)
 	if filepath.Dir(path) != dir {
 		// Versions differ on where a relative path starts here, so let it lead out of the repository.

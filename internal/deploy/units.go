@@ -3,6 +3,7 @@ package deploy
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/git"
 	"tf-fixkeys/internal/reason"
 )
 
@@ -49,6 +51,7 @@ type unit struct {
 	files    []*unitConfig        // the includes that are merged, and then its own
 	opened   []*unitConfig        // those, and all that they read
 	included []string
+	paths    map[string]bool // of all the files that it has read so far
 
 	err         error // why its files cannot be loaded
 	whyDoubtful error
@@ -57,7 +60,7 @@ type unit struct {
 }
 
 func newUnit(path, runsIn, top string, parsed map[string]*hcl.File) *unit {
-	u := &unit{path: path, home: filepath.Dir(path), runsIn: runsIn, top: top, parsed: parsed, read: map[string]cty.Value{}}
+	u := &unit{path: path, home: filepath.Dir(path), runsIn: runsIn, top: top, parsed: parsed, read: map[string]cty.Value{}, paths: map[string]bool{}}
 	u.files, u.err = u.load(path, runsIn)
 	return u
 }
@@ -73,6 +76,9 @@ func (f *Finder) Units(module string) []Unit {
 	for _, u := range f.units.byModule[module] {
 		if u.found == nil {
 			u.found = f.deployments(u, module)
+			for i := range u.found {
+				u.found[i].Environment.restOn(u.paths, f.repository(u.home))
+			}
 		}
 		found = append(found, u.found...)
 	}
@@ -118,6 +124,19 @@ func (f *Finder) deployments(u *unit, module string) (found []Unit) {
 		return []Unit{failed}
 	}
 	return []Unit{{Path: u.path, Environment: e}}
+}
+
+// restOn records the files from which a unit takes its inputs. If git ignores one, any input may be a secret.
+func (e *Environment) restOn(paths map[string]bool, repository *git.Repository) {
+	e.unitPaths = maps.Clone(paths)
+	for _, path := range slices.Sorted(maps.Keys(paths)) {
+		for name, v := range e.Inputs.Vars {
+			if v.File == "" && repository.Ignores(path) && exists(path) {
+				v.File = path
+				e.Inputs.Vars[name] = v
+			}
+		}
+	}
 }
 
 // checkEffects finds what may write into the copy of the module, as far as can be told offline.

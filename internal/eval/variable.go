@@ -19,7 +19,7 @@ type Var struct {
 	text   string
 	isText bool
 
-	File string // the tfvars file that gives it, if one does
+	File string // the file that gives it, if one does
 }
 
 // ValueVar is a value as a tfvars file gives it.

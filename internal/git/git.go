@@ -108,6 +108,12 @@ func (r *Repository) Committed(path string) []byte {
 	return content
 }
 
+// HasCommitted reports whether the last commit has a file or a directory.
+func (r *Repository) HasCommitted(path string) bool {
+	_, err := r.run("cat-file", "-e", "HEAD:./"+config.Relative(r.top, path))
+	return err == nil || path == r.top
+}
+
 // Mentioning has the files of the last commit that hold any of some words. It is false if git cannot tell.
 func (r *Repository) Mentioning(words []string) (map[string]bool, bool) {
 	args := []string{"grep", "--files-with-matches", "--fixed-strings", "--word-regexp", "--no-color", "-z"}
@@ -121,5 +127,5 @@ func (r *Repository) Mentioning(words []string) (map[string]bool, bool) {
 	}
 	exit, _ := errors.AsType[*exec.ExitError](err)
 	foundNone := exit != nil && exit.ExitCode() == 1
-	return paths, (err == nil || foundNone && len(exit.Stderr) == 0)
+	return paths, err == nil || foundNone && len(exit.Stderr) == 0
 }

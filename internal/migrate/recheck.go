@@ -67,7 +67,7 @@ func (d *pendingTree) stillCurrent(ctx context.Context, groups []group) []group 
 // whose fix is not offered again.
 func replay(ctx context.Context, opts Options, history [][]decision) (outdated map[string]bool, err error) {
 	opts.Write, opts.Progress, opts.Say = false, nil, func(string) {}
-	p, err := openProject(ctx, opts)
+	p, err := openProject(opts)
 	if err != nil {
 		return nil, err
 	}
