@@ -35,6 +35,7 @@ and 2 for wrong usage or an error.`
 const examples = `  tf-fixkeys --dry-run                          show the safe fixes as a patch
   tf-fixkeys -i                                 review every fix
   tf-fixkeys --rekey --var-file prod.tfvars     re-key, and write the moves
+  tf-fixkeys --finish                           once they are applied everywhere
   tf-fixkeys --check --format github            gate a pull request
   tf-fixkeys completion bash                    print shell completion`
 
@@ -51,6 +52,9 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 				return explain(stdout, f.explain)
 			case f.listRules:
 				return listRules(stdout)
+			}
+			if err := f.checkFinish(command.Flags().Changed); err != nil {
+				return err
 			}
 			code, err = f.run(ctx, paths, streams{stdin, stdout, stderr})
 			return err

@@ -20,6 +20,7 @@ import (
 
 type flags struct {
 	dryRun, check, interactive, rekey, unsafe bool
+	noProtect, finish                         bool
 	noState, verify, listRules                bool
 	onChange, format, color                   string
 	engine, explain                           string
@@ -48,6 +49,8 @@ func (f *flags) register(command *cobra.Command) {
 	set.StringVar(&f.environment.Workspace, "workspace", "", "the `NAME` of the root's workspace")
 	set.StringVar(&f.environment.StatePath, "state", "", "read the root's state from a `FILE`, or - for stdin")
 	set.BoolVar(&f.noState, "no-state", false, "nothing is deployed, so write no moved blocks")
+	set.BoolVar(&f.noProtect, "no-protect", false, "every deployment is listed, so add no prevent_destroy")
+	set.BoolVar(&f.finish, "finish", false, "remove the protection, once the moves are applied")
 	set.StringSliceVar(&f.rules, "rule", nil, "run only these `RULES`")
 	set.StringSliceVar(&f.skipRules, "skip-rule", nil, "do not run these `RULES`")
 	set.StringArrayVar(&f.exclude, "exclude", nil, "leave out the paths that match a `GLOB`")
@@ -105,6 +108,16 @@ func (a assignments) Set(value string) error {
 }
 
 func (f *flags) writes() bool { return !f.dryRun && !f.check }
+
+// checkFinish rejects the flags that choose or check fixes, of which --finish makes none.
+func (f *flags) checkFinish(given func(name string) bool) error {
+	for _, name := range []string{"check", "interactive", "rekey", "unsafe", "on-change", "key", "no-state", "no-protect", "rule", "skip-rule", "verify"} {
+		if f.finish && given(name) {
+			return fmt.Errorf("--finish only removes the protection, so it cannot go with --%s: run it by itself", name)
+		}
+	}
+	return nil
+}
 
 func (f *flags) validate() error {
 	switch state := f.environment.StatePath; {

@@ -34,6 +34,7 @@ func (t *Tree) skim(d *Dir) {
 		d.Callees = append(d.Callees, localSources(src)...)
 		d.Sources = append(d.Sources, sourcesLike(gitSource, src)...)
 		d.features |= featuresIn(src)
+		d.Protected = d.Protected || bytes.Contains(src, []byte(ProtectionMark))
 		d.computed = cmp.Or(d.computed, t.computedSource(d, name, src))
 	}
 	if d.computed != nil {

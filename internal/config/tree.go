@@ -44,6 +44,8 @@ type Dir struct {
 	Sources []string // what may be the git sources of its calls
 	Problem *Problem // a file that is unreadable or over a limit
 
+	Protected bool // a file holds the ProtectionMark
+
 	features Features          // that its bytes suggest
 	computed *Problem          // a module call whose source is no literal
 	reach    []string          // the starts of the paths to which that may lead
@@ -168,6 +170,9 @@ func (t *Tree) Holders(file string) []string {
 
 // SettingsName is the name of the tool's own settings file.
 const SettingsName = ".tf-fixkeys.hcl"
+
+// ProtectionMark is in the comment on all that a re-key adds for --finish to remove.
+const ProtectionMark = "the moves are applied everywhere; then run tf-fixkeys --finish"
 
 // Settings lists the settings files.
 func (t *Tree) Settings() []string { return t.settings }

@@ -82,6 +82,7 @@ func (b backend) attach(e *Environment, shared bool) error {
 	}
 	if s := b.read[path]; !s.Empty() {
 		e.Inputs.State, e.Inputs.Workspace, e.StatePath, e.SharedState = s, workspace, path, shared
+		e.localState = true
 	}
 	return nil
 }

@@ -29,9 +29,10 @@ type Environment struct {
 	VarFiles, Vars []string
 	StatePath      string
 
-	unitPaths map[string]bool // the files that its Terragrunt unit reads
-	described bool            // by flags or by an environment block
-	displaced bool            // it is the root with no flags, and flags are given
+	unitPaths  map[string]bool // the files that its Terragrunt unit reads
+	described  bool            // by flags or by an environment block
+	displaced  bool            // it is the root with no flags, and flags are given
+	localState bool            // its state was found in the local backend, and not given
 }
 
 // Finder finds environments, each root's once. It is safe for concurrent use, and what it returns

@@ -152,6 +152,11 @@ func Insert(path string, base []byte, at int, text string) Edit {
 	return Edit{Claim: Claim{path, at, at}, Text: text, Base: base, blockStart: at, blockEnd: at}
 }
 
+// Delete takes out whole blocks, and realigns nothing.
+func Delete(path string, base []byte, start, end int) Edit {
+	return Edit{Claim: Claim{path, start, end}, Base: base, blockStart: start, blockEnd: end}
+}
+
 // withLineEnds leaves text alone in a file of mixed line ends, where it may hold a copied heredoc.
 func withLineEnds(src []byte, text string) string {
 	if !strings.Contains(text, "\n") || !usesCRLF(src) {

@@ -29,6 +29,8 @@ type Options struct {
 	OnChange    string // "replace", "update" or ""
 	Keys        []settings.Key
 	NoState     bool
+	NoProtect   bool
+	Finish      bool         // take the protection out, and do nothing else
 	Environment deploy.Flags // with paths as the user gave them; Run works out Root and reads StatePath
 
 	// Engine is the program that plans before and after the write, or "" for no such check.
@@ -61,6 +63,9 @@ func runSteps(ctx context.Context, opts Options) (report.Run, error) {
 	p, err := openProject(opts)
 	if err != nil {
 		return report.Run{}, err
+	}
+	if opts.Finish {
+		return finish(ctx, p)
 	}
 	pending, err := analyseAll(ctx, p)
 	if err != nil {
@@ -99,6 +104,7 @@ func summarise(p *project, pending *pendingTree, groups []group) report.Run {
 	slices.SortFunc(result.Changes, func(a, b edit.Change) int { return cmp.Compare(a.Path, b.Path) })
 	result.Findings = pending.findings(kept, p.Write)
 	result.Roots = p.finder.RootsToPlan(changedModules(groups))
+	result.Unfinished = unfinished(p, groups)
 	result.Errors = p.problems.all(p.tree, p.selection)
 	return result
 }

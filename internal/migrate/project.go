@@ -110,6 +110,7 @@ func (p *project) ruleOptions(dir string) rewrite.Options {
 		Environments: p.finder,
 		Update:       cmp.Or(p.OnChange, file.OnChange) == "update",
 		NoState:      p.NoState,
+		NoProtect:    p.NoProtect || file.NoProtect,
 		Key:          func(b *config.Block) string { return chosenKey(p, file, b) },
 		Writable:     p.holds,
 	}}

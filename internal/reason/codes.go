@@ -70,6 +70,7 @@ const (
 	TriggerOnModule       Code = "trigger-on-module"
 	TriggerDefersRead     Code = "trigger-defers-read"
 	TriggerNotPlannable   Code = "trigger-not-plannable"
+	CannotProtect         Code = "cannot-protect"
 	EngineTooOld          Code = "engine-too-old"
 )
 

@@ -13,7 +13,7 @@ const manyMoves = 1000
 
 // describe says what a re-key does and costs. It refuses if required_version rules out what it adds.
 func describe(s subject, p *pairing, ch change, plan movePlan, opts Options) (what, refusal *reason.Reason) {
-	what = reason.New(reason.NewKeys, "key %s by `%s`, %s", strings.Join(ch.addresses(), ", "), p.candidate.Key, coverage(p, plan, opts))
+	what = reason.New(reason.NewKeys, "key %s by `%s`, %s", strings.Join(ch.addresses(), ", "), p.candidate.Key, coverage(p, ch, plan, opts))
 	if p.perRoot && !opts.NoState {
 		if !slices.ContainsFunc(p.sites, func(s *pairedSite) bool { return s.HasInputs() }) {
 			// A user who reads no further must still see this.
@@ -33,6 +33,10 @@ func describe(s subject, p *pairing, ch change, plan movePlan, opts Options) (wh
 	} else if s.Replaces && opts.Update && !p.candidate.Tracks {
 		what = what.With("an edit now updates the object in place")
 	}
+	what = withProtection(what, p, ch)
+	if len(ch.guards) > 0 && minor < 4 {
+		minor, feature = 4, "the terraform_data guard of a module call needs (--no-protect needs none)"
+	}
 	most := 0
 	for _, blocks := range plan.blocks {
 		most = max(most, len(blocks))
@@ -40,7 +44,7 @@ func describe(s subject, p *pairing, ch change, plan movePlan, opts Options) (wh
 	if most > manyMoves {
 		what = what.With("warning: more than 1,000 moves (%d) make every plan slow, so remove them once they are applied everywhere", most)
 	}
-	if most == 0 && len(ch.fix.Triggers) == 0 {
+	if most == 0 && len(ch.fix.Triggers)+len(ch.guards) == 0 {
 		return what, nil
 	}
 	caution, refusal := checkVersion(s.Block.Module, p.deployments, minor, feature)
@@ -50,12 +54,37 @@ func describe(s subject, p *pairing, ch change, plan movePlan, opts Options) (wh
 	return what, refusal
 }
 
-func coverage(p *pairing, plan movePlan, opts Options) string {
+// withProtection says what stops a deployment that gets no moves, and what else that stops.
+func withProtection(what *reason.Reason, p *pairing, ch change) *reason.Reason {
+	if !ch.protected {
+		return what
+	}
+	if slices.ContainsFunc(ch.members, func(m member) bool { return m.block.Type == "resource" }) {
+		stopped := "any removal or replacement"
+		if len(ch.fix.Triggers) > 0 {
+			stopped += ", even by the trigger"
+		}
+		what = what.With("prevent_destroy protects a deployment that gets no moves, and stops %s, "+
+			"until you have applied the moves everywhere and run tf-fixkeys --finish", stopped)
+	}
+	if len(ch.guards) > 0 {
+		what = what.With("a guard (%s) protects a deployment that gets no moves, and stops any new or changed element, "+
+			"until you have applied the moves everywhere and run tf-fixkeys --finish", strings.Join(ch.guards, ", "))
+	}
+	if len(ch.guards) > 0 && p.perRoot && len(p.deployments.Paths) > 1 {
+		what = what.With("the guard cannot tell callers apart, so it misses one that gets no moves and has only the elements of another")
+	}
+	return what
+}
+
+func coverage(p *pairing, ch change, plan movePlan, opts Options) string {
 	switch {
 	case opts.NoState:
 		return "with no moves, as nothing is deployed"
 	case !slices.ContainsFunc(plan.migrations, func(m edit.Migration) bool { return len(m.Moves) > 0 }):
 		return "which needs no moves"
+	case !p.perRoot && ch.protected:
+		return "with moves that hold wherever the files that it reads are as they are here"
 	case !p.perRoot:
 		return "with moves that hold in every environment"
 	}

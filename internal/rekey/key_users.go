@@ -168,7 +168,7 @@ func (f *keyUsers) attribute(c keyedValue) {
 	case a.Name != "for_each" || c.form == keyList:
 		f.observe(c)
 	case a.Repeats():
-		f.members = append(f.members, member{b, c.mixed})
+		f.members = append(f.members, member{block: b, mixed: c.mixed})
 		f.bind(c, b.Uses(config.EachKey), b.Uses(config.EachValue))
 		for _, reference := range refs.References(f.module, b.Address()) {
 			f.follow(keyedValue{mixed: c.mixed}, reference)

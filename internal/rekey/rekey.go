@@ -19,6 +19,8 @@ type Options struct {
 	Update bool
 	// NoState says that nothing is deployed, so no moves are needed.
 	NoState bool
+	// NoProtect says that every deployment is known, so none needs protecting.
+	NoProtect bool
 	// Key returns the identity that the user chose for a block, or "".
 	Key func(*config.Block) string
 	// Writable reports whether the run may change a module's directory.
@@ -98,6 +100,12 @@ func attempt(s subject, old oldKeys, c Candidate, needsInput bool, opts Options)
 	if refusal != nil {
 		return none, refusal
 	}
+	// A guard lists the keys that the trial gave, and is then tried too.
+	if ch.guards = addGuards(s, p, ch, outcomes); len(ch.guards) > 0 {
+		if _, refusal := tryEdits(s, p, ch); refusal != nil {
+			return none, refusal
+		}
+	}
 	plan, refusal := planMoves(outcomes, old.deployments, existing, opts)
 	if refusal != nil {
 		return none, refusal
@@ -118,6 +126,9 @@ func attempt(s subject, old oldKeys, c Candidate, needsInput bool, opts Options)
 type change struct {
 	fix     *edit.Fix
 	members []member
+
+	protected bool     // a plan that gets no moves must stop
+	guards    []string // the resources that see to that for module calls
 }
 
 func (ch change) addresses() (addresses []string) {
@@ -128,7 +139,7 @@ func (ch change) addresses() (addresses []string) {
 }
 
 func editCode(s subject, p *pairing, opts Options) (ch change, refusal *reason.Reason) {
-	ch.fix = &edit.Fix{Class: edit.Rekey}
+	ch.fix, ch.protected = &edit.Fix{Class: edit.Rekey}, needsProtection(s, p, opts)
 	if s.Counted != nil {
 		ch.members, refusal = s.members, editCounted(ch.fix, s.Counted, p)
 	} else {
@@ -145,6 +156,9 @@ func editCode(s subject, p *pairing, opts Options) (ch change, refusal *reason.R
 		ch.fix.Claim(m.block.Span())
 	}
 	refusal = cmp.Or(checkDeferredReads(s, ch, p.deployments), renameImports(s, ch, p))
+	if refusal == nil && ch.fix.Class != edit.None {
+		refusal = editLifecycles(ch)
+	}
 	if refusal == nil && ch.fix.Class == edit.None {
 		return ch, &ch.fix.Reason // an edit fell in a JSON file
 	}

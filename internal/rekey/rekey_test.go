@@ -34,6 +34,7 @@ type example struct {
 
 	refusal reason.Code // "" if there is a fix
 	want    []string    // each is in the reason or in an edited file, whatever the spacing
+	lacks   []string    // and none of these is
 }
 
 func (x example) load(t *testing.T) (*config.View, *config.Module, rekey.Options) {
@@ -68,6 +69,11 @@ func (x example) check(t *testing.T, fix edit.Fix) {
 	for _, want := range x.want {
 		if !strings.Contains(withoutSpaces(got), withoutSpaces(want)) {
 			t.Errorf("want %s in:\n%s", want, got)
+		}
+	}
+	for _, unwanted := range x.lacks {
+		if strings.Contains(withoutSpaces(got), withoutSpaces(unwanted)) {
+			t.Errorf("want no %s in:\n%s", unwanted, got)
 		}
 	}
 }

@@ -40,6 +40,8 @@ type subject struct {
 type member struct {
 	block *config.Block
 	mixed bool // it has other keys too
+
+	replacedBy string // the instance of its new trigger, if it gets one
 }
 
 func newSubject(view *config.View, r Request) (subject, *reason.Reason) {

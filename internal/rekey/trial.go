@@ -75,6 +75,11 @@ func trySite(at *pairedSite, edited *eval.Instance, ch change) (outcome, *reason
 		}
 		o.triggers += len(keys)
 	}
+	for _, guard := range ch.guards {
+		if refusal := checkGuard(at, edited, guard); refusal != nil {
+			return o, refusal
+		}
+	}
 	return o, nil
 }
 

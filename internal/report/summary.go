@@ -16,20 +16,54 @@ var classes = []edit.Class{edit.Safe, edit.Rekey, edit.Unsafe, edit.None}
 // Summary prints the counts by rule and class, what was done, and what is left to do.
 func (p Printer) Summary(w io.Writer, r Run) error {
 	page := page{Printer: p}
-	total := "No findings"
-	if len(r.Findings) > 0 {
-		total = counted(len(r.Findings), "finding")
+	if r.Finish {
+		page.finished(r)
+	} else {
+		page.total(r)
+		page.counts(r.Findings)
+		page.done(r)
+		page.left(r)
+		page.unfinished(r.Unfinished)
+		page.roots(r)
 	}
-	page.line(p.paint(total+" in "+counted(r.Modules, "module")+".", color.Bold))
-	page.counts(r.Findings)
-	page.done(r)
-	page.left(r)
-	page.roots(r)
 	if len(r.Errors) > 0 {
 		page.line(p.paint(counted(len(r.Errors), "error")+": the run is incomplete.", color.FgRed, color.Bold))
 	}
 	_, err := io.WriteString(w, page.out.String())
 	return err
+}
+
+func (p *page) total(r Run) {
+	total := "No findings"
+	if len(r.Findings) > 0 {
+		total = counted(len(r.Findings), "finding")
+	}
+	p.line(p.paint(total+" in "+counted(r.Modules, "module")+".", color.Bold))
+}
+
+func (p *page) finished(r Run) {
+	switch files := counted(len(r.Changes), "file"); {
+	case r.Wrote:
+		p.line(p.paint("Removed the protection from "+files+".", color.FgGreen), " The moved blocks stay.")
+	case len(r.Changes) > 0:
+		p.line("Would remove the protection from ", files, ". Nothing was written.")
+	case len(r.Errors) == 0:
+		p.line("No protection to remove in ", counted(r.Modules, "module"), ".")
+	}
+}
+
+func (p *page) unfinished(dirs []string) {
+	if len(dirs) == 0 {
+		return
+	}
+	where := Escape(p.relative(dirs[0]))
+	if where == "." {
+		where = "this directory"
+	}
+	if len(dirs) > 1 {
+		where += " and " + counted(len(dirs)-1, "other module")
+	}
+	p.line("Unfinished migration in ", where, ": apply the moves everywhere, then run ", p.paint("tf-fixkeys --finish", color.Bold), ".")
 }
 
 func (p *page) counts(findings []edit.Finding) {

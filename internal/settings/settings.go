@@ -22,6 +22,7 @@ type File struct {
 	Rules, SkipRules []string
 	Exclude          []string // doublestar globs, relative to Dir
 	OnChange         string   // "replace", "update", or "" when not set
+	NoProtect        bool     // protect = false
 	Keys             []Key
 	Environments     []Environment
 }

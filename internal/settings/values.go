@@ -63,6 +63,14 @@ func (d *decoder) text(expr hcl.Expression) string {
 	return text
 }
 
+func (d *decoder) boolean(attr *hcl.Attribute) bool {
+	value, diags := attr.Expr.Value(nil)
+	if diags.HasErrors() || !value.RawEquals(cty.True) && !value.RawEquals(cty.False) {
+		d.failf(attr.Expr.Range(), "%s must be true or false", attr.Name)
+	}
+	return value.RawEquals(cty.True)
+}
+
 func (d *decoder) rule(expr hcl.Expression) string {
 	name := d.text(expr)
 	if !slices.Contains(d.rules, name) {

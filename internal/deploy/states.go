@@ -1,0 +1,65 @@
+package deploy
+
+import (
+	"slices"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/reason"
+)
+
+// HaveEveryState reports whether local backends have listed every state: each deployment has its
+// own from there, and no state there is left over. One that the user gave says nothing of others.
+func (all Deployments) HaveEveryState() bool {
+	if len(all.Known) == 0 || all.CheckKnown() != nil {
+		return false
+	}
+	owned := map[string]bool{}
+	for _, d := range all.Known {
+		if d.unusedWorkspace {
+			continue
+		}
+		if !d.OwnsState() || !d.Environment.localState || d.Environment.Unit != "" {
+			return false
+		}
+		owned[d.Environment.StatePath] = true
+	}
+	checked := map[*config.Module]bool{}
+	for _, d := range all.Known {
+		if !checked[d.Top] && !backendOf(d.Top).holdsOnly(owned) {
+			return false
+		}
+		checked[d.Top] = true
+	}
+	return true
+}
+
+// holdsOnly reports whether each workspace that holds anything has its state at one of some paths.
+func (b backend) holdsOnly(paths map[string]bool) bool {
+	workspaces, err := b.workspaces()
+	if err != nil || b.path == "" || b.workspaceDir == "" {
+		return false
+	}
+	for _, name := range append(workspaces, defaultWorkspace) {
+		var e Environment
+		e.Inputs.Workspace = name
+		if err := b.attach(&e, false); err != nil || e.Inputs.State != nil && !paths[e.StatePath] {
+			return false
+		}
+	}
+	return true
+}
+
+// WithState is the deployments of a module that have a state, also those that flags or settings
+// displace. It refuses if a state may be there and cannot be read.
+func (f *Finder) WithState(view *config.View, m *config.Module) (found Deployments, refusal *reason.Reason) {
+	hidesState := []reason.Code{reason.EnvironmentsUnreadable, reason.CallerUnreadable, reason.RootIsAlsoCalled}
+	for _, finder := range []*Finder{f, NewFinder(f.Graph, Flags{}, f.blocks), NewFinder(f.Graph, Flags{}, nil)} {
+		all := finder.Deployments(view, m)
+		if finder == f && all.incomplete != nil && slices.Contains(hidesState, all.incomplete.Code) {
+			return found, all.incomplete
+		}
+		found.module, found.Paths = m, all.Paths
+		found.Known = append(found.Known, slices.DeleteFunc(all.Known, func(d *Deployment) bool { return d.State() == nil })...)
+	}
+	return found, nil
+}

@@ -1,0 +1,103 @@
+package rekey
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/hclgen"
+	"tf-fixkeys/internal/moves"
+	"tf-fixkeys/internal/protect"
+	"tf-fixkeys/internal/reason"
+)
+
+// addGuards protects each module call that moves, and returns the addresses of the guards.
+func addGuards(s subject, p *pairing, ch change, outcomes []outcome) (guards []string) {
+	for _, m := range ch.members {
+		if !ch.protected || !m.block.IsCall() {
+			continue
+		}
+		covered, filtered := coveredPairs(m.block, outcomes)
+		var pairs string
+		switch {
+		case s.Counted != nil:
+			pairs = s.Counted.pairs(p.candidate.Key)
+		case filtered: // an element that the call has no instance for gets no move, and needs none
+			forEach := ch.fix.Render(m.block.Attr("for_each").Root().Span())
+			pairs = s.Origins[0].pairs(p.candidate, forEach)
+		default:
+			pairs = s.Origins[0].pairs(p.candidate, "")
+		}
+		name := hclgen.ResourceName(m.block.Module, "terraform_data", hclgen.Label(m.block)+"_moves")
+		ch.fix.Before(m.block.Lead(), protect.Guard(name, m.block, pairs, covered))
+		guards = append(guards, "terraform_data."+name)
+	}
+	return guards
+}
+
+// coveredPairs lists "OLD => NEW" for each instance that a call has anywhere. It is filtered if the
+// call lacks an instance for some element.
+func coveredPairs(call *config.Block, outcomes []outcome) (covered []string, filtered bool) {
+	pairs := map[moves.Pair]bool{}
+	for _, o := range outcomes {
+		b := o.blocks[slices.IndexFunc(o.blocks, func(b renamedBlock) bool { return b.Block == call })]
+		has := map[addrs.Key]bool{}
+		for _, key := range b.Keys {
+			has[key] = true
+		}
+		for _, pair := range b.Pairs {
+			if !has[pair.New] {
+				filtered = true
+			} else if pair.Old != addrs.NoKey {
+				pairs[pair] = true
+			}
+		}
+	}
+	inOrder := func(a, b moves.Pair) int { return cmp.Or(a.Old.Compare(b.Old), a.New.Compare(b.New)) }
+	for _, pair := range slices.SortedFunc(maps.Keys(pairs), inOrder) {
+		old, _ := addrs.ToStringKey(pair.Old.Value())
+		covered = append(covered, old.Text()+" => "+pair.New.Text())
+	}
+	return covered, filtered
+}
+
+// pairs is an expression that lists "POSITION => KEY".
+func (c *Counted) pairs(key string) string {
+	position := hclgen.Fresh(map[string]bool{c.Element: true}, "i", "position")
+	text := "${" + key + "}"
+	if _, isTemplate := parse(key).(*hclsyntax.TemplateExpr); isTemplate && strings.HasPrefix(key, `"`) {
+		text = key[1 : len(key)-1]
+	}
+	list := loopText("[", position+", "+c.Element, c.List.Text(), fmt.Sprintf(`"${%s} => %s"`, position, text), "", "]")
+	if c.Cond == "" {
+		return list
+	}
+	return c.Cond + " ? " + list + " : []"
+}
+
+// pairs is an expression that lists "OLD => NEW", for the new keys that a for_each has, or else for all.
+func (o Origin) pairs(c Candidate, forEach string) string {
+	filter := ""
+	if forEach != "" {
+		filter = "contains(" + loopText("[", "key, _", forEach, "key", "", "]") + ", tostring(new))"
+	}
+	return loopText("[", "old, new", o.newKeys(c), `"${old} => ${new}"`, filter, "]")
+}
+
+// checkGuard refuses unless a guard has no instance at a site that the moves cover. If the old keys
+// are not known until apply, it would fail the very plans that the re-key is meant to repair.
+func checkGuard(at *pairedSite, edited *eval.Instance, guard string) *reason.Reason {
+	if keys, err := edited.Keys(edited.Module.Block(guard)); err != nil || len(keys) > 0 {
+		return cannotProtect("a module call has no lifecycle block, and a guard on its old keys would not plan in %s (%v)",
+			at, cmp.Or(err, errors.New("it does not give the keys that are moved")))
+	}
+	return nil
+}

@@ -1,0 +1,126 @@
+package rekey
+
+import (
+	"slices"
+	"strings"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/reason"
+	"tf-fixkeys/internal/refs"
+)
+
+// needsProtection reports whether a deployment that nobody saw could have keys that get no moves.
+func needsProtection(s subject, p *pairing, opts Options) bool {
+	if opts.NoState || opts.NoProtect || !p.perRoot && !readsFiles(s, p.candidate) {
+		return false
+	}
+	return !p.deployments.HaveEveryState() || !statesConfirm(s, p)
+}
+
+// readsFiles reports whether the keys may come from a file. Even one in the module's directory can
+// differ between deployments: a pipeline may render it, and Terragrunt copies a unit's files over it.
+func readsFiles(s subject, c Candidate) bool {
+	if slices.ContainsFunc(refs.TakesPath, func(name string) bool { return strings.Contains(c.Key, name+"(") }) {
+		return true
+	}
+	x := &excerpt{module: s.Block.Module, blocks: map[*config.Block]bool{}, locals: map[*config.Attr]bool{}}
+	x.addNamedIn(c.Key)
+	for _, o := range s.Origins {
+		x.expressions = append(x.expressions, o.Node.Attr.Root())
+	}
+	if s.Counted != nil {
+		x.expressions = append(x.expressions, s.Counted.List, s.Block.Attr("count").Root())
+	}
+	return mayReadFile(x.expressions)
+}
+
+// mayReadFile takes it that a module call does, since its code is not looked into.
+func mayReadFile(start []*config.Node) bool {
+	expressions := slices.Clone(start)
+	for n := range (refs.Tracer{}).Dependencies(start...) {
+		if ref := n.Ref(); ref.Kind == config.Call {
+			return true
+		} else if local := n.Module().Local(ref.Name); ref.Kind == config.Local && local != nil {
+			expressions = append(expressions, local.Root())
+		} else if b := n.Target(); b != nil && b.IsResource() {
+			expressions = append(expressions, refs.Arguments(b)...)
+		}
+	}
+	for _, expression := range expressions {
+		for n := range expression.All() {
+			if refs.TakesPath.Has(n.Function()) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// statesConfirm reports whether each state was applied with the known values. checkState has shown
+// that for keys that name their element. But [0] and [1] are the keys of any list of two, so there
+// the arguments must agree too, and those of a module call are not in state.
+func statesConfirm(s subject, p *pairing) bool {
+	if !s.Positional {
+		return true
+	}
+	for _, d := range p.deployments.Known {
+		sites, _ := d.Sites(s.view)
+		for _, at := range sites {
+			for _, m := range s.members {
+				if d.OwnsState() && (m.block.IsCall() || at.Applied == nil || !argumentsAgree(at.Instance, at.Applied, m.block)) {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
+// argumentsAgree reports whether state has the configured text in each argument of each instance.
+// It takes one argument, at least, that has a text.
+func argumentsAgree(configured, applied *eval.Instance, b *config.Block) bool {
+	keys, _ := configured.Keys(b)
+	for _, key := range keys {
+		compared := false
+		for _, a := range b.Attrs {
+			if a.Repeats() || a.TakesAddresses() {
+				continue
+			}
+			argument := parse(addrs.Root.Block(b.Address()).Instance(key).String() + "." + a.Name)
+			want, _ := configured.Value(argument)
+			got, _ := applied.Value(argument)
+			if text, isText := addrs.ToStringKey(want); isText {
+				if held, _ := addrs.ToStringKey(got); held != text {
+					return false
+				}
+				compared = compared || !a.Root().IsClosed()
+			}
+		}
+		if !compared {
+			return false
+		}
+	}
+	return true
+}
+
+// editLifecycles names the triggers, and protects each managed resource that moves. A trigger of an
+// earlier re-key is no object to lose.
+func editLifecycles(ch change) *reason.Reason {
+	for _, m := range ch.members {
+		protected := ch.protected && m.block.Type == "resource" && !isTrigger(m.block)
+		if ch.protected && m.block.Type != "data" && m.block.File.JSON() {
+			return cannotProtect("%s is declared in %s, and JSON files are never edited", m.block.Address(), m.block.File.Name)
+		}
+		if refusal := editLifecycle(ch.fix, m, protected); refusal != nil {
+			return refusal
+		}
+	}
+	return nil
+}
+
+func cannotProtect(format string, args ...any) *reason.Reason {
+	return reason.New(reason.CannotProtect, "a deployment that gets no moves could not be kept from destroying its objects: "+format, args...).
+		Then("make sure that every deployment is listed, and pass --no-protect")
+}
