@@ -42,6 +42,8 @@ type deployment struct {
 	Flags     []string `hcl:"flags,optional"`
 	Bootstrap []string `hcl:"bootstrap,optional"`
 	Addresses []string `hcl:"addresses,optional"`
+	Unseen    bool     `hcl:"unseen,optional"`
+	Stops     string   `hcl:"stops,optional"`
 }
 
 type probe struct {

@@ -6,7 +6,9 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,6 +24,7 @@ var (
 	sampleCount = flag.Int("samples", 40, "how many configurations TestDifferential generates")
 	firstSeed   = flag.Int("seed", 1, "the seed of the first; each next one has the next seed")
 	failuresDir = flag.String("failures", "", "a directory in which to save each failing configuration as a case")
+	unprotected = flag.Bool("unprotected", false, "pass --no-protect, with which TestDifferential must fail")
 )
 
 // batchSize weighs the cost of starting an engine against that of an apply, which is quadratic.
@@ -32,7 +35,11 @@ func TestDifferential(t *testing.T) {
 	enginetest.Find(t)
 	var samples []*testCase
 	for seed := *firstSeed; seed < *firstSeed+*sampleCount; seed++ {
-		samples = append(samples, must(parseCase(fmt.Sprint("sample", seed), txtar.Parse([]byte(configurations.Example(seed))))))
+		sample := must(parseCase(fmt.Sprint("sample", seed), txtar.Parse([]byte(configurations.Example(seed)))))
+		if *unprotected {
+			sample.Args = append(sample.Args, "--no-protect")
+		}
+		samples = append(samples, sample)
 	}
 	count := &tally{rules: map[string]int{}}
 	t.Cleanup(func() {
@@ -97,8 +104,8 @@ func isolate(t *testing.T, c *testCase, count *tally) {
 // migrateTogether has the engine see every deployment as a module call of one root, while the
 // command sees each sample on its own. It returns the command's reports.
 func migrateTogether(t *testing.T, batch []*testCase) (reports []string, err error) {
-	s := newSite(t, combine(batch))
-	if err := s.deploy(); err != nil {
+	s, unseen := newSite(t, combine(batch, false)), newSite(t, combine(batch, true))
+	if err := errors.Join(s.deploy(), unseen.deploy()); err != nil {
 		return nil, err
 	}
 	after, state := tree{}, s.state(0)
@@ -108,13 +115,40 @@ func migrateTogether(t *testing.T, batch []*testCase) (reports []string, err err
 			own = stateOfCall(state, "module."+c.name+"_0")
 		}
 		files, report, failure := c.checkout(t, own).rewrite("--format", "json")
+		if failure == nil && files.isProtected() {
+			failure = c.checkFinish(t, files, own)
+		}
 		if failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", c.name, failure))
 		}
 		maps.Copy(after, files.under(c.name))
 		reports = append(reports, report)
 	}
-	return reports, errors.Join(err, s.judge(after))
+	return reports, errors.Join(err, s.judge(t, after), unseen.judgeEachUnseen(after))
+}
+
+// judgeEachUnseen plans the unseen deployments of a batch. An error would excuse them all, so each
+// sample that gives one gets its original files back, until the plan of the others is complete.
+func (s *site) judgeEachUnseen(after tree) error {
+	after.write(s.dir())
+	restored := map[string]bool{}
+	for {
+		p, err := s.run(0, "plan")
+		if err == nil {
+			return p.destructions()
+		}
+		before := len(restored)
+		for _, name := range sampleName.FindAllString(err.Error(), -1) {
+			restored[name] = true
+			check(os.RemoveAll(filepath.Join(s.dir(), name)))
+			own := maps.Clone(s.files)
+			maps.DeleteFunc(own, func(file, _ string) bool { return !strings.HasPrefix(file, name+"/") })
+			own.write(s.dir())
+		}
+		if len(restored) == before {
+			return err
+		}
+	}
 }
 
 func (files tree) under(dir string) tree {
@@ -125,12 +159,16 @@ func (files tree) under(dir string) tree {
 	return moved
 }
 
-// combine relies on a tfvars file having the syntax of a module call's arguments.
-func combine(batch []*testCase) *testCase {
-	all := &testCase{AddsTriggers: true, Deployments: []deployment{{}}, files: tree{}}
+// combine relies on a tfvars file having the syntax of a module call's arguments. It takes either
+// the deployments that are unseen, or the others.
+func combine(batch []*testCase, unseen bool) *testCase {
+	all := &testCase{AddsTriggers: true, Deployments: []deployment{{}}, files: tree{"main.tf": ""}}
 	for _, c := range batch {
 		maps.Copy(all.files, c.files.under(c.name))
 		for i, d := range c.Deployments {
+			if d.Unseen != unseen {
+				continue
+			}
 			call, values := fmt.Sprint(c.name, "_", i), "terraform.tfvars"
 			if len(d.Flags) > 0 {
 				values = strings.TrimPrefix(d.Flags[0], "-var-file=")

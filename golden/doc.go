@@ -16,6 +16,8 @@
 //	  flags     = ["-var-file=a.tfvars"]
 //	  bootstrap = ["-target=a.b"]    # flags of a first apply, for an original that fails
 //	  addresses = ["a.b[\"web\"]"]   # what the plan must move or create
+//	  unseen    = true               # it gets no moves: its plan may fail or update, but not destroy
+//	  stops     = "cannot be"        # the error that the plan of an unseen one must give
 //	}
 //
 //	probe {                          # a plan of the first deployment that must work afterwards
@@ -23,6 +25,9 @@
 //	  failed_with = "Invalid index"  # its error before the rewrite
 //	  replaces    = []               # all that it destroys, once the migration is applied
 //	}
+//
+// A result that is protected is applied and given to --finish before any probe, and what --finish
+// leaves must be what --no-protect writes.
 //
 // Its files are the configuration, except those under want/, which "make golden" writes: the
 // findings, their reason codes, the diff and, for a case that reads state, a state to use where

@@ -78,6 +78,23 @@ func (d *draft) otherRows(first []row) []row {
 	return rows
 }
 
+// unseenRows is what an environment has that gets no moves. Where there are several callers it is
+// never the same elements in another order: a guard cannot tell that from another caller's.
+func (l *layout) unseenRows() []row {
+	rows := slices.Clone(l.rows)
+	switch kind := pick(l.draft, "renamed", "renamed", "edited", "inserted", "swapped"); {
+	case kind == "edited":
+		rows[1].port += 4000
+	case kind == "inserted":
+		rows = slices.Insert(rows, 1, row{`"unseen"`, 5, true})
+	case kind == "swapped" && slices.Equal(l.callers, []string{""}):
+		rows[0], rows[1] = rows[1], rows[0]
+	default:
+		rows[1] = row{`"unseen"`, 5, true}
+	}
+	return rows
+}
+
 // layout puts a drafted module into a tree.
 type layout struct {
 	*draft
@@ -134,6 +151,9 @@ func (l *layout) archive() string {
 	main := l.place(roots)
 	for _, root := range roots {
 		l.root(root, main, len(roots) == 1 && !l.needState)
+	}
+	if l.rekeys {
+		l.deployment(roots[0], "unseen.values", l.values(l.unseenRows(), true), "unseen = true")
 	}
 	archive := &txtar.Archive{Comment: hclwrite.Format([]byte(strings.Join(l.header, "\n")))}
 	for _, name := range l.files.names() {
@@ -196,8 +216,8 @@ func (l *layout) root(dir, main string, mayHaveSeveral bool) {
 	}
 }
 
-func (l *layout) deployment(root, varFile, values string) {
-	lines := []string{fmt.Sprintf("root = %q", root)}
+func (l *layout) deployment(root, varFile, values string, settings ...string) {
+	lines := append([]string{fmt.Sprintf("root = %q", root)}, settings...)
 	if varFile != "" {
 		l.files[path.Join(root, varFile)] = values
 		lines = append(lines, fmt.Sprintf(`flags = ["-var-file=%s"]`, varFile))

@@ -40,6 +40,11 @@ func TestGolden(t *testing.T) {
 			if d := cmp.Diff(patched(t, c.files, diff), after); d != "" {
 				t.Errorf("a real run does not write what --dry-run shows (-shown +written):\n%s", d)
 			}
+			if after.isProtected() {
+				if err := c.checkFinish(t, after, c.want["state"]); err != nil {
+					t.Error(err)
+				}
+			}
 		})
 	}
 }

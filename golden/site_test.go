@@ -121,15 +121,18 @@ func (s *site) migrate(t testing.TB, flags ...string) (string, error) {
 	if err != nil || maps.Equal(after, s.files) {
 		return stdout, err
 	}
-	return stdout, s.judge(after)
+	return stdout, s.judge(t, after)
 }
 
 // judge plans the rewritten files against what was deployed.
-func (s *site) judge(after tree) error {
+func (s *site) judge(t testing.TB, after tree) error {
 	after.write(s.dir())
 	var faults []error
 	for i := range s.Deployments {
 		faults = append(faults, s.judgePlan(i))
+	}
+	if len(s.Probes) > 0 && after.isProtected() {
+		faults = append(faults, s.finish(t, after))
 	}
 	for _, p := range s.Probes {
 		faults = append(faults, s.judgeProbe(p))
@@ -138,6 +141,9 @@ func (s *site) judge(after tree) error {
 }
 
 func (s *site) judgePlan(i int) error {
+	if s.Deployments[i].Unseen {
+		return s.judgeUnseen(i)
+	}
 	p, err := s.run(i, "plan")
 	if err != nil {
 		return err
