@@ -45,7 +45,7 @@ type Finder struct {
 	roots        sync.Map // directory → func() ([]Environment, error)
 	variablesOf  sync.Map // tfvars file → func() []string
 	repositories sync.Map // top → *git.Repository
-	hiddenFiles  func() []string
+	loose        func() looseFiles
 
 	mu    sync.Mutex // Terragrunt files are evaluated lazily, by one goroutine at a time
 	units *units
@@ -53,7 +53,7 @@ type Finder struct {
 
 // NewFinder takes flags that Resolve has completed, and the environment blocks of the settings.
 func NewFinder(graph *Graph, flags Flags, blocks []settings.Environment) *Finder {
-	return &Finder{Graph: graph, flags: flags, blocks: blocks, hiddenFiles: sync.OnceValue(func() []string { return listHidden(graph.tree) })}
+	return &Finder{Graph: graph, flags: flags, blocks: blocks, loose: sync.OnceValue(func() looseFiles { return findLooseFiles(graph.tree) })}
 }
 
 // repository is the git work tree that holds a directory.

@@ -1,7 +1,6 @@
 package deploy
 
 import (
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,7 +15,7 @@ func (f *Finder) otherCallers(modules, variables []string) (signs Signs) {
 		src, _ := config.ReadFile(path)
 		return !isSample(filepath.Dir(path), modules[0]) && len(common(config.LocalCallees(filepath.Dir(path), src), modules)) > 0
 	}
-	for _, path := range slices.Concat(f.tree.Others(), f.hiddenFiles()) {
+	for _, path := range f.loose().callers {
 		switch name := filepath.Base(path); {
 		case strings.HasSuffix(name, ".tfcomponent.hcl") || strings.HasSuffix(name, ".tfstack.hcl"):
 			if calls(path) {
@@ -78,24 +77,4 @@ func (f *Finder) absentCallers(top string, modules, variables []string) (signs S
 		}
 	}
 	return signs
-}
-
-// toolDirectories hold what tools generate, download or copy.
-var toolDirectories = []string{".git", ".terraform", ".terragrunt-cache", ".terragrunt-stack", ".external_modules", ".venv", ".history", "node_modules"}
-
-// listHidden lists the files in dot-directories that may describe a deployment.
-func listHidden(tree *config.Tree) (paths []string) {
-	for _, dir := range tree.Hidden() {
-		_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error { // what cannot be read is skipped
-			switch name := filepath.Base(path); {
-			case err != nil:
-			case entry.IsDir() && (slices.Contains(toolDirectories, name) || strings.HasPrefix(name, ".terraform") || isRepository(path)):
-				return fs.SkipDir
-			case !entry.IsDir() && (config.IsConfigFile(name) || config.DescribesDeployment(name) || name == unitFile):
-				paths = append(paths, path)
-			}
-			return nil
-		})
-	}
-	return paths
 }

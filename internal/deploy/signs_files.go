@@ -60,7 +60,7 @@ func variablesIn(path string) []string {
 	if values, err := decodeTfvars(path, src); err == nil {
 		return slices.Collect(maps.Keys(values))
 	}
-	return strings.FieldsFunc(string(src), func(c rune) bool { return strings.ContainsRune(" \t\r\n=:\",{", c) })
+	return slices.Collect(maps.Keys(namesIn(src)))
 }
 
 // layered finds files that were each taken as an environment, and that give other keys if they are
@@ -94,10 +94,17 @@ func (r rootFiles) layered() (signs Signs) {
 
 // strays finds the tfvars files that set a needed variable, and that no environment uses.
 func (r rootFiles) strays() (signs Signs) {
-	for _, path := range r.candidates(isTfvars) {
-		isUsed := func(e Environment) bool { return slices.ContainsFunc(e.VarFiles, sameFile(path)) }
-		auto, _ := autoFiles(r.root.Dir)
-		if len(r.sets(path)) > 0 && !slices.ContainsFunc(r.environments, isUsed) && !slices.ContainsFunc(auto, sameFile(path)) && !r.isAnothers(path) {
+	var paths []string
+	for _, name := range r.needed {
+		paths = append(paths, r.loose().byWord[name]...)
+	}
+	slices.Sort(paths)
+	used, _ := autoFiles(r.root.Dir)
+	for _, e := range r.environments {
+		used = append(used, e.VarFiles...)
+	}
+	for _, path := range slices.Compact(paths) {
+		if !slices.Contains(used, path) && r.mayBeOwn(path) && len(r.sets(path)) > 0 && !slices.ContainsFunc(used, sameFile(path)) && !r.isAnothers(path) {
 			signs = append(signs, r.sign(path, fmt.Sprintf("sets var.%s, which the keys need, and may be passed to %s", r.sets(path)[0], r.name()), path))
 		}
 	}
@@ -112,12 +119,10 @@ func sameFile(path string) func(other string) bool {
 	}
 }
 
-// candidates lists the files of one kind that are no sample, and not of another stage than the root.
-func (r rootFiles) candidates(isKind func(path string) bool) []string {
-	return slices.DeleteFunc(slices.Concat(r.tree.Others(), r.hiddenFiles()), func(path string) bool {
-		return !isKind(path) || isSampleFile(path) || isSample(filepath.Dir(path), r.root.Dir) ||
-			inOtherStages(r.root.Relative(path), r.root.Relative(r.root.Dir)) || inOtherRepositories(filepath.Dir(path), r.root.Dir)
-	})
+// mayBeOwn reports whether a file is no sample, and not of another stage than the root.
+func (r rootFiles) mayBeOwn(path string) bool {
+	return !isSampleFile(path) && !isSample(filepath.Dir(path), r.root.Dir) &&
+		!inOtherStages(r.root.Relative(path), r.root.Relative(r.root.Dir)) && !inOtherRepositories(filepath.Dir(path), r.root.Dir)
 }
 
 // inOtherRepositories is for a directory of checkouts. A submodule is part of the repository around it.
@@ -180,7 +185,7 @@ func (r rootFiles) backends() (signs Signs) {
 	if _, declared := backendBlock(r.root); !declared {
 		return nil
 	}
-	files := slices.DeleteFunc(r.candidates(func(path string) bool { return filepath.Ext(path) == ".tfbackend" }), r.isAnothers)
+	files := slices.DeleteFunc(slices.Clone(r.loose().backends), func(path string) bool { return !r.mayBeOwn(path) || r.isAnothers(path) })
 	for _, path := range files {
 		// What all the files have in their paths tells none of them apart.
 		own := slices.DeleteFunc(wordsOf(r.root.Relative(path)), func(word string) bool {

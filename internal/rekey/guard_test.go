@@ -5,6 +5,7 @@ import (
 
 	"tf-fixkeys/internal/config/configtest"
 	"tf-fixkeys/internal/deploy"
+	"tf-fixkeys/internal/eval"
 )
 
 // No known input gives such a guard, which would fail the plan of a deployment that has its moves.
@@ -14,7 +15,7 @@ resource "terraform_data" "moves" {
   for_each = setsubtract(["0 => a", "1 => b"], ["0 => a"])
 }
 `)
-	at := &pairedSite{site: site{Site: deploy.Everywhere(view, m)}}
+	at := &pairedSite{site: site{Site: deploy.Site{Instance: eval.Standalone(view, m, eval.Inputs{})}}}
 	if checkGuard(at, at.Instance, "terraform_data.moves") == nil {
 		t.Error("the guard was accepted")
 	}

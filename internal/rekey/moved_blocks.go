@@ -66,34 +66,49 @@ func (existing existingMoves) moveACall(path deploy.CallPath) bool {
 type movePlan struct {
 	blocks     map[*config.Module][]addrs.Move
 	migrations []edit.Migration
+	inModule   bool // the blocks serve every caller
 }
 
 // planMoves puts the moves in the module itself if they hold everywhere, and else in each root.
-func planMoves(outcomes []outcome, deployments deploy.Deployments, existing existingMoves, opts Options) (movePlan, *reason.Reason) {
+// A guard lets through every caller with the elements that it lists, so its moves go in the module
+// too, unless the callers conflict.
+func planMoves(outcomes []outcome, p *pairing, ch change, existing existingMoves, opts Options) (movePlan, *reason.Reason) {
+	if p.perRoot && len(ch.guards) > 0 {
+		if plan, refusal := placeMoves(outcomes, true, p.deployments, existing, opts); refusal == nil {
+			return plan, nil
+		}
+	}
+	return placeMoves(outcomes, !p.perRoot, p.deployments, existing, opts)
+}
+
+func placeMoves(outcomes []outcome, inModule bool, deployments deploy.Deployments, existing existingMoves, opts Options) (movePlan, *reason.Reason) {
 	type target struct {
 		home    *config.Module
 		address addrs.Block
 	}
-	plan := movePlan{blocks: map[*config.Module][]addrs.Move{}}
+	plan := movePlan{blocks: map[*config.Module][]addrs.Move{}, inModule: inModule}
 	var targets []target
 	histories, renamings := map[target]moves.History{}, map[target][]moves.Renaming{}
 	for _, o := range outcomes {
-		path, module := o.site.Path(), o.site.Instance.Address
 		migration := plan.migrationOf(o.site.Site)
 		migration.Triggers += o.triggers
 		if opts.NoState {
 			continue
 		}
 		for _, b := range o.blocks {
-			if refusal := checkCallers(o.site, b, deployments, existing); refusal != nil {
-				return plan, refusal
+			path, module := o.site.Path(), o.site.Instance.Address
+			migration.Moves = append(migration.Moves, b.Moves(module.Block(b.Address()))...)
+			if inModule {
+				if refusal := checkCallers(b, deployments, existing); refusal != nil {
+					return plan, refusal
+				}
+				path, module = deployments.Paths[0], addrs.Root
 			}
 			t := target{path.Top, module.Block(b.Address())}
 			if renamings[t] == nil {
 				targets, histories[t] = append(targets, t), existing.history(path, b.Block, module)
 			}
 			renamings[t] = append(renamings[t], b.Renaming)
-			migration.Moves = append(migration.Moves, b.Moves(t.address)...)
 		}
 	}
 	slices.SortStableFunc(targets, func(a, b target) int { return cmp.Compare(a.address.String(), b.address.String()) })
@@ -107,10 +122,10 @@ func planMoves(outcomes []outcome, deployments deploy.Deployments, existing exis
 	return plan, nil
 }
 
-// checkCallers compares moves that hold everywhere with those of every caller, deployed or not.
-func checkCallers(at *pairedSite, b renamedBlock, deployments deploy.Deployments, existing existingMoves) (refusal *reason.Reason) {
+// checkCallers compares moves in the module with those of every caller, deployed or not.
+func checkCallers(b renamedBlock, deployments deploy.Deployments, existing existingMoves) (refusal *reason.Reason) {
 	for _, path := range deployments.Paths {
-		if at.Deployment == nil && len(path.Calls) > 0 {
+		if len(path.Calls) > 0 {
 			refusal = cmp.Or(refusal, b.CheckCaller(existing[path.Top], b.Module.Relative(path.Top.Dir), path.Address().Block(b.Address())))
 		}
 	}
@@ -151,6 +166,8 @@ func (plan movePlan) environmentsOf(home *config.Module) string {
 	for _, m := range plan.migrations {
 		if m.Root == home.Dir {
 			names = append(names, m.Environment)
+		} else if plan.inModule {
+			names = append(names, home.Relative(m.Root)+" with "+m.Environment)
 		}
 	}
 	return strings.NewReplacer("\n", " ", "\r", " ").Replace(strings.Join(names, ", "))

@@ -106,7 +106,7 @@ func attempt(s subject, old oldKeys, c Candidate, needsInput bool, opts Options)
 			return none, refusal
 		}
 	}
-	plan, refusal := planMoves(outcomes, old.deployments, existing, opts)
+	plan, refusal := planMoves(outcomes, p, ch, existing, opts)
 	if refusal != nil {
 		return none, refusal
 	}
