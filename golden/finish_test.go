@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -38,6 +39,11 @@ func (c *testCase) checkFinish(t testing.TB, protected tree, state string) error
 		return err
 	}
 	want, _, err := c.checkout(t, state).rewrite("--no-protect")
+	if protected.contains("No moved block covers") { // a guard draws the moves into its module
+		isMoves := func(name, _ string) bool { return path.Base(name) == "moved.tf" }
+		maps.DeleteFunc(want, isMoves)
+		maps.DeleteFunc(got, isMoves)
+	}
 	if d := cmp.Diff(want, got); err == nil && d != "" {
 		return errors.New("--finish does not leave what --no-protect writes (-unprotected +finished):\n" + d)
 	}
