@@ -34,8 +34,8 @@ func Under(path, dir string) bool {
 	return ok && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1]))
 }
 
-// resolve leaves a path that does not exist as it is.
-func resolve(path string) string {
+// Resolve follows symlinks. It leaves a path that does not exist as it is.
+func Resolve(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}

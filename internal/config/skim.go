@@ -84,5 +84,5 @@ func (t *Tree) sourceDir(caller, source string) string {
 	if t.dirs[dir] != nil {
 		return dir // the walk came by no symlink
 	}
-	return resolve(dir)
+	return Resolve(dir)
 }

@@ -31,7 +31,7 @@ func localSources(src []byte) []string { return sourcesLike(localSource, src) }
 // LocalCallees lists the directories that the sources in a file of dir may name.
 func LocalCallees(dir string, src []byte) (callees []string) {
 	for _, source := range localSources(src) {
-		callees = append(callees, resolve(Absolute(dir, strings.ReplaceAll(source, `\`, "/"))))
+		callees = append(callees, Resolve(Absolute(dir, strings.ReplaceAll(source, `\`, "/"))))
 	}
 	return callees
 }

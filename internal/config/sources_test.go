@@ -11,7 +11,7 @@ import (
 )
 
 func TestCallersThatAreEasyToMiss(t *testing.T) {
-	top := resolve(t.TempDir())
+	top := Resolve(t.TempDir())
 	callee := filepath.Join(top, "m")
 	call := func(source string) string { return "module \"m\" {\n  source = \"" + source + "\"\n}\n" }
 	for dir, src := range map[string]string{

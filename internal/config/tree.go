@@ -112,7 +112,7 @@ func (t *Tree) walk(path string, walked map[string]bool, workers *errgroup.Group
 			t.settings = append(t.settings, filepath.Join(path, name))
 		case e.IsDir() && name[0] == '.':
 			t.hidden = append(t.hidden, filepath.Join(path, name))
-		case DescribesDeployment(name):
+		case !e.IsDir() && !IsConfigFile(name) && DescribesDeployment(filepath.Join(path, name)):
 			t.others = append(t.others, filepath.Join(path, name))
 		}
 	}
@@ -129,7 +129,7 @@ func listDir(path string, entries []fs.DirEntry, err error) *Dir {
 		}
 		d.Names = append(d.Names, e.Name())
 		if e.Type()&fs.ModeSymlink != 0 {
-			d.links[e.Name()] = resolve(filepath.Join(path, e.Name()))
+			d.links[e.Name()] = Resolve(filepath.Join(path, e.Name()))
 		}
 	}
 	return d
@@ -180,7 +180,7 @@ func (t *Tree) Settings() []string { return t.settings }
 // Units lists the terragrunt.hcl files, their JSON forms, and the terragrunt.stack.hcl files.
 func (t *Tree) Units() []string { return t.units }
 
-// Others lists the files whose names pass DescribesDeployment.
+// Others lists the files that pass DescribesDeployment.
 func (t *Tree) Others() []string { return t.others }
 
 // Hidden lists the directories that are not indexed because their names start with a dot.
@@ -188,10 +188,14 @@ func (t *Tree) Hidden() []string {
 	return slices.DeleteFunc(slices.Clone(t.hidden), func(dir string) bool { return t.dirs[dir] != nil })
 }
 
-// DescribesDeployment recognises the names of tfvars files, backend settings and the files of Stacks.
-func DescribesDeployment(name string) bool {
-	suffixes := []string{".tfvars", ".tfvars.json", ".tfbackend", ".tfcomponent.hcl", ".tfstack.hcl"}
-	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+// DescribesDeployment recognises tfvars files and their templates, backend settings and the files of Stacks.
+func DescribesDeployment(path string) bool {
+	name, ext := filepath.Base(path), filepath.Ext(path)
+	if ext == ".conf" || ext == ".config" || ext == ".hcl" {
+		isBackend := strings.Contains(name, "backend") || strings.HasPrefix(filepath.Base(filepath.Dir(path)), "backend")
+		return isBackend && name[0] != '.' && name != "terragrunt.hcl" || strings.HasSuffix(name, ".tfcomponent.hcl") || strings.HasSuffix(name, ".tfstack.hcl")
+	}
+	return ext == ".tfbackend" || strings.Contains(name+".", ".tfvars.")
 }
 
 // TopOf is the indexed directory that holds dir, or else dir itself.

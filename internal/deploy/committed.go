@@ -10,6 +10,7 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/git"
 )
 
 // Versions is one instance of a module as the last commit has it, and as it is on disk.
@@ -28,27 +29,41 @@ type Uncommitted struct {
 // Uncommitted compares a deployment with the last commit, or with nil the module by itself. The
 // keys must have been evaluated, since only what they read counts.
 func (all Deployments) Uncommitted(dialect config.Dialect, d *Deployment) (u Uncommitted) {
-	repository := all.finder.repository(all.module.Dir)
 	edited, earlier := all.finder.snapshot.View(dialect), map[string][]byte{}
 	reads, before := all.reads, Deployment{}
 	if d != nil {
 		reads, before = d.reads, *d
 		before.reads, before.Environment.Inputs.Vars = nil, maps.Clone(d.Environment.Inputs.Vars)
 	}
-	if len(repository.Changed()) == 0 || d != nil && !repository.HasCommitted(cmp.Or(d.Environment.Unit, d.Top.Dir)) || !repository.HasCommitted(all.module.Dir) {
+	values, homes := map[string]string{}, []string{all.module.Dir} // each tfvars file under the path that it links to
+	if d != nil {
+		e := d.Environment
+		auto, _ := autoFiles(e.Root, cmp.Or(e.Unit, e.Root))
+		for _, path := range slices.Concat(auto, e.VarFiles) {
+			values[config.Resolve(path)] = path
+		}
+		homes = append(homes, cmp.Or(e.Unit, e.Root))
+	}
+	paths := map[string]bool{}
+	for path := range reads.Paths {
+		paths[path], paths[config.Resolve(path)] = true, true
+	}
+	changed := all.finder.changedAround(slices.Concat(homes, slices.Collect(maps.Keys(values)), slices.Collect(maps.Keys(paths))))
+	if len(changed) == 0 || slices.ContainsFunc(homes, func(dir string) bool { return !all.finder.repository(dir).HasCommitted(dir) }) {
 		return u // a new module or environment has no earlier keys
 	}
-	for _, path := range repository.Changed() {
-		switch dir := filepath.Dir(path); {
-		case reads.Paths[path] || matchesAny(reads.Paths, path):
+	isInReach := func(dir string) bool { return dir == all.module.Dir || d != nil && d.passesThrough(dir) }
+	for _, path := range changed {
+		committed := func() []byte { return all.finder.repository(filepath.Dir(path)).Committed(path) }
+		switch {
+		case paths[path] || matchesAny(paths, path):
 			u.Opaque = path
-		case config.IsConfigFile(filepath.Base(path)) && (dir == all.module.Dir || d != nil && d.passesThrough(dir)):
-			u.Files, earlier[path] = append(u.Files, path), repository.Committed(path)
-		case d == nil:
+		case config.IsConfigFile(filepath.Base(path)) && slices.ContainsFunc(all.finder.tree.Holders(path), isInReach):
+			u.Files, earlier[path] = append(u.Files, path), committed()
 		// A new file that must be passed is a new environment.
-		case d.Environment.autoLoads(path) || slices.Contains(d.Environment.VarFiles, path) && repository.Committed(path) != nil:
+		case values[path] != "" && (loadsByItself(values[path]) || committed() != nil):
 			u.Files = append(u.Files, path)
-			before.Environment.revert(path, repository.Committed(path))
+			before.Environment.revert(values[path], committed())
 		}
 	}
 	if u.Files == nil {
@@ -69,6 +84,18 @@ func (all Deployments) Uncommitted(dialect config.Dialect, d *Deployment) (u Unc
 	return u
 }
 
+// changedAround lists the uncommitted files of each repository or submodule that holds one of some paths.
+func (f *Finder) changedAround(paths []string) (changed []string) {
+	asked := map[*git.Repository]bool{}
+	for _, path := range paths {
+		if r := f.repository(path); !asked[r] {
+			asked[r], changed = true, append(changed, r.Changed()...)
+		}
+	}
+	slices.Sort(changed)
+	return changed
+}
+
 func matchesAny(patterns map[string]bool, path string) bool {
 	for pattern := range patterns {
 		if doublestar.PathMatchUnvalidated(pattern, path) {
@@ -81,10 +108,6 @@ func matchesAny(patterns map[string]bool, path string) bool {
 // passesThrough reports whether a module may give the deployment values: it is the root, or the root calls it.
 func (d *Deployment) passesThrough(dir string) bool {
 	return slices.Contains(d.graph.Above([]string{dir}), d.Top.Dir)
-}
-
-func (e *Environment) autoLoads(path string) bool {
-	return loadsByItself(path) && (filepath.Dir(path) == e.Root || filepath.Dir(path) == e.Unit)
 }
 
 // revert puts back the values of an earlier version of one of the environment's tfvars files.

@@ -28,8 +28,8 @@ func (all Deployments) CheckCoverage(sites, populated []Site, writable func(dir 
 	}
 	for _, d := range all.Known {
 		if !writable(d.Top.Dir) {
-			return reason.New(reason.LeftOut, "the root %s calls this module and needs moves, but lies outside PATH or is excluded",
-				all.module.Relative(d.Top.Dir)).Then("run tf-fixkeys on a PATH that holds both")
+			return reason.New(reason.LeftOut, "the root %s calls this module and needs moves, but lies outside PATH, is excluded or is ignored by git",
+				all.module.Relative(d.Top.Dir)).Then("name it as a PATH too")
 		}
 	}
 	return nil
@@ -59,9 +59,11 @@ func (d *Deployment) Missing(f *eval.Failure) *reason.Reason {
 	case f.Kind == eval.Invalid:
 		code, next = reason.OldKeysInvalid, "fix that, or give the values that this root is really planned with (--var-file, --var, --workspace)"
 	case f.NeedsWorkspace:
-		code, next = reason.NeedsWorkspace, "pass --workspace, or list every workspace in environment blocks of .tf-fixkeys.hcl"
+		code, next = reason.NeedsWorkspace, "name every workspace in environment blocks of .tf-fixkeys.hcl, or pass --workspace if there is only one"
 	case f.Kind == eval.ApplyTime || f.NeedsState:
 		code, next = reason.NeedsState, d.howToGiveState()+", or pass --no-state if nothing is deployed"
+	case f.Kind == eval.OutOfSight && d.Environment.Unit != "" && d.Top.Block(f.Subject) != nil && d.Top.Block(f.Subject).Type == "variable":
+		code, next = reason.OldKeysNotOffline, "give the value in an environment block of .tf-fixkeys.hcl whose root is "+d.Top.Relative(d.Environment.Unit)
 	case f.Kind == eval.OutOfSight:
 		code, next = reason.OldKeysNotOffline, "make the keys independent of it, or re-key by hand"
 	}

@@ -67,7 +67,7 @@ func (f *Finder) Deployments(view *config.View, m *config.Module) Deployments {
 		all.units = append(all.units, f.Units(path.Top.Dir)...)
 		usesWorkspaces := slices.ContainsFunc(environments, func(e Environment) bool { return e.Inputs.Workspace != "" && e.Inputs.State != nil })
 		for _, e := range environments {
-			e.Inputs.Ignored = f.repository(m.Dir).Ignores
+			e.Inputs.Ignored = f.ignores
 			d := &Deployment{
 				graph: f.Graph, reads: &eval.Reads{Paths: maps.Clone(e.unitPaths)},
 				CallPath: path, Environment: e, Label: e.Name, alone: len(environments) == 1,

@@ -72,6 +72,7 @@ func (r *root) discover() ([]Environment, error) {
 		if err := e.addFile(path); err != nil {
 			return nil, err
 		}
+		e.Optional = isShared(path)
 		found = append(found, e)
 	}
 	sharers := map[string]int{}
@@ -104,7 +105,7 @@ func extraFiles(dir string, top bool) ([]string, error) {
 	if err != nil {
 		return nil, config.Unreadable(dir, err)
 	}
-	if !top && isSample(dir, filepath.Dir(dir)) || !top && slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+	if !top && holdsSampleValues(dir, filepath.Dir(dir)) || !top && slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
 		return !e.IsDir() && (config.IsConfigFile(e.Name()) || e.Name() == unitFile)
 	}) {
 		return nil, nil

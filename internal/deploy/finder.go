@@ -4,7 +4,7 @@
 package deploy
 
 import (
-	"cmp"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -44,6 +44,7 @@ type Finder struct {
 
 	roots        sync.Map // directory → func() ([]Environment, error)
 	variablesOf  sync.Map // tfvars file → func() []string
+	ignored      sync.Map // path → bool
 	repositories sync.Map // top → *git.Repository
 	loose        func() looseFiles
 
@@ -60,6 +61,17 @@ func NewFinder(graph *Graph, flags Flags, blocks []settings.Environment) *Finder
 func (f *Finder) repository(dir string) *git.Repository {
 	r, _ := f.repositories.LoadOrStore(config.Top(dir), git.Open(config.Top(dir)))
 	return r.(*git.Repository)
+}
+
+// ignores reports whether git ignores a file, or the one that it links to.
+func (f *Finder) ignores(path string) bool {
+	known, ok := f.ignored.Load(path)
+	if !ok {
+		target := config.Resolve(path)
+		known = f.repository(filepath.Dir(path)).Ignores(path) || f.repository(filepath.Dir(target)).Ignores(target)
+		f.ignored.Store(path, known)
+	}
+	return known.(bool)
 }
 
 func (f *Finder) isDescribed(dir string) bool {
@@ -108,13 +120,6 @@ func (f *Finder) listed(r *root) ([]Environment, error) {
 	}
 	if found == nil {
 		return r.discover()
-	}
-	// A block with no workspace means the default one, unless the user works in one that no block names.
-	if selected := selectedWorkspace(r.Dir); selected != "" && !slices.ContainsFunc(found, func(e Environment) bool { return e.Inputs.Workspace == selected }) {
-		return found, nil
-	}
-	for i := range found {
-		found[i].Inputs.Workspace = cmp.Or(found[i].Inputs.Workspace, defaultWorkspace)
 	}
 	return found, nil
 }

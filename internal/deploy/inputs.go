@@ -44,7 +44,7 @@ func (u *unit) environment(module string) (Environment, error) {
 // described lays an environment block over those of a unit's values that can be read.
 func (u *unit) described(module string, block settings.Environment) (Environment, error) {
 	e, _ := u.environment(module)
-	e.Name, e.Inputs.Workspace = block.Name+" ("+u.name()+")", block.Workspace
+	e.Name, e.Inputs.Workspace, e.described = block.Name+" ("+u.name()+")", block.Workspace, true
 	err := e.addFilesOf(block, e.Unit)
 	for name, v := range block.Variables {
 		e.Inputs.Vars[name] = eval.ValueVar(v)

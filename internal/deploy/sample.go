@@ -29,15 +29,39 @@ func isSample(dir, base string) bool {
 	return false
 }
 
+// holdsSampleValues is isSample for a tfvars file. In test/ or e2e/, it takes tests or code beside
+// the file to show that this is not the stage of that name.
+func holdsSampleValues(dir, base string) bool {
+	for at := range config.Upward(dir) {
+		if !isSample(at, base) {
+			break
+		}
+		if !sampleName.MatchString(filepath.Base(at)) || isTestEnvironment(at) {
+			continue
+		}
+		entries, _ := os.ReadDir(at)
+		if !mayBeStage(at) || slices.ContainsFunc(entries, func(e os.DirEntry) bool { return testCode.MatchString(e.Name()) }) {
+			return true
+		}
+	}
+	return false
+}
+
+var testCode = regexp.MustCompile(`(\.tftest\.hcl|_test\.go|\.tf)$`)
+
+func mayBeStage(dir string) bool {
+	return strings.EqualFold(filepath.Base(dir), "test") || strings.EqualFold(filepath.Base(dir), "e2e")
+}
+
 // isTestEnvironment recognises envs/test, and a test directory beside prod or staging.
 func isTestEnvironment(dir string) bool {
-	if filepath.Base(dir) != "test" {
+	if !mayBeStage(dir) {
 		return false
 	}
 	siblings, _ := os.ReadDir(filepath.Dir(dir))
 	return environmentsName.MatchString(filepath.Base(filepath.Dir(dir))) ||
 		slices.ContainsFunc(siblings, func(e os.DirEntry) bool {
-			stage := stages[strings.ToLower(e.Name())]
+			stage := soleStage(e.Name())
 			return e.IsDir() && stage != "" && stage != "test" && stage != "sandbox"
 		})
 }

@@ -19,6 +19,7 @@ type Sign struct {
 	why, next string
 	root      string   // that an environment block could describe it for, or ""
 	varFiles  []string // for that block
+	layered   bool     // the block may need more files
 }
 
 // Signs is in the order in which a user should deal with them.
@@ -89,29 +90,34 @@ func (signs Signs) Rows(m *config.Module) (rows []edit.Deployment) {
 }
 
 // Settings is environment blocks to fill in, for each root with a sign that they would settle. They
-// replace all that the root's files show, so its known environments are among them.
+// replace all that the root's files show, so its known environments are among them. What only the
+// user knows is left as "...", which does not parse.
 func (all Deployments) Settings(signs Signs) string {
 	var blocks, roots []string
-	add := func(root, name string, varFiles []string) {
+	add := func(root, name string, varFiles []string, incomplete bool) {
 		var files []string
 		for _, path := range varFiles {
 			files = append(files, config.Quote(config.Relative(root, path)))
 		}
-		block := fmt.Sprintf("environment %s {\n  root      = %s\n  var_files = [%s]\n}\n",
-			config.Quote(all.module.Relative(name)), config.Quote(all.module.Relative(root)), strings.Join(files, ", "))
-		if !slices.Contains(blocks, block) {
-			blocks = append(blocks, block)
+		if incomplete {
+			files = slices.Insert(files, 0, "...")
 		}
+		block := fmt.Sprintf("environment %s {\n  root      = %s\n  var_files = [%s]\n",
+			config.Quote(all.module.Relative(name)), config.Quote(all.module.Relative(root)), strings.Join(files, ", "))
+		if slices.ContainsFunc(all.Known, func(d *Deployment) bool { return d.reads.Workspace }) {
+			block += "  workspace = ...\n"
+		}
+		blocks = append(blocks, block+"}\n")
 	}
 	for _, s := range signs {
 		if s.root != "" {
 			roots = append(roots, s.root)
-			add(s.root, s.path, s.varFiles)
+			add(s.root, s.path, s.varFiles, s.layered || s.varFiles == nil)
 		}
 	}
 	for _, d := range all.Known {
-		if e := d.Environment; slices.Contains(roots, e.Root) && !e.Optional && e.Unit == "" {
-			add(e.Root, filepath.Join(e.Root, e.Name), e.VarFiles)
+		if e := d.Environment; slices.Contains(roots, e.Root) && !e.Optional && e.Unit == "" && !signs.Doubt(d) && e.setsAnything() {
+			add(e.Root, filepath.Join(e.Root, e.Name), e.VarFiles, false)
 		}
 	}
 	return strings.Join(blocks, "\n")

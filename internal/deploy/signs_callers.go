@@ -11,23 +11,33 @@ import (
 // otherCallers finds what may deploy any of some modules, and is no local call in the index.
 func (f *Finder) otherCallers(modules, variables []string) (signs Signs) {
 	top := f.tree.TopOf(modules[0])
-	calls := func(path string) bool {
-		src, _ := config.ReadFile(path)
-		return !isSample(filepath.Dir(path), modules[0]) && len(common(config.LocalCallees(filepath.Dir(path), src), modules)) > 0
-	}
 	for _, path := range f.loose().callers {
-		switch name := filepath.Base(path); {
-		case strings.HasSuffix(name, ".tfcomponent.hcl") || strings.HasSuffix(name, ".tfstack.hcl"):
-			if calls(path) {
-				signs = append(signs, Sign{path: path, why: "deploys this module in a Terraform stack, whose values are not read", next: "re-key it by hand"})
+		if isSample(filepath.Dir(path), modules[0]) || !mayCall(path, modules) {
+			continue
+		}
+		isUnit := filepath.Base(path) == unitFile
+		switch {
+		case isStacksFile(path):
+			signs = append(signs, Sign{path: path, why: "deploys this module in a Terraform stack, whose values are not read", next: "re-key it by hand"})
+		case isUnit && slices.Contains(f.tree.Units(), path):
+			if src, _ := config.ReadFile(path); generatesCall.Match(src) {
+				signs = append(signs, Sign{path: path, why: "may generate a call of this module", next: "write that call in a .tf file, or re-key by hand"})
 			}
-		case config.IsConfigFile(name) && f.tree.Names(filepath.Dir(path)) == nil || name == unitFile && !slices.Contains(f.tree.Units(), path):
-			if calls(path) {
-				signs = append(signs, Sign{path: path, why: "deploys this module from a dot-directory, which is not searched", next: "name its directory as a PATH too"})
-			}
+		case isUnit || f.tree.Names(filepath.Dir(path)) == nil:
+			signs = append(signs, Sign{path: path, why: "may deploy this module from a dot-directory, which is not searched", next: "name its directory as a PATH too"})
 		}
 	}
 	return slices.Concat(signs, f.pinnedCallers(top, modules), f.absentCallers(top, modules, variables))
+}
+
+// mayCall goes by the text of a file. A Terragrunt unit may compute its source, or have it in an include.
+func mayCall(path string, modules []string) bool {
+	src, _ := config.ReadFile(path)
+	if filepath.Base(path) == unitFile {
+		names := namesIn(src)
+		return names["include"] && !names["source"] || slices.ContainsFunc(modules, func(dir string) bool { return names[filepath.Base(dir)] })
+	}
+	return len(common(config.LocalCallees(filepath.Dir(path), src), modules)) > 0
 }
 
 // pinnedCallers finds the calls that take a module from a git ref of this same repository. They get
@@ -54,12 +64,17 @@ func (f *Finder) pinnedCallers(top string, modules []string) (signs Signs) {
 	return signs
 }
 
-// absentCallers finds the files outside a sparse checkout that name one of the modules, or set one of the variables.
+// absentCallers finds the files of the last commit that are not on disk, and that name one of the
+// modules or of the variables.
 func (f *Finder) absentCallers(top string, modules, variables []string) (signs Signs) {
 	repository := f.repository(top)
-	absent := slices.DeleteFunc(slices.Clone(repository.Absent()), func(path string) bool {
+	// A file that is deleted from one of the modules is an edit of the keys, which Uncommitted compares.
+	deleted := slices.DeleteFunc(slices.Clone(repository.Changed()), func(path string) bool {
+		return exists(path) || slices.Contains(modules, filepath.Dir(path)) && config.IsConfigFile(filepath.Base(path))
+	})
+	absent := slices.DeleteFunc(slices.Concat(repository.Absent(), deleted), func(path string) bool {
 		name := filepath.Base(path)
-		return !config.IsConfigFile(name) && !isTfvars(name) && filepath.Ext(name) != ".hcl" || isSample(filepath.Dir(path), modules[0])
+		return !config.IsConfigFile(name) && !isTfvars(name) && filepath.Ext(name) != ".hcl" || isSample(filepath.Dir(path), modules[0]) || isSampleFile(path)
 	})
 	if len(absent) == 0 {
 		return nil
@@ -70,9 +85,13 @@ func (f *Finder) absentCallers(top string, modules, variables []string) (signs S
 	}
 	callers, knowsCallers := repository.Mentioning(names)
 	setters, knowsSetters := repository.Mentioning(slices.Concat(names, variables))
+	// A module at the top of the repository is called by no name, as in source = "../..".
+	anyMay := !knowsCallers || !knowsSetters || slices.Contains(modules, top)
 	for _, path := range absent {
-		// A module at the top of the repository is called by no name, as in source = "../..".
-		if !knowsCallers || !knowsSetters || callers[path] || setters[path] && isTfvars(path) || slices.Contains(modules, top) {
+		switch isDeleted := slices.Contains(deleted, path); {
+		case isDeleted && (anyMay || setters[path]):
+			signs = append(signs, Sign{path: path, why: "is deleted or renamed since the last commit, and may still be deployed", next: "commit that first, or restore it"})
+		case anyMay || callers[path] || setters[path] && isTfvars(path):
 			signs = append(signs, Sign{path: path, why: "is outside the sparse checkout, and may deploy this module", next: "add it with git sparse-checkout add"})
 		}
 	}

@@ -1,16 +1,15 @@
 package deploy
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"tf-fixkeys/internal/config"
-	"tf-fixkeys/internal/settings"
 )
 
 const listEnvironments = "list every environment of %s, each with its files in order, in environment blocks of .tf-fixkeys.hcl"
@@ -23,15 +22,15 @@ type rootFiles struct {
 	needed       []string // the variables that the keys read
 }
 
-// uncoveredFiles finds nothing for a root that environment blocks or Terragrunt units describe in full.
+// uncoveredFiles finds nothing for a root that environment blocks describe in full.
 func (all Deployments) uncoveredFiles(root *config.Module) Signs {
 	r := rootFiles{Finder: all.finder, root: root, needed: all.needed(root.Dir)}
 	for _, d := range all.Known {
-		if d.Top == root && d.Environment.Unit == "" && !d.sample {
+		if d.Top == root && !d.sample {
 			r.environments = append(r.environments, d.Environment)
 		}
 	}
-	if r.environments == nil || r.isDescribed(root.Dir) {
+	if !slices.ContainsFunc(r.environments, func(e Environment) bool { return !r.isDescribed(cmp.Or(e.Unit, e.Root)) }) {
 		return nil
 	}
 	return slices.Concat(r.layered(), r.strays(), r.backends())
@@ -68,7 +67,7 @@ func variablesIn(path string) []string {
 func (r rootFiles) layered() (signs Signs) {
 	var files []string
 	for _, e := range r.environments {
-		if !e.described && len(e.VarFiles) == 1 && len(r.sets(e.VarFiles[0])) > 0 {
+		if !e.described && e.Unit == "" && len(e.VarFiles) == 1 && len(r.sets(e.VarFiles[0])) > 0 {
 			files = append(files, e.VarFiles[0])
 		}
 	}
@@ -87,6 +86,7 @@ func (r rootFiles) layered() (signs Signs) {
 		if i >= 0 {
 			signs = append(signs, r.sign(file, fmt.Sprintf("sets other variables than %s, so the two may be passed together",
 				r.root.Relative(partners[i])), file))
+			signs[len(signs)-1].layered = true
 		}
 	}
 	return signs
@@ -99,9 +99,10 @@ func (r rootFiles) strays() (signs Signs) {
 		paths = append(paths, r.loose().byWord[name]...)
 	}
 	slices.Sort(paths)
-	used, _ := autoFiles(r.root.Dir)
+	var used []string
 	for _, e := range r.environments {
-		used = append(used, e.VarFiles...)
+		auto, _ := autoFiles(e.Root, cmp.Or(e.Unit, e.Root))
+		used = slices.Concat(used, auto, e.VarFiles)
 	}
 	for _, path := range slices.Compact(paths) {
 		if !slices.Contains(used, path) && r.mayBeOwn(path) && len(r.sets(path)) > 0 && !slices.ContainsFunc(used, sameFile(path)) && !r.isAnothers(path) {
@@ -121,8 +122,9 @@ func sameFile(path string) func(other string) bool {
 
 // mayBeOwn reports whether a file is no sample, and not of another stage than the root.
 func (r rootFiles) mayBeOwn(path string) bool {
-	return !isSampleFile(path) && !isSample(filepath.Dir(path), r.root.Dir) &&
-		!inOtherStages(r.root.Relative(path), r.root.Relative(r.root.Dir)) && !inOtherRepositories(filepath.Dir(path), r.root.Dir)
+	stage, own := soleStage(r.root.Relative(path)), soleStage(r.root.Relative(r.root.Dir))
+	return (stage == own || stage == "" || own == "") && !isSampleFile(path) &&
+		!holdsSampleValues(filepath.Dir(path), r.root.Dir) && !inOtherRepositories(filepath.Dir(path), r.root.Dir)
 }
 
 // inOtherRepositories is for a directory of checkouts. A submodule is part of the repository around it.
@@ -136,31 +138,18 @@ func isRepository(dir string) bool {
 	return err == nil
 }
 
-// isAnothers reports whether a file plainly belongs to another root: it lies in that root or is named
-// after it, or an environment block gives it to that root.
+// isAnothers reports whether a file lies in another root that takes it. One in a root above this
+// one may be meant for both, unless it loads by itself.
 func (r rootFiles) isAnothers(path string) bool {
-	if owner := r.owner(path); owner != "" && owner != r.root.Dir {
-		isBeside := !config.Under(r.root.Dir, owner) && (!isTfvars(path) || r.takes(owner, path))
-		if isBeside || filepath.Dir(path) == owner && loadsByItself(path) {
-			return true
-		}
-	}
-	isNamed := func(dir string) bool {
-		name := "/" + strings.Join(wordsOf(filepath.Base(dir)), "/") + "/"
-		return strings.Contains("/"+strings.Join(wordsOf(r.root.Relative(path)), "/")+"/", name)
-	}
-	return !isNamed(r.root.Dir) && !config.Under(path, r.root.Dir) && slices.ContainsFunc(r.tree.Dirs(), func(other *config.Dir) bool {
-		isGiven := func(block settings.Environment) bool {
-			return block.Matches(other.Path) && slices.ContainsFunc(block.VarFiles, func(file string) bool { return config.Absolute(other.Path, file) == path })
-		}
-		return slices.ContainsFunc(r.blocks, isGiven) ||
-			isNamed(other.Path) && stageOf(filepath.Base(other.Path)) == "" && !config.Under(r.root.Dir, other.Path) && r.IsRoot(other.Path) && r.takes(other.Path, path)
-	})
+	owner := r.owner(path)
+	isOwn := func(e Environment) bool { return owner == e.Root || owner == e.Unit }
+	return owner != "" && !slices.ContainsFunc(r.environments, isOwn) && r.takes(owner, path) &&
+		(!config.Under(r.root.Dir, owner) || filepath.Dir(path) == owner && loadsByItself(path))
 }
 
 // takes reports whether a module declares the needed variables that a file sets. A Terragrunt unit may take any.
 func (r rootFiles) takes(dir, path string) bool {
-	return r.isUnit(dir) || !isTfvars(path) || !slices.ContainsFunc(r.sets(path), func(name string) bool { return !r.mayDeclare(dir, name) })
+	return r.isUnit(dir) || isBackendFile(path) || !slices.ContainsFunc(r.sets(path), func(name string) bool { return !r.mayDeclare(dir, name) })
 }
 
 func (r rootFiles) isUnit(dir string) bool {
@@ -180,9 +169,9 @@ func (r rootFiles) owner(path string) string {
 	return ""
 }
 
-// backends finds the .tfbackend files, each of which stands for a state, that no environment is named after.
+// backends finds the backend settings, each of which stands for a state, that no environment is named after.
 func (r rootFiles) backends() (signs Signs) {
-	if _, declared := backendBlock(r.root); !declared {
+	if _, declared := backendBlock(r.root); !declared || len(r.Units(r.root.Dir)) > 0 {
 		return nil
 	}
 	files := slices.DeleteFunc(slices.Clone(r.loose().backends), func(path string) bool { return !r.mayBeOwn(path) || r.isAnothers(path) })
@@ -191,6 +180,11 @@ func (r rootFiles) backends() (signs Signs) {
 		own := slices.DeleteFunc(wordsOf(r.root.Relative(path)), func(word string) bool {
 			return !slices.ContainsFunc(files, func(other string) bool { return !slices.Contains(wordsOf(r.root.Relative(other)), word) })
 		})
+		// If it is the only one of its stage, the stage is enough: dev-eu.tfbackend goes with dev.tfvars.
+		stage := stageOf(r.root.Relative(path))
+		if stage != "" && !slices.ContainsFunc(files, func(other string) bool { return other != path && stageOf(r.root.Relative(other)) == stage }) {
+			own = slices.DeleteFunc(own, func(word string) bool { return stages[word] == "" })
+		}
 		if !slices.ContainsFunc(r.environments, func(e Environment) bool { return r.goesWith(e, path, own) }) {
 			signs = append(signs, r.sign(path, "is the backend of an environment whose values are in no file of that name"))
 		}

@@ -14,7 +14,6 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/eval"
-	"tf-fixkeys/internal/git"
 	"tf-fixkeys/internal/reason"
 )
 
@@ -77,7 +76,7 @@ func (f *Finder) Units(module string) []Unit {
 		if u.found == nil {
 			u.found = f.deployments(u, module)
 			for i := range u.found {
-				u.found[i].Environment.restOn(u.paths, f.repository(u.home))
+				u.found[i].Environment.restOn(u.paths, f.ignores)
 			}
 		}
 		found = append(found, u.found...)
@@ -127,11 +126,11 @@ func (f *Finder) deployments(u *unit, module string) (found []Unit) {
 }
 
 // restOn records the files from which a unit takes its inputs. If git ignores one, any input may be a secret.
-func (e *Environment) restOn(paths map[string]bool, repository *git.Repository) {
+func (e *Environment) restOn(paths map[string]bool, isIgnored func(path string) bool) {
 	e.unitPaths = maps.Clone(paths)
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
 		for name, v := range e.Inputs.Vars {
-			if v.File == "" && repository.Ignores(path) && exists(path) {
+			if v.File == "" && isIgnored(path) && exists(path) {
 				v.File = path
 				e.Inputs.Vars[name] = v
 			}

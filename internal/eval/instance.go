@@ -40,6 +40,7 @@ type Inputs struct {
 type Reads struct {
 	Variables map[string]bool // of the root
 	Paths     map[string]bool // of files, and the patterns of fileset(); absolute
+	Workspace bool
 }
 
 // Instance is one instance of a module. It and those under it are for one goroutine.

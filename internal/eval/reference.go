@@ -58,18 +58,22 @@ func (i *Instance) resolve(root, name, address string) cty.Value {
 	if i.Module.Unread() != nil {
 		return Hidden(address, "may be defined in a file that cannot be read")
 	}
+	isWorkspace := (root == "terraform" || root == "tofu") && name == "workspace"
+	if isWorkspace {
+		i.ev.Reads.Workspace = true
+	}
 	switch b := i.Module.Block(address); {
 	case root == "path":
 		return i.pathValue(name)
-	case (root == "terraform" || root == "tofu") && name == "workspace" && i.ev.Workspace != "":
+	case isWorkspace && i.ev.Workspace != "":
 		return cty.StringVal(i.ev.Workspace)
-	case (root == "terraform" || root == "tofu") && name == "workspace":
+	case isWorkspace:
 		unnamed := Failure{Kind: OutOfSight, Subject: "terraform.workspace", Reason: "is not known here", NeedsWorkspace: true}
 		return typed(unnamed.Value(), cty.String).RefineNotNull()
 	case root == "terraform" || root == "tofu" || root == "ephemeral":
 		return Hidden(address, "is known only while the engine runs")
 	case root == "local" && i.Module.Local(name) != nil:
-		return i.named(address, func() cty.Value { return i.scope().define(i.Module.Local(name)) })
+		return i.named(address, func() cty.Value { return i.writtenIn(i.Module.Local(name), i.scope().define(i.Module.Local(name))) })
 	case b != nil && b.Type == "variable":
 		return i.named(address, func() cty.Value { return i.variable(b) })
 	case b != nil && (b.IsResource() || b.IsCall()):

@@ -66,6 +66,14 @@ func (i *Instance) variable(b *config.Block) cty.Value {
 	return withDeclaredSecrecy(v, b)
 }
 
+// writtenIn marks the value of a local or a default that stands in a file which git ignores, such as secrets.tf.
+func (i *Instance) writtenIn(a *config.Attr, v cty.Value) cty.Value {
+	if path := a.Span().File.Path; i.ev.Ignored != nil && i.ev.Ignored(path) && !i.ev.Ignored(i.Module.Dir) && i.ev.survey(v).limit == nil {
+		return markText(v, anyDepth, funcs.IgnoredByGit(path))
+	}
+	return v
+}
+
 const anyDepth = math.MaxInt
 
 // markText marks the strings in a value, down to a depth. The keys of a map stay unmarked.
@@ -102,7 +110,7 @@ func (i *Instance) given(b *config.Block, ty cty.Type) cty.Value {
 		if diags.HasErrors() {
 			return invalid(b.Address(), diags).Value()
 		}
-		return v
+		return i.writtenIn(fallback, v)
 	case ok:
 		return fail(Invalid, b.Address(), "is null, and is not nullable").Value()
 	case i.call != nil:

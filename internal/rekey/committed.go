@@ -50,8 +50,8 @@ func refuseUncommitted(s subject, path, effect string) *reason.Reason {
 // changedKey finds a key of the last commit that is gone now, or that has passed to another element.
 func changedKey(s subject, c Candidate, v deploy.Versions, history moves.History) (addrs.Key, bool) {
 	was, is := v.Committed.Module.Block(s.Block.Address()), v.Edited.Module.Block(s.Block.Address())
-	if was == nil || is == nil {
-		return addrs.NoKey, false
+	if was == nil {
+		return addrs.NoKey, false // it is new, since the last commit or in this run
 	}
 	before, _ := v.Committed.Keys(was)
 	after, err := v.Edited.Keys(is)

@@ -169,7 +169,7 @@ func checkPositions(s subject, deployments deploy.Deployments) (refusal *reason.
 		for _, at := range sites {
 			for _, m := range s.members {
 				for _, a := range m.block.Attrs {
-					if refusal == nil && at.Applied != nil {
+					if refusal == nil && at.Applied != nil && m.block.Type == "resource" {
 						refusal = checkArgument(at, a)
 					}
 				}
@@ -191,9 +191,6 @@ func checkArgument(at deploy.Site, a *config.Attr) *reason.Reason {
 // findShift gives the keys 0 and 1 if zone was "east" at [0], while the configuration now gives
 // "east" to [1] and to no other instance.
 func findShift(now, earlier *eval.Instance, a *config.Attr) (key, owner addrs.Key, shifted bool) {
-	if a.Block.Type != "resource" || a.Repeats() || a.TakesAddresses() {
-		return key, owner, false
-	}
 	block := addrs.Root.Block(a.Block.Address())
 	valueOf := func(in *eval.Instance, key addrs.Key) addrs.Key {
 		v, _ := in.Value(parse(block.Instance(key).String() + "." + a.Name))

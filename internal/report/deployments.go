@@ -24,7 +24,7 @@ func (p *page) deployments(fix edit.Fix) {
 		p.line(indent, fmt.Sprintf("and %d more; --format json lists every deployment", more))
 	}
 	if fix.Settings != "" {
-		p.remark("settings:", "complete these blocks in .tf-fixkeys.hcl at the top of the repository, and delete any that is no environment")
+		p.remark("settings:", "put these in .tf-fixkeys.hcl at the top of the repository, fill in each ..., and delete a block that is no environment")
 		for line := range strings.Lines(fix.Settings) {
 			p.line(strings.TrimRight(indent+Escape(strings.TrimSuffix(line, "\n")), " "))
 		}
