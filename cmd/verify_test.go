@@ -157,6 +157,23 @@ func TestEditAfterAKilledVerifyIsKept(t *testing.T) {
 	expectFiles(t, v.Dir, v.original)
 }
 
+func TestKilledVerifyThatMayBeAppliedIsKept(t *testing.T) {
+	v := newVerifying(t)
+	v.kill()
+	left := filesIn(t, v.Dir)
+	expectErrors(t, runJSON(t, v.Dir, 2, "--dry-run"), "an interrupted --verify left a change")
+	if out, err := command(t, v.Dir, "--finish").CombinedOutput(); err == nil {
+		t.Errorf("--finish went ahead: %s", out)
+	}
+	expectFiles(t, v.Dir, left)
+
+	write(t, v.Dir, "live/prod/terraform.tfstate", `{"version": 4, "resources": []}`)
+	must(t, os.Chtimes(filepath.Join(v.Dir, "live/prod/terraform.tfstate"), time.Time{}, time.Now().Add(time.Hour)))
+	applied := filesIn(t, v.Dir)
+	expectErrors(t, runJSON(t, v.Dir, 2), "may have been applied since")
+	expectFiles(t, v.Dir, applied)
+}
+
 func TestSecondRunWaits(t *testing.T) {
 	for _, second := range []string{".", "live/prod"} {
 		v := newVerifying(t)

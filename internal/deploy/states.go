@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"path/filepath"
 	"slices"
 
 	"tf-fixkeys/internal/config"
@@ -25,12 +26,20 @@ func (all Deployments) HaveEveryState() bool {
 	}
 	checked := map[*config.Module]bool{}
 	for _, d := range all.Known {
-		if !checked[d.Top] && !backendOf(d.Top).holdsOnly(owned) {
+		if !checked[d.Top] && (!backendOf(d.Top).holdsOnly(owned) || mayHaveOtherPaths(d.Top, owned)) {
 			return false
 		}
 		checked[d.Top] = true
 	}
 	return true
+}
+
+// mayHaveOtherPaths recognises a local backend that gets its path from -backend-config, and a state
+// beside the root that is used with -state.
+func mayHaveOtherPaths(root *config.Module, owned map[string]bool) bool {
+	block, declared := backendBlock(root)
+	states, _ := filepath.Glob(filepath.Join(root.Dir, "*.tfstate"))
+	return declared && block.Attr("path") == nil || slices.ContainsFunc(states, func(path string) bool { return !owned[path] && filepath.Base(path) != "terraform.tfstate" })
 }
 
 // holdsOnly reports whether each workspace that holds anything has its state at one of some paths.

@@ -21,6 +21,9 @@ func finish(ctx context.Context, p *project) (report.Run, error) {
 	var groups []group
 	taken := map[string]bool{} // a file may be linked into several modules
 	for _, dir := range protectedModules(p) {
+		if slices.ContainsFunc(p.tree.Names(dir), commit.IsRecord) {
+			continue // the change is not verified, which has been reported
+		}
 		g, problem := unprotect(p, dir)
 		if problem != nil {
 			p.problems.add(*problem)

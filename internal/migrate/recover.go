@@ -53,19 +53,22 @@ func finishInterrupted(tree *config.Tree, opts Options, log *problems) (changed 
 		}
 	}
 	for _, dir := range slices.Compact(dirs) {
-		putBackUnverified(dir, opts, log)
+		putBackUnverified(tree, dir, opts, log)
 	}
 	return len(dirs) > 0
 }
 
 // putBackUnverified lists the directory again, since finishing a write adds or removes its records.
-func putBackUnverified(dir string, opts Options, log *problems) {
+func putBackUnverified(tree *config.Tree, dir string, opts Options, log *problems) {
 	entries, _ := os.ReadDir(dir) // the index reports an error
 	for _, e := range entries {
 		if !commit.IsRecord(e.Name()) {
 			continue
 		}
-		if err := commit.PutBack(filepath.Join(dir, e.Name())); err != nil {
+		if opts.Finish || hasNewerState(tree, filepath.Join(dir, e.Name())) {
+			log.add(config.Problem{Path: filepath.Join(dir, e.Name()), Line: 1, Message: "an interrupted --verify left a change here that may have been applied since, " +
+				"so it is not put back\nif it was applied, delete each " + e.Name() + "; if not, restore its files from version control too"})
+		} else if err := commit.PutBack(filepath.Join(dir, e.Name())); err != nil {
 			problem, _ := asProblem(err)
 			problem.Message += ", so the change that an interrupted --verify left cannot be put back\n" +
 				"it is not verified: restore its files from version control, or check that no plan destroys anything; then delete each " + e.Name()
@@ -75,6 +78,21 @@ func putBackUnverified(dir string, opts Options, log *problems) {
 			opts.Say("  If that change was applied meanwhile, make the fix again first: a plan of the old keys would destroy objects.")
 		}
 	}
+}
+
+// hasNewerState reports whether a local state of the module that holds a record, or of one that may
+// call it, has been written since the record was.
+func hasNewerState(tree *config.Tree, record string) bool {
+	written, err := os.Stat(record)
+	for _, dir := range config.Reachable([]string{filepath.Dir(record)}, tree.MayCall) {
+		states, _ := filepath.Glob(filepath.Join(dir, "terraform.tfstate.d", "*", "terraform.tfstate"))
+		for _, path := range append(states, filepath.Join(dir, "terraform.tfstate")) {
+			if state, errState := os.Stat(path); err == nil && errState == nil && state.ModTime().After(written.ModTime()) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // describeLeftover says what a marker or a record means to a run that will not touch it.

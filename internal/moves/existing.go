@@ -71,6 +71,12 @@ func (h History) Settle(key addrs.Key) (addrs.Key, bool) {
 	return h.follow(key, func(e *Existing) map[addrs.Instance]addrs.Instance { return e.next })
 }
 
+// LeadsTo reports whether an existing move ends in a key.
+func (h History) LeadsTo(key addrs.Key) bool {
+	first, _ := h.start(key)
+	return first != key
+}
+
 // start is the first key of the existing chain of moves that ends in a key. It is false if the
 // chain starts anywhere but at an instance of the block.
 func (h History) start(key addrs.Key) (addrs.Key, bool) {

@@ -34,8 +34,9 @@ func removeGuard(fix *edit.Fix, b *config.Block) bool {
 	if bytes.HasSuffix(above, []byte("\r\n")) {
 		own = strings.ReplaceAll(own, "\n", "\r\n")
 	}
-	isGuard := b.Labels[0] == "terraform_data" && len(b.Attrs) == 1 && b.Attr("for_each") != nil && b.Nested("lifecycle") != nil
-	if !isGuard || !bytes.HasSuffix(above, []byte(own)) {
+	lifecycle := b.Nested("lifecycle")
+	isAsWritten := len(b.Attrs) == 1 && b.Attr("for_each") != nil && len(b.Blocks) == 1 && lifecycle != nil && len(lifecycle.Attrs)+len(lifecycle.Blocks) == 1
+	if !isAsWritten || len(b.Module.References(b.Address())) > 0 || !bytes.HasSuffix(above, []byte(own)) {
 		return false
 	}
 	end := span.End

@@ -27,7 +27,7 @@ func CheckApplied(view *config.View, blocks []*config.Block, deployments deploy.
 			return err
 		}
 	}
-	return nil
+	return checkNoRename(deployments)
 }
 
 // checkNoOldKey looks for a key that a moved block has yet to move, and for a position.
@@ -51,32 +51,44 @@ func checkNoOldKey(b *config.Block, deployments deploy.Deployments) error {
 	return nil
 }
 
-// checkNoStrayKey looks for a key that the values do not give. In a deployment that got no moves, an
-// old key such as "web-1a2b" is named nowhere, and only the protection keeps its object.
+// checkNoStrayKey looks for a key that neither the values nor a move give. In a deployment that got
+// no moves, an old key such as "web-1a2b" is named nowhere, and only the protection keeps its object.
 func checkNoStrayKey(view *config.View, b *config.Block, deployments deploy.Deployments) error {
-	var held []heldInstance
-	configured, names := map[heldInstance]bool{}, map[string]string{}
+	configured := map[heldInstance]bool{}
 	for _, d := range deployments.Known {
-		path := d.Environment.StatePath
 		sites, _ := d.Sites(view)
 		for _, at := range sites {
-			keys, err := at.Instance.Keys(b)
-			if err != nil {
-				continue
-			}
-			block := at.Instance.Address.Block(b.Address())
+			keys, _ := at.Instance.Keys(b)
 			for _, key := range keys {
-				configured[heldInstance{path, block.Instance(key)}] = true
-			}
-			for _, key := range d.State().Keys(block) {
-				held, names[path] = append(held, heldInstance{path, block.Instance(key)}), stateName(d)
+				configured[heldInstance{d.Environment.StatePath, at.Instance.Address.Block(b.Address()).Instance(key)}] = true
 			}
 		}
 	}
-	for _, h := range held {
-		if !configured[h] {
-			return fmt.Errorf("%s holds %s, which the known values do not give, so it may be an old key: "+
-				"add a moved block for it and apply that, or give the values that it was applied with", names[h.statePath], h.address)
+	existing := readExistingMoves(b.Module, deployments)
+	for _, d := range deployments.Known {
+		for _, module := range d.State().Modules(d.Address()) {
+			history := existing.history(d.CallPath, b, module)
+			for _, block := range history.Addresses() {
+				for _, key := range d.State().Keys(block) {
+					if !configured[heldInstance{d.Environment.StatePath, module.Block(b.Address()).Instance(key)}] && !history.LeadsTo(key) {
+						return fmt.Errorf("%s holds %s, which the known values do not give, so it may be an old key: "+
+							"add a moved block for it and apply that, or give the values that it was applied with", stateName(d), block.Instance(key))
+					}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// checkNoRename looks for a call or a block that a root renames, and that a state still has under its
+// old name. The instances in it could not be checked.
+func checkNoRename(deployments deploy.Deployments) error {
+	for _, d := range deployments.Known {
+		for _, move := range movedBlocks(d.Top) {
+			if move.From.Block != move.To.Block && len(d.State().Keys(move.From.Block)) > 0 && len(d.State().Keys(move.To.Block)) == 0 {
+				return fmt.Errorf("%s still holds %s: apply the moves there first", stateName(d), move.From.Block)
+			}
 		}
 	}
 	return nil

@@ -72,7 +72,7 @@ func withProtection(what *reason.Reason, ch change, plan movePlan) *reason.Reaso
 			"until you have applied the moves everywhere and run tf-fixkeys --finish", strings.Join(ch.guards, ", "))
 	}
 	if len(ch.guards) > 0 && !plan.inModule {
-		what = what.With("the guard cannot tell callers apart, so it misses one that gets no moves and has only the elements of another")
+		what = what.With("the guard cannot tell callers apart, so it misses an unseen deployment that has only the elements of other callers")
 	}
 	return what
 }

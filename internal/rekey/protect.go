@@ -6,7 +6,7 @@ import (
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
-	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/reason"
 	"tf-fixkeys/internal/refs"
 )
@@ -59,17 +59,18 @@ func mayReadFile(start []*config.Node) bool {
 }
 
 // statesConfirm reports whether each state was applied with the known values. checkState has shown
-// that for keys that name their element. But [0] and [1] are the keys of any list of two, so there
-// the arguments must agree too, and those of a module call are not in state.
+// that for the old keys, which is enough if they decide the new ones. But [0] and [1] are the keys of
+// any list of two, so otherwise the arguments must agree too, and those of a module call are not in state.
 func statesConfirm(s subject, p *pairing) bool {
-	if !s.Positional {
+	if !s.Positional && (p.candidate.Shown || p.candidate.Tracks) {
 		return true
 	}
-	for _, d := range p.deployments.Known {
-		sites, _ := d.Sites(s.view)
-		for _, at := range sites {
-			for _, m := range s.members {
-				if d.OwnsState() && (m.block.IsCall() || at.Applied == nil || !argumentsAgree(at.Instance, at.Applied, m.block)) {
+	for _, at := range p.sites {
+		for _, d := range p.deployments.Known {
+			sites, _ := d.Sites(s.view)
+			for _, applied := range sites {
+				isSame := at.Deployment == nil || idOf(at.Site) == idOf(applied)
+				if isSame && d.OwnsState() && slices.ContainsFunc(s.members, func(m member) bool { return !argumentsAgree(applied, m.block, at.newOf) }) {
 					return false
 				}
 			}
@@ -78,27 +79,27 @@ func statesConfirm(s subject, p *pairing) bool {
 	return true
 }
 
-// argumentsAgree reports whether state has the configured text in each argument of each instance.
-// It takes one argument, at least, that has a text.
-func argumentsAgree(configured, applied *eval.Instance, b *config.Block) bool {
-	keys, _ := configured.Keys(b)
+// argumentsAgree reports whether state has the configured text in each argument of each instance,
+// and whether one of them is the instance's new key.
+func argumentsAgree(at deploy.Site, b *config.Block, newOf map[addrs.Key]addrs.Key) bool {
+	if at.Applied == nil {
+		return false
+	}
+	keys, _ := at.Instance.Keys(b)
 	for _, key := range keys {
-		compared := false
+		showsKey := false
 		for _, a := range b.Attrs {
-			if a.Repeats() || a.TakesAddresses() {
-				continue
-			}
 			argument := parse(addrs.Root.Block(b.Address()).Instance(key).String() + "." + a.Name)
-			want, _ := configured.Value(argument)
-			got, _ := applied.Value(argument)
+			want, _ := at.Instance.Value(argument)
+			got, _ := at.Applied.Value(argument)
 			if text, isText := addrs.ToStringKey(want); isText {
 				if held, _ := addrs.ToStringKey(got); held != text {
 					return false
 				}
-				compared = compared || !a.Root().IsClosed()
+				showsKey = showsKey || text == newOf[key] && !a.Root().IsClosed() && !b.IsCall()
 			}
 		}
-		if !compared {
+		if !showsKey {
 			return false
 		}
 	}
@@ -112,6 +113,9 @@ func editLifecycles(ch change) *reason.Reason {
 		protected := ch.protected && m.block.Type == "resource" && !isTrigger(m.block)
 		if ch.protected && m.block.Type != "data" && m.block.File.JSON() {
 			return cannotProtect("%s is declared in %s, and JSON files are never edited", m.block.Address(), m.block.File.Name)
+		}
+		if ch.protected && m.block.IsCall() && m.mixed {
+			return cannotProtect("%s has other keys too, which may take the place of a new one where its guard cannot see it", m.block.Address())
 		}
 		if refusal := editLifecycle(ch.fix, m, protected); refusal != nil {
 			return refusal

@@ -47,6 +47,23 @@ func TestProtectionIsLeftOutOnlyWithEvidence(t *testing.T) {
 		module: names + door("count = length(var.names)", "tags = [var.names[count.index]]", `name = "web"`) + doorsByPosition("web", "web"),
 		want:   []string{protected},
 	}, {
+		name:   "the argument that agrees is not the key",
+		module: names + door("count = length(var.names)", "tags = [var.names[count.index]]", `name = "web-${count.index}"`) + doorsByPosition("web-0", "web-1"),
+		want:   []string{protected},
+	}, {
+		name: "the new key holds a variable that the old one does not",
+		module: `variable "stage" { default = "dev" }` + "\n" + local("staged", `[{ name = "${var.stage}-web", text = "web" }]`) +
+			door(`for_each = { for d in local.staged : substr(md5(d.text), 0, 2) => d }`) + state("25"),
+		want: []string{protected},
+	}, {
+		name:   "the backend may be given other paths",
+		module: "terraform {\nbackend \"local\" {}\n}\n" + names + countedDoor() + doorsByPosition("web", "ssh"),
+		want:   []string{protected},
+	}, {
+		name:   "another state lies beside the root",
+		module: names + countedDoor() + doorsByPosition("web", "ssh") + "-- prod.tfstate --\n",
+		want:   []string{protected},
+	}, {
 		name:   "state has no arguments of a module call",
 		module: names + `resource "r" "door" {}` + "\n" + call + state("x"),
 		want:   []string{`resource "terraform_data" "m_moves"`},
@@ -95,6 +112,11 @@ func TestWhatCannotBeProtected(t *testing.T) {
 			`-- lock.tf.json --` + "\n" + `{"resource": {"r": {"lock": {"for_each": "${r.door}"}}}}` + "\n",
 		refusal: reason.CannotProtect,
 	}, {
+		name: "a call has keys from another map too",
+		module: names + `variable "more" { default = {} }` + "\nmodule \"m\" {\nsource = \"./m\"\nfor_each = merge({ for i, n in var.names : i => n }, var.more)\n}\n" +
+			"-- m/main.tf --\nlocals {}\n",
+		refusal: reason.CannotProtect,
+	}, {
 		name: "the engine has no terraform_data for a guard",
 		module: "terraform {\nrequired_version = \"~> 1.2.0\"\n}\n" + names +
 			"module \"m\" {\nsource = \"./m\"\ncount = length(var.names)\nname = var.names[count.index]\n}\n-- m/main.tf --\nvariable \"name\" {}\n",
@@ -105,12 +127,19 @@ func TestWhatCannotBeProtected(t *testing.T) {
 func TestCheckApplied(t *testing.T) {
 	const moved = "moved {\nfrom = r.door[\"web-1\"]\nto = r.door[\"web\"]\n}\n"
 	for name, test := range map[string]struct{ state, want string }{
-		"applied":                 {state("web", "ssh"), ""},
-		"a move is pending":       {state("web-1"), `still holds r.door["web-1"]: apply the moves`},
-		"a position has no move":  {doorsByPosition("web"), "still holds r.door[0], which no moved block covers"},
-		"another key has no move": {state("web", "db-1"), `holds r.door["db-1"], which the known values do not give`},
+		"applied":                   {state("web", "ssh"), ""},
+		"a move is pending":         {state("web-1"), `still holds r.door["web-1"]: apply the moves`},
+		"a position has no move":    {doorsByPosition("web"), "still holds r.door[0], which no moved block covers"},
+		"another key has no move":   {state("web", "db-1"), `holds r.door["db-1"], which the known values do not give`},
+		"no values, and an old key": {"variable \"unset\" {}\n" + state("web", "db-1"), `holds r.door["db-1"]`},
+		"no values, and a new key":  {"variable \"unset\" {}\n" + state("web"), ""},
+		"a rename is pending":       {"moved {\nfrom = r.gate\nto = r.other\n}\n" + strings.Replace(state("web"), `"door"`, `"gate"`, 1), "still holds r.gate"},
 	} {
-		view, m, opts := example{module: names + door("for_each = toset(var.names)") + moved + test.state}.load(t)
+		forEach := "for_each = toset(var.names)"
+		if strings.Contains(test.state, "unset") {
+			forEach = "for_each = var.unset"
+		}
+		view, m, opts := example{module: names + door(forEach) + moved + test.state}.load(t)
 		deployments, _ := opts.Environments.WithState(view, m)
 		err := rekey.CheckApplied(view, m.OfType("resource"), deployments)
 		if (err == nil) != (test.want == "") || err != nil && !strings.Contains(err.Error(), test.want) {
