@@ -164,24 +164,38 @@ func (r *root) fromFlags(flags Flags) (Environment, error) {
 func (r *root) withFlags(e Environment, others []Environment) []Environment {
 	all := []Environment{e}
 	for _, other := range others {
-		hasOtherState := other.Inputs.State != nil && !other.SharedState && other.StatePath != e.StatePath
-		inOtherWorkspace := other.Inputs.Workspace != "" && other.Inputs.Workspace != cmp.Or(e.Inputs.Workspace, defaultWorkspace)
-		sameFiles := slices.Equal(other.VarFiles, e.VarFiles) ||
-			!other.described && len(other.VarFiles) == 1 && slices.ContainsFunc(e.VarFiles, sameFile(other.VarFiles[0]))
-		isBare := !other.described && other.VarFiles == nil && other.Inputs.Workspace == "" || other.StatePath == e.StatePath && e.StatePath != "" && other.VarFiles == nil
+		isBare := !other.described && other.VarFiles == nil // the root with only the files that load by themselves
 		switch {
-		case other.StatePath != "" && other.StatePath == e.StatePath && (sameFiles || isBare):
+		case other.StatePath != "" && other.StatePath == e.StatePath && (other.VarFiles == nil || e.hasFilesOf(other)):
 			all[0].Inputs.Workspace = cmp.Or(e.Inputs.Workspace, other.Inputs.Workspace)
-		case hasOtherState && e.StatePath == "" || inOtherWorkspace || other.Vars != nil:
+		case e.isApartFrom(other):
 			all = append(all, other)
-		case sameFiles && e.Vars == nil:
-		case isBare && r.auto == nil: // variable defaults are no sign of a deployment
+		case e.hasFilesOf(other) && e.Vars == nil:
+		case isBare && other.Inputs.Workspace == "":
+			// Variable defaults are no sign of a deployment, but terraform.tfvars is.
+			if other.Optional, other.displaced = true, true; r.auto != nil {
+				all = append(all, other)
+			}
 		default:
-			other.Optional, other.displaced = other.Optional || isBare, isBare
 			all = append(all, other)
 		}
 	}
 	return all
+}
+
+// hasFilesOf reports whether e passes the files of a block, or the one file that was taken for an environment.
+func (e Environment) hasFilesOf(other Environment) bool {
+	if !other.described && len(other.VarFiles) == 1 {
+		return slices.ContainsFunc(e.VarFiles, sameFile(other.VarFiles[0]))
+	}
+	return slices.Equal(other.VarFiles, e.VarFiles)
+}
+
+// isApartFrom reports whether another environment has a state, a workspace or values that e lacks.
+func (e Environment) isApartFrom(other Environment) bool {
+	hasOwnState := other.Inputs.State != nil && !other.SharedState && e.StatePath == ""
+	inOtherWorkspace := other.Inputs.Workspace != "" && other.Inputs.Workspace != cmp.Or(e.Inputs.Workspace, defaultWorkspace)
+	return hasOwnState || inOtherWorkspace || other.Vars != nil
 }
 
 // assign refuses an undeclared variable, as the engine does: after a typo, a default would be used.

@@ -16,7 +16,7 @@ import (
 type Foreign struct {
 	Files     funcs.Files
 	Functions map[string]function.Function // its own
-	Shared    []string                     // those of the engine's that it has too
+	Shared    []string                     // those of the engine's that it has too; nil for all
 	// Resolve gives the value of the start of a reference, and the steps that are left.
 	Resolve func(hcl.Traversal) (cty.Value, hcl.Traversal)
 
@@ -40,7 +40,7 @@ func (f *Foreign) Value(subject string, expr hclsyntax.Expression) cty.Value {
 
 // lacks is false for the engine itself, which is nil.
 func (f *Foreign) lacks(name string) bool {
-	if f == nil {
+	if f == nil || f.Shared == nil {
 		return false
 	}
 	_, isOwn := f.Functions[name]
