@@ -33,7 +33,7 @@ func describe(s subject, p *pairing, ch change, plan movePlan, opts Options) (wh
 	} else if s.Replaces && opts.Update && !p.candidate.Tracks {
 		what = what.With("an edit now updates the object in place")
 	}
-	what = withProtection(what, ch, plan)
+	what = withProtection(what, ch)
 	if len(ch.guards) > 0 && minor < 4 {
 		minor, feature = 4, "the terraform_data guard of a module call needs (--no-protect needs none)"
 	}
@@ -55,7 +55,7 @@ func describe(s subject, p *pairing, ch change, plan movePlan, opts Options) (wh
 }
 
 // withProtection says what stops a deployment that gets no moves, and what else that stops.
-func withProtection(what *reason.Reason, ch change, plan movePlan) *reason.Reason {
+func withProtection(what *reason.Reason, ch change) *reason.Reason {
 	if !ch.protected {
 		return what
 	}
@@ -70,9 +70,6 @@ func withProtection(what *reason.Reason, ch change, plan movePlan) *reason.Reaso
 	if len(ch.guards) > 0 {
 		what = what.With("a guard (%s) protects a deployment that gets no moves, and stops any new or changed element, "+
 			"until you have applied the moves everywhere and run tf-fixkeys --finish", strings.Join(ch.guards, ", "))
-	}
-	if len(ch.guards) > 0 && !plan.inModule {
-		what = what.With("the guard cannot tell callers apart, so it misses an unseen deployment that has only the elements of other callers")
 	}
 	return what
 }

@@ -70,15 +70,20 @@ type movePlan struct {
 }
 
 // planMoves puts the moves in the module itself if they hold everywhere, and else in each root.
-// A guard lets through every caller with the elements that it lists, so its moves go in the module
-// too, unless the callers conflict.
+// A guard lets through every caller with the elements that it lists, so its moves must reach them all.
 func planMoves(outcomes []outcome, p *pairing, ch change, existing existingMoves, opts Options) (movePlan, *reason.Reason) {
-	if p.perRoot && len(ch.guards) > 0 {
-		if plan, refusal := placeMoves(outcomes, true, p.deployments, existing, opts); refusal == nil {
-			return plan, nil
-		}
+	plan, refusal := placeMoves(outcomes, !p.perRoot, p.deployments, existing, opts)
+	if !p.perRoot || len(ch.guards) == 0 {
+		return plan, refusal
 	}
-	return placeMoves(outcomes, !p.perRoot, p.deployments, existing, opts)
+	shared, conflict := placeMoves(outcomes, true, p.deployments, existing, opts)
+	switch {
+	case conflict == nil:
+		return shared, nil
+	case refusal != nil:
+		return plan, refusal
+	}
+	return plan, cannotProtect("the callers need different moves, and the guard of a module call cannot tell callers apart")
 }
 
 func placeMoves(outcomes []outcome, inModule bool, deployments deploy.Deployments, existing existingMoves, opts Options) (movePlan, *reason.Reason) {
