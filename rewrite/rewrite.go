@@ -25,12 +25,19 @@ type Finding struct {
 // Module runs the rules on a module. A finding can lie in a module that it calls, when the cause is here.
 func Module(a *patterns.Analysis, opts Options) (findings []Finding) {
 	a.Flow.SoleValues = opts.Rekey.Environments.SoleValues
+	opts.Rekey.Checker = checkers(a.View, opts.Rekey.Environments)
 	for _, rule := range patterns.Definitions() {
 		if !opts.Rules[rule.Name] || !a.Module.MayHave(rule.Needs) {
 			continue
 		}
 		for _, match := range rule.Find(a) {
-			fix := sync.OnceValue(func() edit.Fix { return rewriters[rule.Name](module{a, opts.Rekey}, match) })
+			fix := sync.OnceValue(func() edit.Fix {
+				fix := rewriters[rule.Name](module{a, opts.Rekey}, match)
+				if rule.Rekeys {
+					return fix // rekey has checked it, since only it knows the new keys
+				}
+				return checked(fix, opts.Rekey.Checker(match.Sites()[0].At.Block.Module))
+			})
 			for _, site := range match.Sites() {
 				findings = append(findings, Finding{site, fix})
 			}

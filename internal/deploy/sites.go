@@ -46,8 +46,13 @@ func (d *Deployment) Sites(view *config.View) ([]Site, *eval.Failure) {
 func (d *Deployment) instances(view *config.View, applied bool) ([]*eval.Instance, *eval.Failure) {
 	inputs := d.Environment.Inputs
 	inputs.Applied, inputs.Reads = applied, d.reads
-	instances := []*eval.Instance{eval.Root(view, view.Module(d.Top.Dir), inputs)}
-	for _, call := range d.Calls {
+	return d.Instances(eval.Root(view, view.Module(d.Top.Dir), inputs))
+}
+
+// Instances evaluates the calls from an instance of Top down to the module.
+func (p CallPath) Instances(top *eval.Instance) ([]*eval.Instance, *eval.Failure) {
+	instances := []*eval.Instance{top}
+	for _, call := range p.Calls {
 		var next []*eval.Instance
 		for _, parent := range instances {
 			b := parent.Module.Block(call.Address())

@@ -36,6 +36,7 @@ func (s *scope) call(e *hclsyntax.FunctionCallExpr) (cty.Value, hcl.Diagnostics)
 	// Only OpenTofu lets templates nest, and a template's variables have lost their marks.
 	ok = ok && (!s.inTemplate || !refs.Renders.Has(name) && name != "issensitive")
 	switch {
+	case ev.Sample != nil && !refs.CatchesErrors.Has(name) && (len(s.bindings) == 0 || !isSearch(e, name)):
 	case refs.Impure.Has(name):
 		return typed(fail(ApplyTime, "function "+name, "is not known until apply").Value(), cty.String), nil
 	case !ok || ev.foreign.lacks(name) || e.ExpandFinal && refs.CatchesErrors.Has(name):
@@ -51,8 +52,15 @@ func (s *scope) call(e *hclsyntax.FunctionCallExpr) (cty.Value, hcl.Diagnostics)
 	if diags != nil {
 		return cty.DynamicVal, diags
 	}
+	if ev.Sample != nil {
+		return s.callWithSymbols(e, name, args, ok)
+	}
+	return s.callWith(e, name, args)
+}
+
+func (s *scope) callWith(e *hclsyntax.FunctionCallExpr, name string, args []cty.Value) (cty.Value, hcl.Diagnostics) {
 	if e.ExpandFinal {
-		last := args[len(args)-1]
+		last := s.in.ev.as(args[len(args)-1], anyList)
 		if !last.IsKnown() || unordered(last) {
 			return dependent(last), nil
 		}
@@ -79,6 +87,9 @@ func callProblem(name string, at hclsyntax.Expression) (cty.Value, hcl.Diagnosti
 
 func (s *scope) apply(e *hclsyntax.FunctionCallExpr, name string, args []cty.Value) (cty.Value, hcl.Diagnostics) {
 	ev := s.in.ev
+	if ev.Sample != nil {
+		ev.openArguments(name, args)
+	}
 	if v, ok := s.shortcut(name, args); ok {
 		return v, nil
 	}

@@ -30,8 +30,11 @@ func (s *scope) conditional(e *hclsyntax.ConditionalExpr) (cty.Value, hcl.Diagno
 	doubt := s.doubt
 	other, _ := s.eval(skipped)
 	s.doubt = doubt
-	v, ok := s.reconcile(v, other)
-	if !ok {
+	converted, ok := s.reconcile(v, other)
+	switch {
+	case ok:
+		v = converted
+	case s.in.ev.Sample == nil || !s.in.ev.unifiesWithSymbols(v, other):
 		return problem("Inconsistent conditional result types", e)
 	}
 	return withSecrecy(v, condition, other), nil
@@ -62,9 +65,12 @@ func (s *scope) reconcile(v, other cty.Value) (cty.Value, bool) {
 		return v, true // null, or an error
 	}
 	found := s.in.ev.survey(v, other)
+	_, otherIsSymbol := s.in.ev.symbolIn(other)
 	switch {
 	case found.limit != nil:
 		return found.limit.Value(), true
+	case s.in.ev.Sample != nil && (otherIsSymbol || found.hidesTypes(v, other)):
+		return v, true // as it is, on both sides of a comparison
 	case v.Type() == cty.DynamicPseudoType && !v.IsKnown():
 		return v, true
 	case found.hidesTypes(v, other):

@@ -20,7 +20,10 @@ func (ev *evaluator) convert(v cty.Value, ty cty.Type, defaults *typeexpr.Defaul
 	if o := opaqueOf(v); o != nil && ty.IsObjectType() {
 		return ev.convertObject(v, o.attribute, ty, defaults)
 	}
-	switch v = opened(v); {
+	if opaqueOf(v) != nil && ty.IsPrimitiveType() && ev.Sample != nil {
+		return cty.DynamicVal, false
+	}
+	switch v = ev.as(opened(v), ty); {
 	case !ev.spend(1):
 		return errSteps.Value(), true
 	case unordered(v) && !ty.IsSetType(), !v.IsKnown() && ty != cty.String:

@@ -54,7 +54,7 @@ func misuse(a *config.Attr, reason string) *Failure {
 }
 
 func (i *Instance) forEach(a *config.Attr, v cty.Value, add func(addrs.Key, cty.Value)) *Failure {
-	v = opened(v)
+	v = i.ev.as(opened(v), anyMap)
 	if maybeSet(v) && i.ev.survey(v).limit == nil {
 		// A list would be an error, so it is a set.
 		if set, ok := i.ev.convert(v, cty.Set(cty.DynamicPseudoType), nil); ok {

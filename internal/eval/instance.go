@@ -34,6 +34,14 @@ type Inputs struct {
 	Ignored func(path string) bool
 	// Reads, if set, collects what evaluation takes from the environment.
 	Reads *Reads
+
+	// Sample, if set, puts symbols in the place of the values that are not known offline.
+	Sample *Sample
+	// Edited, if set, holds blocks and locals that replace or join those of the module in its directory.
+	Edited *config.Module
+	// FormerKey, if set, gives the key that an instance had before those edits. Its symbols, its state
+	// and the Address of the module that it calls go by that key.
+	FormerKey func(in *Instance, b *config.Block, key addrs.Key) addrs.Key
 }
 
 // Reads is the inputs on which some values depend.
@@ -176,4 +184,9 @@ func (s *scope) define(a *config.Attr) cty.Value {
 		return invalid(a.Address(), diags).Value()
 	}
 	return v
+}
+
+// Block is the declaration of an address, as edited.
+func (i *Instance) Block(address string) *config.Block {
+	return i.Module.Under(i.ev.Edited).Block(address)
 }

@@ -30,7 +30,7 @@ func (s *scope) loop(e *hclsyntax.ForExpr) (cty.Value, hcl.Diagnostics) {
 	if diags != nil {
 		return cty.DynamicVal, diags
 	}
-	switch collection = opened(collection); {
+	switch collection = s.in.ev.as(opened(collection), anyMap); {
 	case !collection.IsKnown(), unordered(collection) && (e.KeyExpr == nil || e.Group):
 		return dependent(collection), nil
 	case !hasParts(collection):
@@ -117,6 +117,7 @@ func elements(collection cty.Value) iter.Seq2[cty.Value, cty.Value] {
 
 func (s *scope) splat(e *hclsyntax.SplatExpr) (cty.Value, hcl.Diagnostics) {
 	source, diags := s.eval(e.Source)
+	source = s.in.ev.as(source, anyList)
 	switch sequence := isSequence(source.Type()); {
 	case diags != nil:
 		return cty.DynamicVal, diags

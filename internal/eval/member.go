@@ -31,7 +31,11 @@ var (
 )
 
 func (m *member) address() addrs.Instance {
-	return m.in.Address.Block(m.block.Address()).Instance(m.key)
+	key := m.key
+	if former := m.in.ev.FormerKey; former != nil {
+		key = former(m.in, m.block, key)
+	}
+	return m.in.Address.Block(m.block.Address()).Instance(key)
 }
 
 func (m *member) scope() *scope {
@@ -75,7 +79,7 @@ func (m *member) child() (*Instance, *Failure) {
 func (m *member) value() cty.Value {
 	if m.block.IsCall() {
 		if _, failure := m.child(); failure != nil {
-			return failure.Value()
+			return m.in.ev.orSymbol(failure.Value(), m.address().String())
 		}
 	}
 	return cty.CapsuleVal(opaqueType, &opaque{member: m})
@@ -112,7 +116,7 @@ func (m *member) unread(subject, reason string) *Failure {
 // attribute is an attribute of a resource or data source. Without the schema, any name may be one.
 func (m *member) attribute(name string) cty.Value {
 	subject := func() string { return m.block.Address() + "." + name }
-	return remember(&m.attributes, name, func() cty.Value {
+	v := remember(&m.attributes, name, func() cty.Value {
 		if v, ok := m.recorded().Attribute(name, stateMarks); ok {
 			return m.fromState(name, v)
 		}
@@ -128,6 +132,10 @@ func (m *member) attribute(name string) cty.Value {
 		}
 		return m.configured(a)
 	}, subject)
+	if m.in.ev.Sample != nil && !v.IsKnown() {
+		return withSecrecy(m.symbol().step(name).value(), v)
+	}
+	return v
 }
 
 func (m *member) fromState(name string, v cty.Value) cty.Value {

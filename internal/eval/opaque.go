@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -30,7 +31,7 @@ func (o *opaque) isModule() bool { return o.member != nil && o.member.block.IsCa
 func (o *opaque) attribute(name string) (cty.Value, bool) {
 	switch {
 	case o.isModule():
-		if b := o.member.callee.Module.Block("output." + name); b != nil {
+		if b := o.member.callee.Block("output." + name); b != nil {
 			return o.member.callee.output(b), true
 		}
 		return cty.NilVal, false
@@ -58,12 +59,12 @@ func (o *opaque) whole() cty.Value {
 		return opaqueOf(o.layers[0]).whole()
 	}
 	if !o.isModule() {
-		return o.member.missing("").Value()
+		return o.member.in.ev.orSymbol(o.member.missing("").Value(), o.member.address().String())
 	}
 	callee, outputs := o.member.callee, map[string]cty.Value{}
 	for _, b := range callee.Module.Blocks {
 		if b.Type == "output" {
-			outputs[b.Name()] = callee.output(b)
+			outputs[b.Name()] = callee.output(cmp.Or(callee.Block(b.Address()), b))
 		}
 	}
 	return cty.ObjectVal(outputs)

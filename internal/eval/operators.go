@@ -21,7 +21,7 @@ func (s *scope) primitive(expr hclsyntax.Expression, ty cty.Type, summary string
 }
 
 func (ev *evaluator) toPrimitive(v cty.Value, ty cty.Type) (cty.Value, bool) {
-	switch {
+	switch v = ev.as(v, ty); {
 	case !v.IsKnown():
 		return v, true
 	case v.IsNull() || !v.Type().IsPrimitiveType():
@@ -161,6 +161,9 @@ func (s *scope) traverse(v cty.Value, steps hcl.Traversal) (_ cty.Value, diags h
 }
 
 func (s *scope) attribute(v cty.Value, name string, at *hcl.Range) (cty.Value, hcl.Diagnostics) {
+	if from, ok := s.in.ev.symbolIn(v); ok {
+		return withSecrecy(s.in.ev.Sample.attribute(from, name), v), nil
+	}
 	if o := opaqueOf(v); o != nil {
 		part, ok := o.attribute(name)
 		if !ok {
@@ -175,6 +178,11 @@ func (s *scope) attribute(v cty.Value, name string, at *hcl.Range) (cty.Value, h
 func (s *scope) index(v, key cty.Value, at *hcl.Range) (cty.Value, hcl.Diagnostics) {
 	if !key.IsKnown() && !v.IsNull() {
 		return dependent(v, key), nil
+	}
+	if from, ok := s.in.ev.symbolIn(v); ok {
+		if part, ok := s.in.ev.pick(from, key); ok {
+			return withSecrecy(part, v, key), nil
+		}
 	}
 	ty := cty.String
 	if isSequence(v.Type()) {

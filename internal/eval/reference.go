@@ -62,18 +62,19 @@ func (i *Instance) resolve(root, name, address string) cty.Value {
 	if isWorkspace {
 		i.ev.Reads.Workspace = true
 	}
-	switch b := i.Module.Block(address); {
+	local := i.Module.Under(i.ev.Edited).Local(name)
+	switch b := i.Block(address); {
 	case root == "path":
-		return i.pathValue(name)
+		return i.ev.orSymbol(i.pathValue(name), i.Address.String()+" "+address)
 	case isWorkspace && i.ev.Workspace != "":
 		return cty.StringVal(i.ev.Workspace)
 	case isWorkspace:
 		unnamed := Failure{Kind: OutOfSight, Subject: "terraform.workspace", Reason: "is not known here", NeedsWorkspace: true}
-		return typed(unnamed.Value(), cty.String).RefineNotNull()
+		return i.ev.orSymbol(typed(unnamed.Value(), cty.String).RefineNotNull(), "terraform.workspace")
 	case root == "terraform" || root == "tofu" || root == "ephemeral":
-		return Hidden(address, "is known only while the engine runs")
-	case root == "local" && i.Module.Local(name) != nil:
-		return i.named(address, func() cty.Value { return i.writtenIn(i.Module.Local(name), i.scope().define(i.Module.Local(name))) })
+		return i.ev.orSymbol(Hidden(address, "is known only while the engine runs"), i.Address.String()+" "+address)
+	case root == "local" && local != nil:
+		return i.named(address, func() cty.Value { return i.writtenIn(local, i.scope().define(local)) })
 	case b != nil && b.Type == "variable":
 		return i.named(address, func() cty.Value { return i.variable(b) })
 	case b != nil && (b.IsResource() || b.IsCall()):

@@ -53,6 +53,9 @@ func (ev *evaluator) lookup(args []cty.Value) (cty.Value, bool) {
 	if !ok {
 		return cty.NilVal, false
 	}
+	if s, ok := ev.symbolIn(from); ok {
+		return withSecrecy(ev.Sample.attribute(s, name), from, args[1]), true
+	}
 	if o := opaqueOf(from); o != nil {
 		if v, ok := o.attribute(name); ok {
 			return withSecrecy(v, from, args[1]), true

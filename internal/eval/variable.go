@@ -47,7 +47,7 @@ func (v Var) resolve(b *config.Block, ty cty.Type) cty.Value {
 func (i *Instance) variable(b *config.Block) cty.Value {
 	ty, defaults, ok := b.ValueType()
 	if !ok {
-		return Hidden(b.Address(), "has a type that cannot be read")
+		return i.ev.orSymbol(Hidden(b.Address(), "has a type that cannot be read"), i.Address.String()+" "+b.Address())
 	}
 	v := i.given(b, ty)
 	if limit := i.ev.survey(v).limit; limit != nil {
@@ -110,11 +110,16 @@ func (i *Instance) given(b *config.Block, ty cty.Type) cty.Value {
 		if diags.HasErrors() {
 			return invalid(b.Address(), diags).Value()
 		}
+		if sample := i.ev.Sample; sample != nil && i.call == nil && sample.replacesDefault(v) {
+			return sample.variable(b, ty)
+		}
 		return i.writtenIn(fallback, v)
 	case ok:
 		return fail(Invalid, b.Address(), "is null, and is not nullable").Value()
 	case i.call != nil:
 		return fail(Invalid, b.Address(), "is not set by %s", i.call.block.Address()).Value()
+	case i.ev.Sample != nil:
+		return i.ev.Sample.variable(b, ty)
 	}
 	return fail(Unset, b.Address(), "has no value").Value()
 }

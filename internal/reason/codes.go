@@ -32,6 +32,7 @@ const (
 	EnginesDiffer       Code = "engines-differ"
 	SharedFileDiffers   Code = "shared-file-differs"
 	FixFailed           Code = "fix-failed"
+	PlanDiffers         Code = "plan-differs"
 )
 
 // A loop, a block or a reference cannot be rewritten.

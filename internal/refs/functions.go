@@ -108,6 +108,14 @@ var (
 	ChangesSecrecy = Functions{"ephemeralasnull", "nonsensitive", "sensitive"}
 	// TakesPath functions look at the file or directory that their first argument names.
 	TakesPath = slices.Concat(NeedsFile, Functions{"fileexists", "fileset"})
+	// TakesMaps functions take a map as each argument, or for length any collection.
+	TakesMaps = Functions{"keys", "length", "merge", "tomap", "transpose", "values"}
+	// TakesLists functions take a list or a set as each argument.
+	TakesLists = slices.Concat(CombinesSets, KeepsSet, Functions{
+		"alltrue", "anytrue", "coalescelist", "compact", "concat", "flatten", "matchkeys", "reverse", "setproduct", "sum", "toset", "zipmap",
+	})
+	// TakesListFirst functions take one as their first argument only.
+	TakesListFirst = Functions{"chunklist", "contains", "element", "index", "slice"}
 	// ConvertsTo is the type that each of Converts gives.
 	ConvertsTo = map[string]cty.Type{
 		"tolist": cty.List(cty.DynamicPseudoType),

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/moves"
@@ -79,8 +80,34 @@ func newKeysByOld(s subject, c Candidate, in *eval.Instance) map[addrs.Key]addrs
 	old, _, _ := listOldKeys(s, in)
 	values, _ := s.list(in, c, c.Key)
 	newOf := map[addrs.Key]addrs.Key{}
-	for i := range min(len(old), len(values)) {
-		newOf[old[i]], _ = addrs.ToStringKey(values[i])
+	for i, key := range old {
+		if newOf[key] = addrs.NoKey; len(values) == len(old) {
+			newOf[key], _ = addrs.ToStringKey(values[i])
+		}
 	}
 	return newOf
+}
+
+// findShift gives the keys 0 and 1 if zone was "east" at [0], while the configuration now gives
+// "east" to [1] and to no other instance.
+func findShift(now, earlier *eval.Instance, a *config.Attr) (key, owner addrs.Key, shifted bool) {
+	block := addrs.Root.Block(a.Block.Address())
+	valueOf := func(in *eval.Instance, key addrs.Key) addrs.Key {
+		v, _ := in.Value(parse(block.Instance(key).String() + "." + a.Name))
+		text, _ := addrs.ToStringKey(v)
+		return text
+	}
+	keys, _ := now.Keys(a.Block)
+	configured, owners := map[addrs.Key]addrs.Key{}, map[addrs.Key][]addrs.Key{}
+	for _, key := range keys {
+		if value := valueOf(now, key); value != addrs.NoKey {
+			configured[key], owners[value] = value, append(owners[value], key)
+		}
+	}
+	for _, key := range keys {
+		if found := owners[valueOf(earlier, key)]; len(found) == 1 && found[0] != key && configured[key] != addrs.NoKey {
+			return key, found[0], true
+		}
+	}
+	return key, owner, false
 }

@@ -9,6 +9,7 @@ import (
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/plan"
 	"tf-fixkeys/internal/reason"
 )
 
@@ -25,6 +26,8 @@ type Options struct {
 	Key func(*config.Block) string
 	// Writable reports whether the run may change a module's directory.
 	Writable func(dir string) bool
+	// Checker compares the offline plans of a module.
+	Checker func(*config.Module) *plan.Checker
 }
 
 // Fix makes the re-key, or says why not.
@@ -86,7 +89,7 @@ func attempt(s subject, old oldKeys, c Candidate, needsInput bool, opts Options)
 	if !opts.NoState {
 		p.addKeysFromState(held)
 	}
-	if refusal := checkState(s, p, held, existing, opts); refusal != nil {
+	if refusal := checkState(p, held, existing, opts); refusal != nil {
 		return none, refusal
 	}
 	if refusal := checkCommitted(s, p, existing, opts); refusal != nil {
@@ -116,6 +119,9 @@ func attempt(s subject, old oldKeys, c Candidate, needsInput bool, opts Options)
 	}
 	fix := plan.addTo(*ch.fix, s.Block)
 	fix.Reason = *what
+	if refusal := opts.Checker(s.Block.Module).Check(&fix, intent(s, p, ch, opts)); refusal != nil {
+		return none, refusal
+	}
 	if !opts.NoState {
 		fix.Deployments = p.covered(true)
 	}
@@ -155,7 +161,7 @@ func editCode(s subject, p *pairing, opts Options) (ch change, refusal *reason.R
 		}
 		ch.fix.Claim(m.block.Span())
 	}
-	refusal = cmp.Or(checkDeferredReads(s, ch, p.deployments), renameImports(s, ch, p))
+	refusal = renameImports(s, ch, p)
 	if refusal == nil && ch.fix.Class != edit.None {
 		refusal = editLifecycles(ch)
 	}

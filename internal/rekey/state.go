@@ -5,9 +5,7 @@ import (
 	"slices"
 
 	"tf-fixkeys/internal/addrs"
-	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/deploy"
-	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/moves"
 	"tf-fixkeys/internal/reason"
 	"tf-fixkeys/internal/state"
@@ -103,7 +101,7 @@ func (p *pairing) addKeysFromState(held []heldKeys) {
 }
 
 // checkState refuses unless each state agrees with the values.
-func checkState(s subject, p *pairing, held []heldKeys, existing existingMoves, opts Options) *reason.Reason {
+func checkState(p *pairing, held []heldKeys, existing existingMoves, opts Options) *reason.Reason {
 	if opts.NoState {
 		return checkEmpty(held)
 	}
@@ -120,7 +118,7 @@ func checkState(s subject, p *pairing, held []heldKeys, existing existingMoves, 
 		return reason.New(reason.StateOfOtherRoot, "the state gives none of the old keys (%v)", p.onlyInState).
 			Then("check that it is this root's state, or pass --no-state if nothing is deployed")
 	}
-	return checkPositions(s, p.deployments)
+	return nil
 }
 
 func checkEmpty(held []heldKeys) *reason.Reason {
@@ -156,58 +154,4 @@ func checkExplained(held []heldKeys) *reason.Reason {
 		}
 	}
 	return nil
-}
-
-// checkPositions looks for an object that state has at another position than the values give it.
-// Moves by position would swap such objects with no error.
-func checkPositions(s subject, deployments deploy.Deployments) (refusal *reason.Reason) {
-	for _, d := range deployments.Known {
-		if !s.Positional || !d.OwnsState() {
-			continue
-		}
-		sites, _ := d.Sites(s.view)
-		for _, at := range sites {
-			for _, m := range s.members {
-				for _, a := range m.block.Attrs {
-					if refusal == nil && at.Applied != nil && m.block.Type == "resource" {
-						refusal = checkArgument(at, a)
-					}
-				}
-			}
-		}
-	}
-	return refusal
-}
-
-func checkArgument(at deploy.Site, a *config.Attr) *reason.Reason {
-	key, owner, shifted := findShift(at.Instance, at.Applied, a)
-	if !shifted {
-		return nil
-	}
-	return reason.New(reason.StateOrderDiffers, "in the state (%s), %s has the %s that the known values give to %s, so the list is in another order there",
-		at.Deployment.State().Name, addrs.Root.Block(a.Block.Address()).Instance(key), a.Name, owner).Then("give the values that it was applied with")
-}
-
-// findShift gives the keys 0 and 1 if zone was "east" at [0], while the configuration now gives
-// "east" to [1] and to no other instance.
-func findShift(now, earlier *eval.Instance, a *config.Attr) (key, owner addrs.Key, shifted bool) {
-	block := addrs.Root.Block(a.Block.Address())
-	valueOf := func(in *eval.Instance, key addrs.Key) addrs.Key {
-		v, _ := in.Value(parse(block.Instance(key).String() + "." + a.Name))
-		text, _ := addrs.ToStringKey(v)
-		return text
-	}
-	keys, _ := now.Keys(a.Block)
-	configured, owners := map[addrs.Key]addrs.Key{}, map[addrs.Key][]addrs.Key{}
-	for _, key := range keys {
-		if value := valueOf(now, key); value != addrs.NoKey {
-			configured[key], owners[value] = value, append(owners[value], key)
-		}
-	}
-	for _, key := range keys {
-		if found := owners[valueOf(earlier, key)]; len(found) == 1 && found[0] != key && configured[key] != addrs.NoKey {
-			return key, found[0], true
-		}
-	}
-	return key, owner, false
 }

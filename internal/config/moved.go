@@ -1,0 +1,23 @@
+package config
+
+import "tf-fixkeys/internal/addrs"
+
+// Moves lists the module's moved blocks.
+func (m *Module) Moves() (moves []addrs.Move) {
+	for _, b := range m.OfType("moved") {
+		if move, ok := b.Move(); ok {
+			moves = append(moves, move)
+		}
+	}
+	return moves
+}
+
+// Move reads a moved block. It is false if the block lacks a side. A side that is no address has no name.
+func (b *Block) Move() (addrs.Move, bool) {
+	if b.Attr("from") == nil || b.Attr("to") == nil {
+		return addrs.Move{}, false
+	}
+	from, _ := addrs.FromTraversal(b.Attr("from").Root().Steps())
+	to, _ := addrs.FromTraversal(b.Attr("to").Root().Steps())
+	return addrs.Move{From: from, To: to}, true
+}

@@ -1,0 +1,176 @@
+package eval
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/refs"
+)
+
+// A symbol stands for a value that is not known offline, such as aws_vpc.this.id or an unset variable.
+// It is a string that is a digest of how the value is reached. So it passes through templates and
+// functions as any text does, and two expressions give the same text if they read the same thing.
+//
+// A symbol of no known type becomes whatever it is used as. In the same Sample, x.a and x["a"] are
+// one symbol, and a loop over x has the same elements as keys(x), toset(x) and x[0].
+type symbol string
+
+// A symbol starts with one of these characters, which are for private use and so in no real value.
+const (
+	ofAnyType = "\uE000"
+	ofText    = "\uE001"
+
+	symbolLength = len(ofAnyType) + 2*digestLength
+	digestLength = 8
+)
+
+// HoldsSymbol reports whether text is made from a value that is not known offline. That cannot be
+// told of a hash of one.
+func HoldsSymbol(text string) bool { return strings.ContainsAny(text, ofAnyType+ofText) }
+
+func digestOf(parts ...string) []byte {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return sum[:digestLength]
+}
+
+func (s symbol) step(name string) symbol {
+	return symbol(ofAnyType + hex.EncodeToString(digestOf(string(s), name)))
+}
+
+func (s symbol) text() string { return ofText + strings.TrimPrefix(string(s), ofAnyType) }
+
+func (s symbol) value() cty.Value { return cty.StringVal(string(s)) }
+
+// keys are those of the symbol as a map, in order.
+func (s symbol) keys(size int) []string {
+	keys := make([]string, size)
+	for i := range keys {
+		keys[i] = s.step("key " + strconv.Itoa(i)).text()
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+// symbolIn finds a symbol of no known type.
+func (ev *evaluator) symbolIn(v cty.Value) (symbol, bool) {
+	if ev.Sample == nil {
+		return "", false
+	}
+	text, _ := knownString(v)
+	return symbol(text), len(text) == symbolLength && strings.HasPrefix(text, ofAnyType)
+}
+
+// orSymbol puts a symbol in the place of an unknown value, if there is a Sample.
+func (ev *evaluator) orSymbol(v cty.Value, name string) cty.Value {
+	if ev.Sample == nil || v.IsKnown() {
+		return v
+	}
+	return withSecrecy(ev.Sample.root().step(name).value(), v)
+}
+
+// as gives a symbol a type, and leaves any other value alone.
+func (ev *evaluator) as(v cty.Value, ty cty.Type) cty.Value {
+	if s, ok := ev.symbolIn(v); ok && ty != cty.String {
+		return withSecrecy(ev.Sample.typed(s, ty, 0), v)
+	}
+	return v
+}
+
+var (
+	anyMap  = cty.Map(cty.DynamicPseudoType)
+	anyList = cty.List(cty.DynamicPseudoType)
+)
+
+// pick reads an attribute or an element of a symbol.
+func (ev *evaluator) pick(from symbol, key cty.Value) (cty.Value, bool) {
+	if name, ok := knownString(key); ok {
+		return ev.Sample.attribute(from, name), true
+	}
+	position, ok := naturalNumber(key)
+	if keys := from.keys(ev.Sample.Size); ok && position < len(keys) {
+		return from.step(keys[position]).value(), true
+	}
+	return cty.DynamicVal, false
+}
+
+// openArguments makes collections of the symbols that a function takes as such.
+func (ev *evaluator) openArguments(name string, args []cty.Value) {
+	for i, arg := range args {
+		switch {
+		case refs.TakesMaps.Has(name):
+			args[i] = ev.as(arg, anyMap)
+		case refs.TakesLists.Has(name), i == 0 && refs.TakesListFirst.Has(name), i > 0 && name == "join":
+			args[i] = ev.as(arg, anyList)
+		}
+	}
+}
+
+// callWithSymbols gives a symbol for a call that has no result offline: uuid(), a provider's
+// function, or cidrsubnet() of a symbol, which is no valid prefix.
+func (s *scope) callWithSymbols(e *hclsyntax.FunctionCallExpr, name string, args []cty.Value, isKnown bool) (cty.Value, hcl.Diagnostics) {
+	v, diags, doubt := cty.DynamicVal, hcl.Diagnostics(nil), s.doubt
+	if isKnown {
+		v, diags = s.callWith(e, name, slices.Clone(args))
+	}
+	if v.IsKnown() || refs.MovesValues.Has(name) || name == "index" {
+		return v, diags
+	}
+	all := s.in.ev.comparable(cty.TupleVal(args))
+	takesSymbol := slices.ContainsFunc(args, func(arg cty.Value) bool {
+		text, _ := knownString(arg)
+		return HoldsSymbol(text)
+	})
+	switch {
+	case diags != nil && !takesSymbol:
+		return v, diags
+	case !all.IsWhollyKnown() || s.in.ev.steps < 0:
+		return unknown(Why(all), v), nil
+	}
+	s.doubt = doubt
+	all, _ = all.UnmarkDeep()
+	return s.in.ev.orSymbol(dependent(args...), fmt.Sprintf("%s%#v", name, all)), nil
+}
+
+// unifiesWithSymbols reports whether the type that two branches share is hidden behind a symbol.
+func (ev *evaluator) unifiesWithSymbols(a, b cty.Value) bool {
+	found := false
+	_ = cty.Walk(cty.TupleVal([]cty.Value{a, b}), func(_ cty.Path, part cty.Value) (bool, error) {
+		_, isSymbol := ev.symbolIn(part)
+		found = found || isSymbol
+		return !found, nil
+	})
+	return found
+}
+
+// comparable replaces each instance in a value by the symbol for its address.
+func (ev *evaluator) comparable(v cty.Value) cty.Value {
+	switch found := ev.survey(v); {
+	case found.limit != nil:
+		return found.limit.Value()
+	case !found.instances:
+		return v
+	}
+	var replace func(cty.Value) cty.Value
+	replace = func(v cty.Value) cty.Value {
+		switch o := opaqueOf(v); {
+		case o != nil && o.member != nil:
+			return withSecrecy(o.member.symbol().value(), v)
+		case o != nil:
+			return withSecrecy(replace(cty.TupleVal(o.layers)), v)
+		case hasParts(v):
+			return mapParts(v, replace)
+		}
+		return v
+	}
+	return replace(v)
+}
+
+func (m *member) symbol() symbol { return m.in.ev.Sample.root().step(m.address().String()) }

@@ -1,0 +1,163 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/deploy"
+	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/reason"
+)
+
+// baseline is the module before any fix, with one set of inputs.
+type baseline struct {
+	where  string // names the inputs in a message
+	view   *config.View
+	path   deploy.CallPath
+	inputs eval.Inputs
+
+	root      *eval.Instance
+	instances []*eval.Instance // of the module
+}
+
+func newBaseline(where string, view *config.View, path deploy.CallPath, inputs eval.Inputs) *baseline {
+	b := &baseline{where: where, view: view, path: path, inputs: inputs, root: eval.Root(view, path.Top, inputs)}
+	b.instances, _ = path.Instances(b.root) // those that cannot be listed have no plan to keep
+	return b
+}
+
+// deployedBaseline has the values of a deployment, and symbols for the rest.
+func (c *Checker) deployedBaseline(d *deploy.Deployment) *baseline {
+	if c.deployed[d] == nil {
+		inputs := d.Environment.Inputs
+		inputs.Sample, inputs.Ignored = &eval.Sample{Size: 2}, nil
+		c.deployed[d] = newBaseline("in "+d.Label, c.view, d.CallPath, inputs)
+	}
+	return c.deployed[d]
+}
+
+// sampleBaselines plan the module by itself. They stand for the callers that are not in the tree, and
+// for the next edit of those that are.
+func (c *Checker) sampleBaselines() (baselines []*baseline) {
+	const madeUp = "with other values of its variables"
+	literals := comparedLiterals(c.module)
+	for seed, sample := range []eval.Sample{
+		{Size: 3, Switches: eval.AllOn, Defaults: eval.NoDefaults},
+		{Size: 3, Switches: eval.Mixed, Defaults: eval.ScalarDefaults},
+		{Size: 3, Switches: eval.Mixed, Defaults: eval.NoDefaults},
+		{Size: 2, Switches: eval.AllOff, Defaults: eval.NoDefaults},
+		{Size: 0, Switches: eval.AllOff, Defaults: eval.AllDefaults},
+	} {
+		sample.Seed, sample.Literals = seed, literals
+		baselines = append(baselines, newBaseline(madeUp, c.view, deploy.CallPath{Top: c.module}, eval.Inputs{Sample: &sample}))
+	}
+	return baselines
+}
+
+// comparedLiterals finds "public" for kind in x.kind == "public" and contains(["public"], x.kind).
+func comparedLiterals(m *config.Module) map[string][]cty.Value {
+	literals := map[string][]cty.Value{}
+	add := func(subject *config.Node, candidates ...*config.Node) {
+		steps := subject.Inner().Steps()
+		for _, n := range candidates {
+			if v, ok := n.Literal(); ok && len(steps) > 1 && !v.IsNull() {
+				name := addrs.StepName(steps[len(steps)-1])
+				if !slices.ContainsFunc(literals[name], v.RawEquals) {
+					literals[name] = append(literals[name], v)
+				}
+			}
+		}
+	}
+	for a := range m.AllAttrs() {
+		if !a.MayCompare() {
+			continue
+		}
+		for n := range a.Root().All() {
+			if e, ok := n.Expr.(*hclsyntax.BinaryOpExpr); ok && (e.Op == hclsyntax.OpEqual || e.Op == hclsyntax.OpNotEqual) {
+				add(n.Kids[0], n.Kids[1])
+				add(n.Kids[1], n.Kids[0])
+			} else if n.Function() == "contains" && len(n.Kids) == 2 && n.Kids[0].IsTuple() {
+				add(n.Kids[1], n.Kids[0].Kids...)
+			}
+		}
+	}
+	return literals
+}
+
+// compare plans the change with the same inputs.
+func (b *baseline) compare(ch *change) *reason.Reason {
+	if len(b.instances) == 0 {
+		return nil
+	}
+	keys := &formerKeys{change: ch, root: b.root, byModule: map[addrs.Module]map[addrs.Key]addrs.Key{}}
+	for _, before := range b.instances {
+		if !keys.add(before) {
+			return nil
+		}
+	}
+	inputs := b.inputs
+	inputs.Edited, inputs.FormerKey = ch.edited, keys.of
+	after, _ := b.path.Instances(eval.Root(b.view, b.path.Top, inputs))
+	if len(after) != len(b.instances) {
+		return differs("the module itself would have other instances %s", b.where)
+	}
+	for i, before := range b.instances {
+		c := &comparison{change: ch, before: before, after: after[i], keys: keys, changed: map[string]bool{}}
+		if what := c.run(); what != "" {
+			return differs("%s %s", what, b.where)
+		}
+	}
+	return nil
+}
+
+// formerKeys takes the new keys of a re-key back to the old ones, in each instance of the module.
+type formerKeys struct {
+	*change
+	root     *eval.Instance // before the change
+	byModule map[addrs.Module]map[addrs.Key]addrs.Key
+}
+
+// add reports whether the re-key applies to an instance of the module.
+func (f *formerKeys) add(before *eval.Instance) bool {
+	if f.Rekeyed == nil {
+		return true
+	}
+	newKeys, applies := f.NewKeys(before)
+	f.byModule[before.Address] = map[addrs.Key]addrs.Key{}
+	for old, key := range newKeys {
+		f.byModule[before.Address][key] = old
+	}
+	return applies
+}
+
+func (f *formerKeys) of(in *eval.Instance, b *config.Block, key addrs.Key) addrs.Key {
+	if in.Module.Dir != f.module.Dir || !slices.Contains(f.Rekeyed, b.Address()) {
+		return key
+	}
+	if f.byModule[in.Address] == nil { // it is reached by another call, and feeds this one
+		if before := descend(f.root, in.Address); before != nil {
+			f.add(before)
+		}
+	}
+	if old, ok := f.byModule[in.Address][key]; ok {
+		return old
+	}
+	return key
+}
+
+// descend finds the instance of a module under a root, or nil.
+func descend(in *eval.Instance, address addrs.Module) *eval.Instance {
+	for _, call := range address.Calls() {
+		children, _ := in.Children(in.Block(call.Name))
+		i := slices.IndexFunc(children, func(child *eval.Instance) bool { return child.Address == call.Child() })
+		if i < 0 {
+			return nil
+		}
+		in = children[i]
+	}
+	return in
+}

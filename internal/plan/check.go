@@ -1,0 +1,97 @@
+package plan
+
+import (
+	"sync"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/deploy"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/reason"
+)
+
+// Checker checks the fixes to one module, and keeps its plans from one to the next. It is for one goroutine.
+type Checker struct {
+	view   *config.View
+	module *config.Module
+	top    *frame
+
+	deployments func() deploy.Deployments
+	samples     func() []*baseline
+	deployed    map[*deploy.Deployment]*baseline
+}
+
+// NewChecker works out nothing until a fix is checked.
+func NewChecker(view *config.View, m *config.Module, finder *deploy.Finder) *Checker {
+	c := &Checker{view: view, module: m, top: &frame{module: m}, deployed: map[*deploy.Deployment]*baseline{}}
+	c.deployments = sync.OnceValue(func() deploy.Deployments { return finder.Deployments(view, m) })
+	c.samples = sync.OnceValue(c.sampleBaselines)
+	return c
+}
+
+// Intent is what a fix means to change. With the zero value, it must change nothing.
+type Intent struct {
+	// Rekeyed lists the addresses of the blocks whose instances get new keys.
+	Rekeyed []string
+	// NewKeys gives the new key for each old one, in an instance of the module as it was. It is false
+	// for inputs to which the re-key does not apply, such as those that give one key twice.
+	NewKeys func(before *eval.Instance) (map[addrs.Key]addrs.Key, bool)
+	// Moves is false if nothing is deployed, so that the new keys need none.
+	Moves bool
+	// ByPosition says that the old keys were positions, which tell nothing of the objects under them.
+	ByPosition bool
+
+	// DropsWaits says that the fix tells the user of a dependency that it takes away.
+	DropsWaits bool
+}
+
+// maxDeployments is how many deployments a fix that keeps every key is planned in. It has to hold for
+// any input, so they are but further samples.
+const maxDeployments = 3
+
+// Check says how the plan with a fix differs from the one without, or is nil.
+func (c *Checker) Check(fix *edit.Fix, intent Intent) *reason.Reason {
+	ch, err := newChange(c.view, c.module, fix, intent)
+	if err != nil {
+		return reason.New(reason.FixFailed, "the fix could not be made: %v", err).Then("make the change by hand, or add an ignore comment")
+	}
+	if refusal := c.checkOrder(ch); refusal != nil {
+		return refusal
+	}
+	deployments := c.deployments().Known
+	if intent.Rekeyed == nil {
+		deployments = deployments[:min(len(deployments), maxDeployments)]
+	}
+	for _, d := range deployments {
+		if refusal := c.deployedBaseline(d).compare(ch); refusal != nil {
+			return refusal
+		}
+	}
+	for _, sample := range c.samples() {
+		if refusal := sample.compare(ch); refusal != nil {
+			return refusal
+		}
+	}
+	if intent.Rekeyed == nil {
+		return nil
+	}
+	return c.checkRekey(ch)
+}
+
+func (c *Checker) checkRekey(ch *change) (refusal *reason.Reason) {
+	if ch.Moves && ch.ByPosition {
+		refusal = c.checkStates(ch)
+	}
+	if ch.Moves && refusal == nil {
+		refusal = c.checkMoves(ch)
+	}
+	if refusal == nil {
+		refusal = c.checkFirstPlans(ch)
+	}
+	return refusal
+}
+
+func differs(format string, args ...any) *reason.Reason {
+	return reason.New(reason.PlanDiffers, "the fix would change the plan: "+format, args...).Then("make the change by hand")
+}

@@ -1,0 +1,77 @@
+package plan
+
+import (
+	"path/filepath"
+	"slices"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/deploy"
+	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/moves"
+	"tf-fixkeys/internal/reason"
+)
+
+// checkMoves reads the moved blocks back from the text of the fix. In each deployment they must
+// take every instance to the key under which its arguments were found to be the same.
+func (c *Checker) checkMoves(ch *change) *reason.Reason {
+	written := map[*config.Module]*moves.Existing{}
+	for _, d := range c.deployments().Known {
+		var levels []*moves.Existing
+		for _, m := range append(callingModules(d.CallPath), c.module) {
+			if written[m] == nil {
+				written[m] = moves.Index(ch.movesIn(m))
+			}
+			levels = append(levels, written[m])
+		}
+		sites, _ := d.Sites(c.view)
+		for _, at := range sites {
+			if refusal := ch.checkMovesAt(at, levels); refusal != nil {
+				return refusal
+			}
+		}
+	}
+	return nil
+}
+
+func callingModules(path deploy.CallPath) (modules []*config.Module) {
+	for _, call := range path.Calls {
+		modules = append(modules, call.Module)
+	}
+	return modules
+}
+
+// movesIn lists the moved blocks that a module has with the fix.
+func (ch *change) movesIn(m *config.Module) []addrs.Move {
+	appended := map[string][]byte{}
+	for _, e := range ch.fix.Edits {
+		if e.Append && (filepath.Dir(e.Path) == m.Dir || slices.ContainsFunc(m.Files, func(f *config.File) bool { return f.Path == e.Path })) {
+			appended[e.Path] = append(appended[e.Path], e.Text...)
+		}
+	}
+	return slices.Concat(m.Moves(), m.Excerpt(appended).Moves())
+}
+
+func (ch *change) checkMovesAt(at deploy.Site, levels []*moves.Existing) *reason.Reason {
+	for _, in := range []*eval.Instance{at.Instance, at.Applied} {
+		if in == nil {
+			continue
+		}
+		newKeys, applies := ch.NewKeys(in)
+		if !applies {
+			continue // the old keys may be in state
+		}
+		for _, address := range ch.Rekeyed {
+			b, block := ch.module.Block(address), in.Address.Block(address)
+			keys, _ := in.Keys(b)
+			history := moves.Of(block, levels)
+			for _, old := range keys {
+				if settled, _ := history.Settle(old); b.Type != "data" && newKeys[old] != addrs.NoKey && settled != newKeys[old] {
+					return differs("no moved block would take %s to its new key in %s", block.Instance(old), at)
+				}
+			}
+		}
+		break
+	}
+	return nil
+}

@@ -1,0 +1,190 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/reason"
+	"tf-fixkeys/internal/refs"
+)
+
+// rewired is a block or a local with the nodes that it refers to, before and after a change.
+type rewired struct {
+	node
+	before, after []node
+}
+
+// checkOrder compares the graphs: an apply must wait for all that it did, and a plan must neither
+// have a cycle nor put off the reading of a data source.
+func (c *Checker) checkOrder(ch *change) (refusal *reason.Reason) {
+	before, after := graph{view: c.view}, graph{view: c.view, edited: ch.edited}
+	var all []rewired
+	for _, name := range ch.locals {
+		r := rewired{node: node{in: c.top, address: "local." + name}, after: after.named(c.top, ch.after().Local(name).Root())}
+		if a := c.module.Local(name); a != nil {
+			r.before = before.named(c.top, a.Root())
+		}
+		all = append(all, r)
+	}
+	for _, v := range ch.blocks {
+		r := rewired{node: node{in: c.top, address: v.after.Address()}, after: after.named(c.top, refs.Arguments(v.after)...)}
+		if v.before != nil {
+			r.before = before.named(c.top, refs.Arguments(v.before)...)
+		}
+		all = append(all, r)
+	}
+	for _, r := range all {
+		if refusal == nil && !ch.DropsWaits {
+			refusal = r.checkWaits(before, after)
+		}
+		refusal = cmp.Or(refusal, r.checkCycles(before, after), r.checkRead(after))
+	}
+	if refusal == nil && len(ch.fix.Triggers) > 0 {
+		return c.checkTriggers(after, ch.fix.Triggers)
+	}
+	return refusal
+}
+
+func without(nodes, others []node) []node {
+	return slices.DeleteFunc(slices.Clone(nodes), func(n node) bool { return slices.Contains(others, n) })
+}
+
+// checkWaits looks for a managed resource, or a remote module, that no longer comes first.
+// A loop over module.writer waits for all in it, even if it reads only the keys.
+func (r rewired) checkWaits(before, after graph) *reason.Reason {
+	inside := after
+	inside.inside = true
+	dropped := slices.DeleteFunc(without(r.before, r.after), func(n node) bool { return inside.reaches(r.after, n) })
+	if len(dropped) == 0 {
+		return nil
+	}
+	kept := map[node]bool{}
+	for n := range after.awaited(map[node]bool{}, r.after...) {
+		kept[n] = true
+	}
+	for n := range before.awaited(maps.Clone(kept), dropped...) {
+		b := before.block(n)
+		isRemote := b != nil && b.IsCall() && n.part != expansion && before.child(n.in, n.address) == nil
+		if b != nil && b.Type == "resource" || isRemote && !kept[node{in: n.in, address: n.address}] {
+			return differs("%s would no longer wait for %s", r.address, n.name(r.in))
+		}
+	}
+	return nil
+}
+
+// name is the node's address as a module above it has it.
+func (n node) name(from *frame) string {
+	name := n.address
+	for f := n.in; f != from && f.below == nil && len(f.callers) == 1; f = f.callers[0].frame {
+		name = f.callers[0].address + "." + name
+	}
+	return name
+}
+
+// checkCycles follows each new reference, also out through the module's outputs and back in.
+func (r rewired) checkCycles(before, after graph) *reason.Reason {
+	if !before.has(r.node) {
+		return nil // it is new, and so any cycle through it passes through what refers to it
+	}
+	before.inside = true
+	added := without(r.after, r.before)
+	for i := 0; i < len(added); i++ {
+		switch n := added[i]; {
+		case n.in == r.in && !before.has(n) && after.has(n):
+			added = append(added, without(after.edges(n), added)...)
+		case n.in != r.in && after.block(r.node) != nil && after.block(r.node).IsCall(): // an argument may read the call's own output
+		case !before.reaches(r.before, n) && after.reaches([]node{n}, r.node) && !before.reaches(r.before, r.node):
+			return differs("%s would wait for %s, which waits for it, in a cycle", r.address, n.name(r.in))
+		}
+	}
+	return nil
+}
+
+// checkRead compares the managed resources that a data source names itself. It is read only during
+// the apply while one of those has changes.
+func (r rewired) checkRead(after graph) *reason.Reason {
+	if !strings.HasPrefix(r.address, "data.") {
+		return nil
+	}
+	for _, n := range slices.Concat(without(r.before, r.after), without(r.after, r.before)) {
+		if b := after.block(n); b != nil && b.Type == "resource" {
+			return differs("a change of %s would have another effect on when %s is read", n.address, r.address)
+		}
+	}
+	return nil
+}
+
+// checkTriggers looks for a data source that the creation of a trigger would defer until apply.
+// The plan would then update or replace whatever reads it.
+func (c *Checker) checkTriggers(after graph, triggers []string) *reason.Reason {
+	seen := map[node]bool{}
+	for _, f := range after.frames(c.top) {
+		for _, b := range f.module.Blocks {
+			for n := range after.awaited(seen, after.deferringWaits(f, b)...) {
+				if n.in.module == c.module && slices.Contains(triggers, n.address) {
+					return reason.New(reason.TriggerDefersRead, "creating a trigger would defer the data sources that wait for it (%s, at %s) until apply, "+
+						"and the plan would change what reads them", b.Address(), placeOf(b, c.module)).
+						Then("pass --on-change update to do without a trigger, or drop that dependency for one apply")
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func placeOf(b *config.Block, from *config.Module) reason.Place {
+	span := b.Header()
+	if a := b.Attr("depends_on"); a != nil {
+		span = a.NameSpan()
+	}
+	line, _, _ := span.File.Position(span.Start)
+	return reason.Place{Path: span.File.Path, Name: from.Relative(span.File.Path), Line: line}
+}
+
+// frames lists a frame, those above it, and all below any of them.
+func (g graph) frames(top *frame) []*frame {
+	all, seen := []*frame{top}, map[*frame]bool{top: true, nil: true}
+	for i := 0; i < len(all) && len(all) < maxNodes; i++ {
+		var next []*frame
+		for _, c := range g.callersOf(all[i]) {
+			next = append(next, c.frame)
+		}
+		for _, call := range all[i].module.OfType("module") {
+			next = append(next, g.child(all[i], call.Address()))
+		}
+		for _, f := range next {
+			if !seen[f] {
+				all, seen[f] = append(all, f), true
+			}
+		}
+	}
+	return all
+}
+
+// deferringWaits lists the nodes behind which any pending change defers a data source, or those in a call.
+func (g graph) deferringWaits(f *frame, b *config.Block) []node {
+	if !b.IsCall() && b.Type != "data" || b.Attr("depends_on") == nil && b.Nested("lifecycle") == nil {
+		return nil
+	}
+	named := g.named(f, expressionsOf(b, "depends_on")...)
+	switch {
+	case b.IsCall() && g.mayRead(g.child(f, b.Address())):
+		return named
+	case b.IsCall():
+		return nil
+	case b.Nested("lifecycle") != nil: // a condition counts all that the data source depends on
+		return []node{{in: f, address: b.Address()}}
+	}
+	// Of a resource that it names, only the resource's own changes count.
+	return slices.DeleteFunc(named, func(n node) bool { return g.block(n) != nil && g.block(n).IsResource() })
+}
+
+// mayRead reports whether a module has a data source in it, or cannot be looked into.
+func (g graph) mayRead(f *frame) bool {
+	return f == nil || slices.ContainsFunc(f.module.Blocks, func(b *config.Block) bool {
+		return b.Type == "data" || b.IsCall() && g.mayRead(g.child(f, b.Address()))
+	})
+}
