@@ -30,6 +30,10 @@ type ConfigIndex struct {
 
 	HasStringKeys bool // the loop's key variable is used, and is no position
 
+	// UntakenBranch is a conditional around the loop that keeps it from indexing a missing key, and whose
+	// other branch has a value with a type.
+	UntakenBranch *config.Node
+
 	Iteration *Iteration // set if the loop could as well iterate one of the collections
 }
 
@@ -78,12 +82,15 @@ func findConfigIndexes(a *Analysis) []ConfigIndex {
 			m.HasStringKeys = solver.Kind(uses[0]) == keys.String
 		}
 		for i := 0; i < len(m.Lookups) && m.Iteration == nil; i++ {
-			m.Iteration = m.iteration(solver, m.Lookups[i])
+			if it := m.iteration(solver, m.Lookups[i]); it != nil && m.droppedWait(a.View, it) == nil {
+				m.Iteration = it
+			}
 		}
+		m.UntakenBranch = m.untakenBranch(solver)
 		switch {
 		case !m.InBody:
 			m.Readers = followReaders(a.View, loop)
-		case m.Iteration != nil:
+		case m.Iteration != nil && m.UntakenBranch == nil:
 			m.Lookups = []Lookup{m.Iteration.Lookup}
 		default:
 			continue

@@ -24,6 +24,11 @@ func init() { register(patterns.IndexByConfigKey, iterateResource) }
 // there fails while state holds an instance that the configuration has dropped. So does pairing
 // the two by position.
 func iterateResource(in module, m patterns.ConfigIndex) edit.Fix {
+	if m.UntakenBranch != nil {
+		return edit.Refuse(reason.New(reason.BranchDecidesType, "while the other branch of the conditional at %s is taken, "+
+			"the loop would be empty, which changes the type of the result or makes it fail", reason.At(m.UntakenBranch)).
+			Then("move the conditional inside one loop, or wrap the index in try()"))
+	}
 	it := m.Iteration
 	if it == nil || m.Readers.LooksBack || m.Readers.ByPosition != nil || losesComment(m) {
 		return guardLoop(in.Solver, m)

@@ -9,6 +9,7 @@ import (
 	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/keys"
 	"tf-fixkeys/internal/reason"
+	"tf-fixkeys/internal/refs"
 	"tf-fixkeys/patterns"
 )
 
@@ -55,12 +56,19 @@ func chainBlock(in module, m patterns.Parallel) edit.Fix {
 		if refusal := lookUpSettings(&fix, solver, b, each, settings); refusal != nil {
 			return edit.Refuse(refusal)
 		}
+	} else if lost := (refs.Tracer{View: in.View}).OnlyAwaitedBy([]*config.Node{forEach}, argumentsBesides(forEach)...); lost != nil {
+		return edit.Refuse(reason.New(reason.DependencyWouldBeLost, "once chained, the block would no longer wait for %s", lost.Ref().Address).
+			Then("leave it as it is, or name that in depends_on"))
 	} else if forEach.Span().HasComment() {
 		return edit.Refuse(reason.New(reason.CommentWouldBeLost, "chaining would lose a comment in for_each").
 			Then("move the comment above it"))
 	}
 	fix.Replace(forEach.Span(), sibling)
 	return fix
+}
+
+func argumentsBesides(n *config.Node) []*config.Node {
+	return slices.DeleteFunc(refs.Arguments(n.Attr.Block.Top()), func(other *config.Node) bool { return other == n })
 }
 
 func checkChain(m patterns.Parallel, each string) *reason.Reason {

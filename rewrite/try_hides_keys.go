@@ -1,8 +1,6 @@
 package rewrite
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -129,24 +127,7 @@ func lookupPathOf(n *config.Node, proof *failProof) (lookupPath, bool) {
 		}
 		path.keys = append(path.keys, config.Quote(key))
 	}
-	return path, true
-}
-
-// isGivenNull reports whether n starts at a variable that a caller in the tree leaves null, on
-// which lookup fails.
-func isGivenNull(view *config.View, n *config.Node) bool {
-	if n.Ref().Kind != config.Variable {
-		return false
-	}
-	calls, _ := view.Callers(n.Module())
-	return slices.ContainsFunc(calls, func(call *config.Block) bool {
-		given := cmp.Or(call.Attr(n.Ref().Name), n.Target().Attr("default"))
-		if given == nil {
-			return false
-		}
-		v, ok := given.Root().Inner().Literal()
-		return ok && v.IsNull()
-	})
+	return path, !hasNullOnTheWay(n)
 }
 
 func stepKey(step hcl.Traverser) (string, bool) {

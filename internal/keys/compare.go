@@ -16,6 +16,8 @@ type Question struct {
 	Upto Binder
 	// Unfiltered also leaves out Upto's own filter.
 	Unfiltered bool
+	// Without, if set, is the test of a conditional around Target, which is left out.
+	Without *config.Node
 }
 
 // Relation is what could be proved. Its zero value is "don't know".
@@ -55,7 +57,7 @@ func (s *Solver) Compare(q Question) Relation {
 }
 
 func (q Question) path() ([]step, bool) {
-	path := pathTo(q.Target)
+	path := slices.DeleteFunc(pathTo(q.Target), func(st step) bool { return q.Without != nil && st.test == q.Without })
 	if q.Upto == (Binder{}) {
 		return path, true
 	}

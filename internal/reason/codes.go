@@ -38,6 +38,8 @@ const (
 // A loop, a block or a reference cannot be rewritten.
 const (
 	NestedConditions       Code = "nested-conditions"
+	BranchDecidesType      Code = "branch-decides-type"
+	DependencyWouldBeLost  Code = "dependency-would-be-lost"
 	FilterIndexes          Code = "filter-indexes"
 	PositionsInTemplate    Code = "positions-in-template"
 	LookupByStateKeys      Code = "lookup-by-state-keys"

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 )
 
@@ -66,4 +67,53 @@ func Dependents(m *config.Module, addresses ...string) (found []*config.Node) {
 		return next
 	})
 	return found
+}
+
+// OnlyAwaitedBy finds a managed resource or a module call that some expressions wait for, and that
+// others do not. It is nil if there is none. One output of a call is less to wait for than the call.
+func (t Tracer) OnlyAwaitedBy(expressions []*config.Node, others ...*config.Node) *config.Node {
+	var unshared []*config.Node
+	for _, expression := range expressions {
+		for n := range expression.All() {
+			if n.Target() != nil || n.Ref().Kind == config.Local {
+				unshared = append(unshared, n)
+			}
+		}
+	}
+	// Nearly always, the others soon name all the same things.
+	for n := range (Tracer{}).Dependencies(others...) {
+		if unshared = slices.DeleteFunc(unshared, func(own *config.Node) bool { return awaitedBy(own) == awaitedBy(n) }); len(unshared) == 0 {
+			return nil
+		}
+	}
+	shared := map[awaited]bool{}
+	for n := range t.Dependencies(others...) {
+		shared[awaitedBy(n)] = true
+	}
+	for n := range t.Dependencies(unshared...) {
+		isWhollyShared := shared[awaited{module: n.Module(), address: n.Ref().Address}]
+		if b := n.Target(); b != nil && (b.IsCall() || b.Type == "resource") && !shared[awaitedBy(n)] && !isWhollyShared {
+			return n
+		}
+	}
+	return nil
+}
+
+// awaited is what a reference waits for.
+type awaited struct {
+	module  *config.Module
+	address string
+	output  string // of a module call, unless it waits for all of it
+}
+
+func awaitedBy(n *config.Node) awaited {
+	ref := n.Ref()
+	a, steps := awaited{module: n.Module(), address: ref.Address}, ref.Rest
+	if n.Target().IsRepeated() && len(steps) > 0 {
+		steps = steps[1:]
+	}
+	if ref.Kind == config.Call && len(steps) > 0 {
+		a.output = addrs.StepName(steps[0])
+	}
+	return a
 }
