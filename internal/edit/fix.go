@@ -33,6 +33,28 @@ type Fix struct {
 
 	Deployments []Deployment // of a re-key whose moves depend on the environment, made or refused
 	Settings    string       // blocks for .tf-fixkeys.hcl that the user can fill in, to lift a refusal
+
+	Key *KeyChoice // of a re-key that is made, or that another key may make possible
+}
+
+// KeyChoice is what the user needs to choose the key of a re-key.
+type KeyChoice struct {
+	Path, Address string   // of the block
+	Variables     string   // the names that a key may use
+	Candidates    []string // keys that would work, the best first
+}
+
+// Needs lists the classes that a run must take to apply the fix. A guessed key is unsafe, and a re-key too.
+func (f *Fix) Needs() []Class {
+	if f.Class == Unsafe && f.Reason.Code == reason.NewKeys {
+		return []Class{Rekey, Unsafe}
+	}
+	return []Class{f.Class}
+}
+
+// IsAmong reports whether a run that takes some classes applies the fix.
+func (f *Fix) IsAmong(taken []Class) bool {
+	return !slices.ContainsFunc(f.Needs(), func(class Class) bool { return !slices.Contains(taken, class) })
 }
 
 // Deployment is a line in the account of a module's deployments.

@@ -72,7 +72,7 @@ func runSteps(ctx context.Context, opts Options) (report.Run, error) {
 		return report.Run{}, err
 	}
 	if opts.Review == nil {
-		pending, err = pending.fixAll(ctx, func(rec *record) bool { return slices.Contains(opts.Classes, rec.finding.Fix.Class) })
+		pending, err = pending.fixAll(ctx, func(rec *record) bool { return rec.finding.Fix.IsAmong(opts.Classes) })
 	} else if checkKeys(p, pending) { // before any answer can be wasted
 		pending, err = reviewFixes(ctx, pending, opts.Review)
 	}

@@ -119,25 +119,32 @@ func (p *page) done(r Run) {
 	}
 }
 
+// left has a line for each set of flags that would apply more.
 func (p *page) left(r Run) {
-	left := map[edit.Class]int{}
-	for _, f := range r.Findings {
-		if !f.Selected && !f.Applied {
-			left[f.Fix.Class]++
+	for _, needs := range [][]edit.Class{{edit.Safe}, {edit.Rekey}, {edit.Unsafe}, {edit.Rekey, edit.Unsafe}, {edit.None}} {
+		var left []edit.Fix
+		for _, f := range r.Findings {
+			if !f.Selected && !f.Applied && slices.Equal(f.Fix.Needs(), needs) {
+				left = append(left, f.Fix)
+			}
 		}
-	}
-	for _, class := range classes {
-		fixes := counted(left[class], string(class)+" fix")
+		if len(left) == 0 {
+			continue
+		}
+		class := left[0].Class
+		fixes, flags := counted(len(left), string(class)+" fix"), "--"+string(class)
+		if len(needs) > 1 {
+			fixes, flags = fixes+" with a guessed key", "--rekey --unsafe"
+		}
 		switch {
-		case left[class] == 0:
 		case class == edit.None:
-			p.line("No fix for ", counted(left[class], "finding"), ": each says why, and what to do.")
-		case !r.Interactive && slices.Contains(r.Taken, class):
+			p.line("No fix for ", counted(len(left), "finding"), ": each says why, and what to do.")
+		case !r.Interactive && left[0].IsAmong(r.Taken):
 			p.line("Could not apply ", fixes, " in this run.")
 		case class == edit.Safe:
 			p.line("Held back ", fixes, ": apply with a run that has no flags.")
 		default:
-			p.line("Held back ", fixes, ": apply with ", p.paint("--"+string(class), color.Bold), ", or review with -i.")
+			p.line("Held back ", fixes, ": apply with ", p.paint(flags, color.Bold), ", or review with -i.")
 		}
 	}
 }
