@@ -51,7 +51,7 @@ func (o *KeyOrigin) match(test func(*config.Node) bool) (m FragileKey, first *co
 //
 //	[for i, rule in var.rules : { key = "rule-${i}", rule = rule }]
 //
-// There x.key is as fragile as the position, and x.rule.name may be an identity.
+// There x.key is as fragile as the position.
 func (m *FragileKey) readElements(test func(*config.Node) bool) {
 	element := m.Origins[0].ValVar
 	for _, built := range refs.Parts(m.Coll, refs.AnyField) {
@@ -59,12 +59,8 @@ func (m *FragileKey) readElements(test func(*config.Node) bool) {
 			m.Tainted = append(m.Tainted, element)
 		}
 		for _, value := range refs.Parts(built, refs.AnyField) {
-			object := value.Outer().Parent
-			name := fieldName(value.Outer())
-			if ref := value.Ref(); name != "" && refs.FindInText(value, test) != nil {
+			if name := fieldName(value.Outer()); name != "" && refs.FindInText(value, test) != nil {
 				m.Tainted = append(m.Tainted, element+"."+name)
-			} else if name != "" && ref.Kind == config.LoopValue && len(ref.Rest) == 0 && ref.Loop == object.Outer().Parent {
-				m.Identities = append(m.Identities, withNames(element+"."+name)...)
 			}
 		}
 	}

@@ -16,6 +16,5 @@ func init() { register(patterns.CountIndex, countToForEach) }
 func countToForEach(in module, m patterns.CountedList) edit.Fix {
 	return rekey.Fix(in.View, rekey.Request{
 		Block: m.Blocks[0], Counted: &m.Counted, Positional: true, StringElements: in.Solver.ElementKind(m.List) == keys.String,
-		ByIdentity: func(identity string) rekey.Candidate { return rekey.Candidate{Key: identity} },
 	}, in.options)
 }

@@ -17,9 +17,9 @@ func init() { register(patterns.HashKey, dropHash) }
 
 // dropHash offers static keys in place of one with a hash, in this order:
 //
-//	"${p.name}-${md5(p.text)}"    p.name                   the rest of the key
+//	"${p.name}-${md5(p.text)}"    p.name                   the rest of the key, if that is an identity
 //	md5("${g.role}:${g.scope}")   "${g.role}:${g.scope}"   hashed text that is an identity
-//	md5(jsonencode(p))            k, or p.name             the map's key, or an attribute
+//	md5(jsonencode(p))            k, or p.name             the map's key, or a name
 //
 // A hash is usually there to force replacement, so a trigger keeps that unless the new key changes
 // exactly when the old one did.
@@ -27,16 +27,48 @@ func dropHash(in module, m patterns.FragileKey) edit.Fix {
 	if m.Refusal != nil {
 		return edit.Refuse(m.Refusal)
 	}
-	r := request(in.Solver, m)
-	r.Replaces = true
-	if len(r.Candidates) > 0 {
-		r.Candidates[0].Tracks = hashesOnlyTheRest(m.Parts)
+	r, m := replacingRequest(in.Analysis, m)
+	if r.Content != nil {
+		return rekey.Fix(in.View, r, in.options) // no key follows a position or uuid(), nor shows one
+	}
+	if len(r.Candidates) > 0 && hashesOnlyTheRest(m.Parts) {
+		r.Candidates[0].Tracks, r.Candidates[0].Partial = true, false
 	}
 	if unwrapped, ok := unwrapHashes(m); ok {
 		r.Candidates = append(r.Candidates, unwrapped)
 	}
-	r.Candidates = slices.Concat(r.Candidates, ownKey(in.Solver, m), otherIdentities(m))
+	r.Hashed = encodedValues(m)
 	return rekey.Fix(in.View, r, in.options)
+}
+
+// encodedValues lists app and rule for md5(jsonencode([app, rule])). It is nil if a hash takes in anything else.
+func encodedValues(m patterns.FragileKey) (exprs []string) {
+	for _, p := range m.Parts {
+		if !p.Fragile {
+			continue
+		}
+		argument := hashArgument(p.Node)
+		if argument == nil || !p.Node.Within(m.Key) || argument.Unwrap("jsonencode") == nil {
+			return nil
+		}
+		encoded := argument.Unwrap("jsonencode")
+		values := []*config.Node{encoded}
+		if encoded.IsTuple() {
+			values = encoded.Kids
+		} else if encoded.IsObject() {
+			values = nil
+			for _, field := range encoded.Fields() {
+				values = append(values, field.Value)
+			}
+		}
+		for _, value := range values {
+			if value.Ref().Loop == nil || contentWords.MatchString(value.Text()) {
+				return nil
+			}
+			exprs = append(exprs, value.Text())
+		}
+	}
+	return exprs
 }
 
 // hashesOnlyTheRest recognises "${name}-${md5(name)}".
@@ -89,8 +121,8 @@ func mayBeSecret(m patterns.FragileKey, text *config.Node) bool {
 	return secrets.InName(text.Text()) || isElement && secrets.InName(m.Coll.Text())
 }
 
-// hashedText is X in substr(md5(X), 0, 8), if X is plain text rather than an encoding or a file.
-func hashedText(n *config.Node) *config.Node {
+// hashArgument is X in substr(md5(X), 0, 8), or nil.
+func hashArgument(n *config.Node) *config.Node {
 	for (n.Function() == "substr" || refs.ChangesCase.Has(n.Function())) && len(n.Kids) > 0 {
 		n = n.Kids[0].Inner()
 	}
@@ -100,7 +132,15 @@ func hashedText(n *config.Node) *config.Node {
 	if _, fixed := n.Kids[0].Literal(); len(n.Kids) > 1 && !fixed {
 		return nil // the namespace of uuidv5 would be lost
 	}
-	text := n.Kids[len(n.Kids)-1].Inner()
+	return n.Kids[len(n.Kids)-1].Inner()
+}
+
+// hashedText is the argument of a hash, if that is plain text rather than an encoding or a file.
+func hashedText(n *config.Node) *config.Node {
+	text := hashArgument(n)
+	if text == nil {
+		return nil
+	}
 	for part := range text.All() {
 		if part.Function() != "" && !refs.KeepsPlainText.Has(part.Function()) {
 			return nil

@@ -7,8 +7,8 @@ import (
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/keys"
+	"tf-fixkeys/internal/refs"
 	"tf-fixkeys/internal/rekey"
-	"tf-fixkeys/internal/secrets"
 	"tf-fixkeys/patterns"
 )
 
@@ -16,75 +16,106 @@ import (
 // and the key with an element's identity in their place.
 func request(solver *keys.Solver, m patterns.FragileKey) rekey.Request {
 	r := rekey.Request{
-		Block: m.Blocks[0], Origins: m.Origins, StringElements: solver.ElementKind(m.Coll) == keys.String,
-		ByIdentity: func(identity string) rekey.Candidate {
-			// What the rest of the key holds already adds nothing to it.
-			if slices.Contains(m.Tainted, identity) || slices.ContainsFunc(m.Parts, func(p patterns.Part) bool { return p.Expr == identity }) {
-				return rekey.Candidate{}
-			}
-			return rekey.Candidate{Key: withIdentity(m, identity)}
-		},
+		Block: m.Blocks[0], Origins: m.Origins, Collection: m.Coll, Tainted: m.Tainted, StringElements: solver.ElementKind(m.Coll) == keys.String,
+		KeyWith: func(identities []rekey.Identity) string { return withIdentities(m, identities) },
 	}
 	if rest := withoutFragile(m.Parts); hasExpression(rest) && keyText(rest) != "" {
 		pattern := keyText(replaceFragile(m.Parts, func(patterns.Part) []patterns.Part { return []patterns.Part{{Literal: "\x00"}} }))
-		r.Candidates = []rekey.Candidate{{Key: keyText(rest), Shown: true, Pattern: pattern}}
+		r.Candidates = []rekey.Candidate{{Key: keyText(rest), Shown: true, Pattern: pattern, Partial: fragileDiffers(m)}}
+		r.Rest = shownExpressions(rest)
 	}
 	return r
 }
 
-// otherIdentities names the element where it is not the loop's value itself.
-func otherIdentities(m patterns.FragileKey) []rekey.Candidate {
-	var candidates []rekey.Candidate
-	for _, identity := range m.Identities {
-		if !secrets.InName(identity) {
-			candidates = append(candidates, rekey.Candidate{Key: withIdentity(m, identity), IsName: true})
-		}
+// replacingRequest is request for a key that replaced the object when its content changed. A
+// position in that key goes too, and stays out of the trigger.
+func replacingRequest(a *patterns.Analysis, m patterns.FragileKey) (rekey.Request, patterns.FragileKey) {
+	content, isWhole, ok := m.Content(a)
+	m, positional := m.WithUnstableParts(a)
+	r := request(a.Solver, m)
+	r.Replaces, r.Positional, r.NeverPlanned, r.MapKey = true, positional, m.NeverPlanned(), ownKey(a.Solver, m)
+	if !isWhole {
+		r.Content = &rekey.Content{Exprs: content, Mixed: !ok}
 	}
-	return candidates
+	if positional && len(r.Candidates) > 0 {
+		r.Candidates[0].Pattern = "" // state cannot tell which position an element had
+	}
+	return r, m
 }
 
-// withIdentity keeps what the key has besides, as app in "${app}-${rule.name}" within a loop over apps.
-func withIdentity(m patterns.FragileKey, identity string) string {
-	used := false
+// fragileDiffers reports whether a fragile part may be what tells two elements apart. The salt in
+// "${x.size}-${random_id.salt.hex}" is the same for all, so x.size was unique already.
+func fragileDiffers(m patterns.FragileKey) bool {
+	return m.NeverPlanned() || slices.ContainsFunc(m.Parts, func(p patterns.Part) bool { return p.Fragile && !p.Node.IsClosed() })
+}
+
+// shownExpressions lists the parts of a key. For lower(p.name) it also lists p.name.
+func shownExpressions(parts []patterns.Part) (exprs []string) {
+	for _, p := range parts {
+		if p.Expr == "" {
+			continue
+		}
+		exprs = append(exprs, p.Expr)
+		for n := range p.Node.All() {
+			if n.Ref().Loop != nil && refs.FindInText(p.Node, func(shown *config.Node) bool { return shown == n }) != nil {
+				exprs = append(exprs, n.Text())
+			}
+		}
+	}
+	return exprs
+}
+
+// joined gives the parts of "${r.protocol}-${r.port}".
+func joined(identities []rekey.Identity) (parts []patterns.Part) {
+	for i, identity := range identities {
+		literal := identity.Label
+		if i > 0 {
+			literal = "-" + literal
+		}
+		if literal != "" {
+			parts = append(parts, patterns.Part{Literal: literal})
+		}
+		parts = append(parts, patterns.Part{Expr: identity.Expr})
+	}
+	return parts
+}
+
+// withIdentities keeps what the key has besides, as app in "${app}-${rule.name}" within a loop over apps.
+func withIdentities(m patterns.FragileKey, identities []rekey.Identity) string {
+	used := len(identities) == 0
 	parts := replaceFragile(m.Parts, func(p patterns.Part) []patterns.Part {
 		if used {
 			return []patterns.Part{p}
 		}
 		used = true
-		return []patterns.Part{{Expr: identity}}
+		return joined(identities)
 	})
-	parts = withoutFragile(parts)
-	if text := keyText(parts); text != "" && used {
+	if text := keyText(withoutFragile(parts)); text != "" && used {
 		return text
 	}
-	return identity
+	return keyText(joined(identities))
 }
 
-// ownKey is the key of the map that the loop is over, if it is over one.
-func ownKey(solver *keys.Solver, m patterns.FragileKey) []rekey.Candidate {
+// ownKey is the key of the map that the loop is over. It has no Key if the loop is over no map.
+func ownKey(solver *keys.Solver, m patterns.FragileKey) rekey.Candidate {
 	o, coll := m.Origins[0], m.Coll
-	c := rekey.Candidate{Unique: o.Node.IsClosed()}
+	c := rekey.Candidate{Key: o.KeyVar, Unique: o.Node.IsClosed()}
 	if source := coll.Unwrap("values"); source != nil && o.KeyVar == "" {
 		coll, c.Coll = source, source.Text()
 	}
 	if solver.Kind(coll) != keys.Map && !m.Named {
-		return nil
+		return rekey.Candidate{}
 	}
-	name := o.KeyVar
-	if name == "" {
+	if c.Key == "" {
 		taken := o.Node.Names()
 		if m.Key != nil {
 			taken = m.Loop.Names()
 		}
 		taken[o.ValVar] = true
-		name = hclgen.Fresh(taken, "key", "k")
-		c.KeyVar = name
+		c.KeyVar = hclgen.Fresh(taken, "key", "k")
+		c.Key = c.KeyVar
 	}
-	c.Key = name
-	if !c.Unique {
-		c.Key = withIdentity(m, name)
-	}
-	return []rekey.Candidate{c}
+	return c
 }
 
 func replaceFragile(parts []patterns.Part, with func(patterns.Part) []patterns.Part) []patterns.Part {

@@ -21,11 +21,12 @@ func staticKeys(in module, m patterns.UnknownKeys) edit.Fix {
 	if !ok {
 		return advice
 	}
-	r := request(analysis.Solver, key)
-	r.Block, r.Replaces = m.Broken[0], true
-	r.Candidates = append(r.Candidates, ownKey(analysis.Solver, key)...)
+	r, _ := replacingRequest(analysis, key)
+	r.Block = m.Broken[0]
 	fix := rekey.Fix(in.View, r, in.options)
-	if fix.Class == edit.None && len(r.Candidates) == 0 && in.options.Key(r.Block) == "" {
+	hasKeys := len(r.Candidates) > 0 || r.MapKey.Key != "" || fix.Key != nil && len(fix.Key.Candidates) > 0
+	if fix.Class == edit.None && !hasKeys && in.options.Key(r.Block) == "" {
+		advice.Key = fix.Key
 		return advice // it says more than why a guess at an attribute failed
 	}
 	return fix

@@ -2,21 +2,12 @@ package rekey
 
 import (
 	"cmp"
-	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
-
-	"tf-fixkeys/internal/addrs"
-	"tf-fixkeys/internal/eval"
-	"tf-fixkeys/internal/eval/funcs"
-	"tf-fixkeys/internal/reason"
 	"tf-fixkeys/internal/secrets"
 )
-
-const maxKeyLength = 200
 
 // Candidate is a possible new key, in terms of the loop's variables.
 type Candidate struct {
@@ -24,176 +15,241 @@ type Candidate struct {
 	KeyVar string // a key variable that the loop must gain
 	Coll   string // what the loop must iterate instead, to have that variable
 
-	Unique bool // for every input
-	Tracks bool // it changes exactly when the old key did
-	Shown  bool // the old key shows the same text
-	IsName bool // it is the element itself, or an attribute such as name or id
-	Last   bool // it is content, and is tried after the elements' attributes
+	Unique  bool // for every input
+	Tracks  bool // it changes exactly when the old key did
+	Shown   bool // the old key shows the same text
+	IsName  bool // it is the element itself, or an attribute such as name or id
+	Last    bool // it may be content, so it is tried after the names, and must be short text
+	Partial bool // it is the rest of the old key, which is evident only if it holds an identity
 
 	// Pattern is the old key with a NUL for each part that Key leaves out.
 	Pattern string
 
+	evidence  evidence
 	chosen    bool // by the user
+	suggested bool // the user could choose it, so no values need to show that it is unique
 	secret    bool // it is named like a secret
 	disclosed bool // the old key was made under nonsensitive()
 }
 
+// evidence is how sure it is that a key will still tell the elements apart after the next edit.
+type evidence int
+
+const (
+	evident evidence = iota
+	standIn          // a zone, taken only because a name differs between the environments
+	guessed          // the fix is unsafe
+	byLuck           // only the user may choose it
+)
+
+// Identity is one part of a new key.
+type Identity struct {
+	Label string // text in front of it
+	Expr  string
+}
+
 // candidates lists the keys to try, the best first.
-func candidates(s subject, old oldKeys, opts Options) []Candidate {
-	if key := chosenKey(s, opts); key != "" {
-		return []Candidate{{Key: key, chosen: true}}
+func (f finder) candidates() []Candidate {
+	outer := f.outerLoops()
+	var own, found []Candidate
+	var all [][]identities
+	for _, levels := range f.elementLevels() {
+		loops := slices.Clone(outer)
+		for _, l := range levels {
+			loops = append(loops, f.identitiesOf(l))
+		}
+		all, found = append(all, loops), append(found, f.combine(loops)...)
 	}
-	var elements []cty.Value
-	for _, site := range old.sites {
-		values, _ := s.list(site.Instance, Candidate{}, s.element())
-		elements = append(elements, values...)
-	}
-	all := slices.DeleteFunc(slices.Clone(s.Candidates), func(c Candidate) bool { return c.Last })
-	// An element that comes from a data source may be a string. Trying it gives a refusal that asks for --state.
-	bare := slices.ContainsFunc(elements, func(v cty.Value) bool {
-		return v.Type().IsPrimitiveType() || !v.IsKnown() && eval.Why(v).NeedsState
-	})
-	if bare || s.StringElements {
-		c := s.ByIdentity(s.element())
-		c.IsName, c.secret = true, secrets.InName(s.element()) || secrets.EndsName(s.collection())
-		all = append(all, c)
-	}
-	names := attributes(elements)
-	if len(names) == 0 && !bare {
-		names = []string{"name", "key"} // the attributes of a resource's instances cannot be listed
-	}
-	for _, name := range names {
-		if hclsyntax.ValidIdentifier(name) && !secrets.InName(name) {
-			c := s.ByIdentity(s.element() + "." + name)
-			c.IsName = identityRank(name) < otherRank
-			all = append(all, c)
+	var last []Candidate
+	for _, c := range f.Candidates {
+		if c.Partial && !slices.ContainsFunc(all, f.restIdentifies) {
+			c.evidence = byLuck
+		}
+		if c.Last {
+			last = append(last, c)
+		} else {
+			own = append(own, c)
 		}
 	}
-	all = append(all, slices.DeleteFunc(slices.Clone(s.Candidates), func(c Candidate) bool { return !c.Last })...)
-	// In nonsensitive(md5(text)), only a provider's schema may say that text is sensitive.
-	for i := range all {
-		all[i].disclosed = s.Counted == nil && strings.Contains(s.Origins[0].Old, "nonsensitive(")
-	}
-	return slices.DeleteFunc(all, func(c Candidate) bool { return c.Key == "" })
+	return f.inOrder(slices.Concat(own, f.byMapKey(outer), found, last, f.byHashed()))
 }
 
-// chosenKey is the user's --key for any block that has the keys. With count there is no loop
-// variable, so the element may be written as in the block, or as each.value.
-func chosenKey(s subject, opts Options) string {
-	key := opts.Key(s.Block)
-	for _, m := range s.members {
-		key = cmp.Or(key, opts.Key(m.block))
+func (f finder) inOrder(all []Candidate) (list []Candidate) {
+	slices.SortStableFunc(all, func(a, b Candidate) int { return cmp.Compare(a.evidence, b.evidence) })
+	for _, c := range all {
+		// In nonsensitive(md5(text)), only a provider's schema may say that text is sensitive.
+		c.disclosed = f.Counted == nil && strings.Contains(f.Origins[0].Old, "nonsensitive(")
+		if i := slices.IndexFunc(f.Candidates, func(own Candidate) bool { return own.Key == c.Key }); i >= 0 {
+			c.Shown, c.Tracks, c.Pattern = f.Candidates[i].Shown, f.Candidates[i].Tracks, f.Candidates[i].Pattern
+		}
+		isRepeat := slices.ContainsFunc(list, func(earlier Candidate) bool { return earlier.Key == c.Key && earlier.evidence != standIn })
+		if c.Key != "" && !isRepeat {
+			list = append(list, c)
+		}
 	}
-	if s.Counted == nil {
-		return key
-	}
-	return strings.NewReplacer(s.collection()+"[count.index]", s.element(), "each.value", s.element()).Replace(key)
+	return list
 }
 
-// attributes lists the names under which some element has a string or a number, the likeliest identity first.
-func attributes(elements []cty.Value) []string {
-	texts := map[string]int{}       // how many elements have a string there
-	needsInput := map[string]bool{} // with an entry for every name
-	for _, element := range elements {
-		element, _ = element.Unmark()
-		if !element.IsKnown() || element.IsNull() || !element.Type().IsObjectType() && !element.Type().IsMapType() {
+// elementLevels lists the ways to see the origin's own loop. An element that one earlier loop
+// builds has its own attributes, and what it holds of that loop's value.
+func (f finder) elementLevels() [][]level {
+	key := ""
+	if f.Counted == nil {
+		key = f.Origins[0].KeyVar
+	}
+	levels := levelsOf(f.collectionNode(), key, f.element(), 0)
+	if built := builtLevels(f.collectionNode(), f.element(), 0); len(built) == 1 && len(levels) == 1 {
+		return [][]level{levels, built}
+	}
+	if len(levels) > 1 && key != "" && f.isMapKey(key) {
+		return [][]level{{{collection: f.collectionNode(), key: key}}, levels}
+	}
+	return [][]level{levels}
+}
+
+func (f finder) outerLoops() (loops []identities) {
+	for _, l := range f.outerLevels() {
+		loops = append(loops, f.outerIdentities(l))
+	}
+	return loops
+}
+
+// outerIdentities also trusts what the old key has of a loop: in "${app.code}-${i}" nothing but
+// app.code kept two apps apart.
+func (f finder) outerIdentities(l level) identities {
+	ids := f.identitiesOf(l)
+	ids.merged = true
+	for _, expr := range f.Rest {
+		if _, reads := stepsAfter(expr, l.value); reads && l.value != "" && (f.Positional || len(ids.evident) == 0) {
+			ids.evident = append(ids.evident, expr)
+		}
+	}
+	return ids
+}
+
+// restIdentifies reports whether the rest of the old key holds an identity of every loop.
+func (f finder) restIdentifies(loops []identities) bool {
+	return !slices.ContainsFunc(loops, func(ids identities) bool { return !slices.ContainsFunc(ids.evident, f.isInRest) })
+}
+
+func (f finder) isInRest(expr string) bool { return slices.Contains(f.Rest, expr) }
+
+// best takes an identity from each loop, if possible one that the key has already.
+func (f finder) best(loops []identities) (exprs []string, sure evidence) {
+	for _, ids := range loops {
+		switch {
+		case len(ids.evident) > 0 && ids.evident[0] != ids.secret:
+			exprs = append(exprs, ids.evident[max(0, slices.IndexFunc(ids.evident, f.isInRest))])
+		case len(ids.guess) == 0 && ids.merged:
+			sure = byLuck
+		default:
+			exprs, sure = append(exprs, ids.guess...), max(sure, guessed)
+		}
+	}
+	return exprs, sure
+}
+
+// combine joins each way to identify the innermost loop with the best way for the others.
+func (f finder) combine(loops []identities) (found []Candidate) {
+	inner := loops[len(loops)-1]
+	outer, sure := f.best(loops[:len(loops)-1])
+	add := func(e evidence, exprs ...string) {
+		c := f.byIdentities(slices.Concat(outer, exprs))
+		c.evidence = max(e, sure)
+		if e == evident && identifiesAll(loops, exprs[0]) {
+			c = f.byIdentities(exprs)
+		}
+		c.IsName, c.secret = e == evident, exprs[0] == inner.secret
+		found = append(found, c)
+	}
+	for _, expr := range inner.evident {
+		add(evident, expr)
+	}
+	for _, expr := range inner.places {
+		add(standIn, expr)
+	}
+	if len(inner.guess) > 0 {
+		add(guessed, inner.guess...)
+	}
+	for _, expr := range slices.Concat(inner.places, inner.others) {
+		add(byLuck, expr)
+	}
+	return found
+}
+
+// identifiesAll recognises x.key, if an earlier loop has set key = "${app}.${rule.name}".
+func identifiesAll(loops []identities, expr string) bool {
+	return !slices.ContainsFunc(loops, func(ids identities) bool { return !slices.Contains(ids.evident, expr) })
+}
+
+// byMapKey offers the key of the map that the loop is over.
+func (f finder) byMapKey(outer []identities) []Candidate {
+	c := f.MapKey
+	if c.Key != "" && !c.Unique {
+		exprs, sure := f.best(outer)
+		c.Key, c.evidence = f.byIdentities(append(exprs, c.Key)).Key, sure
+	}
+	return []Candidate{c}
+}
+
+// byHashed spells out md5(jsonencode(rule)), if all of the rule is short text. Whatever edit
+// changes that key changed the old one too.
+func (f finder) byHashed() []Candidate {
+	var exprs []string
+	for _, hashed := range f.Hashed {
+		l := level{collection: f.collectionNode(), value: hashed}
+		if values := f.values(hashed); slices.ContainsFunc(values, isPrimitive) {
+			if slices.ContainsFunc(values, isUnfitForKey) || secrets.InName(hashed) || secrets.EndsName(f.collection()) {
+				return nil
+			}
+			exprs = append(exprs, hashed)
 			continue
 		}
-		for name, v := range element.AsValueMap() {
-			lacking := !v.IsKnown() && lacksValues(eval.Why(v))
-			isText := v.Type() == cty.String || v.Type() == cty.DynamicPseudoType && lacking
-			if isText {
-				texts[name]++
-			}
-			if isText || v.Type() == cty.Number {
-				needsInput[name] = needsInput[name] || lacking
-			}
+		attributes, complete := f.attributes(l)
+		if !complete || slices.ContainsFunc(attributes, func(a attribute) bool { return a.optional || !a.short }) {
+			return nil
+		}
+		for _, a := range attributes {
+			exprs = append(exprs, a.expr)
 		}
 	}
-	// First come the names of identities and the strings that every element has, and last whatever
-	// else lacks a value.
-	tier := func(name string) int {
-		switch rank := identityRank(name); {
-		case rank >= otherRank && needsInput[name]:
-			return 2
-		case rank < len(identityNames) || texts[name] == len(elements):
-			return 0
-		}
-		return 1
+	if len(exprs) == 0 {
+		return nil
 	}
-	return slices.SortedFunc(maps.Keys(needsInput), func(a, b string) int {
-		return cmp.Or(cmp.Compare(tier(a), tier(b)), cmp.Compare(identityRank(a), identityRank(b)), cmp.Compare(a, b))
-	})
+	return []Candidate{f.byIdentities(exprs)}
 }
 
-var identityNames = []string{"name", "key", "id"}
+var lastWord = regexp.MustCompile(`(\w+)\W*$`)
 
-// otherRank follows the ranks of name, key, id, *_name, *_key and *_id.
-const otherRank = 6
-
-// identityRank orders attribute names by how likely they are to identify an element.
-func identityRank(name string) int {
-	for i, identity := range identityNames {
-		if name == identity {
-			return i
-		}
-		if strings.HasSuffix(name, "_"+identity) {
-			return len(identityNames) + i
+// byIdentities writes the key. A number in a position's place gets a label, as in "id-${vlan.id}":
+// the move from "1" stays in force, and would stop a later element with the id 1.
+func (f finder) byIdentities(exprs []string) Candidate {
+	var parts []Identity
+	for _, expr := range exprs {
+		if part := (Identity{Expr: expr}); !f.isInRest(expr) && !slices.Contains(parts, part) {
+			parts = append(parts, part)
 		}
 	}
-	if name == "description" || name == "comment" || name == "value" {
-		return otherRank + 1
+	if len(parts) == 1 && f.Positional && f.Counted == nil && f.moves && f.looksLikePosition(parts[0].Expr) {
+		parts[0].Label = "id-"
+		if word := lastWord.FindStringSubmatch(parts[0].Expr); word != nil && len(word[1]) > 1 && !strings.HasSuffix(parts[0].Expr, ")") {
+			parts[0].Label = word[1] + "-"
+		}
 	}
-	return otherRank
-}
-
-// lacksValues reports whether the engine could evaluate what we could not.
-func lacksValues(why *eval.Failure) bool {
-	return why != nil && (why.Kind == eval.OutOfSight || why.Kind == eval.Unset)
-}
-
-// check turns one element's value into its new key, unless that is unfit to be one.
-func (c Candidate) check(v cty.Value) (addrs.Key, *reason.Reason) {
-	why := eval.Why(v)
-	key, isText := addrs.ToStringKey(v)
-	isNew := !c.chosen && !c.Shown // neither the user nor the old key has shown this text
-	switch {
-	case v.HasMarkDeep(funcs.Sensitive) && !c.Shown || (v.HasMarkDeep(funcs.Disclosed) || c.disclosed) && isNew:
-		return addrs.NoKey, reason.New(reason.KeySensitive, "it is sensitive, and a key shows in every plan")
-	case c.secret:
-		return addrs.NoKey, refuseSecretName()
-	case isNew && funcs.WhyPrivate(v) != "":
-		return addrs.NoKey, reason.New(reason.KeyLooksSecret, "it may be a secret, since %s, and a key shows in every plan", funcs.WhyPrivate(v))
-	case why != nil && why.NeedsState:
-		return addrs.NoKey, reason.New(reason.KeyNeedsValues, "it cannot be worked out without the state (--state): %v", why)
-	case lacksValues(why):
-		return addrs.NoKey, reason.New(reason.KeyNeedsValues, "it cannot be worked out: %v", why)
-	case why != nil:
-		return addrs.NoKey, reason.New(reason.KeyNotPlannable, "it cannot be worked out: %v", why)
-	case !isText:
-		return addrs.NoKey, reason.New(reason.KeyNotText, "it is not a string or a number for every element")
-	case isNew && secrets.InText(key.Text()):
-		return addrs.NoKey, reason.New(reason.KeyLooksSecret, "it seems to hold a password, and a key shows in every plan")
-	case isNew && !c.Unique && isContent(key.Text()):
-		return addrs.NoKey, reason.New(reason.KeyIsContent, "it is empty, long or on several lines, so it is content rather than a name")
+	if f.KeyWith == nil {
+		return Candidate{Key: joinIdentities(parts)}
 	}
-	return key, nil
+	return Candidate{Key: f.KeyWith(parts)}
 }
 
-func isContent(text string) bool {
-	return text == "" || len(text) > maxKeyLength || strings.ContainsAny(text, "\n\r")
-}
-
-func refuseSecretName() *reason.Reason {
-	return reason.New(reason.KeyLooksSecret, "it is named like a secret, and a key shows in every plan")
-}
-
-// rejection names the candidate in a refusal, and leaves its next step free for the advice on --key.
-func (c Candidate) rejection(why *reason.Reason) *reason.Reason {
-	named := *why
-	named.Summary = "`" + c.Key + "` cannot be the key: " + why.Summary
-	if why.Next != "" {
-		return named.With("%s", why.Next)
+// joinIdentities writes "${r.protocol}-${r.port}".
+func joinIdentities(parts []Identity) string {
+	if len(parts) == 1 && parts[0].Label == "" {
+		return parts[0].Expr
 	}
-	return &named
+	texts := make([]string, len(parts))
+	for i, part := range parts {
+		texts[i] = part.Label + "${" + part.Expr + "}"
+	}
+	return `"` + strings.Join(texts, "-") + `"`
 }

@@ -23,6 +23,7 @@ func describe(s subject, p *pairing, ch change, plan movePlan, opts Options) (wh
 			what = what.With("callers outside this tree are not covered")
 		}
 	}
+	what = withEvidence(what, s, p.candidate)
 	if p.stateDisagrees {
 		what = what.With("the state has other old keys than the known values give, and the moves cover both, " +
 			"so a replacement that is pending now becomes an update")
@@ -52,6 +53,19 @@ func describe(s subject, p *pairing, ch change, plan movePlan, opts Options) (wh
 		what = what.With("%s", caution)
 	}
 	return what, refusal
+}
+
+// withEvidence says what the next edit costs, if the key is no evident identity.
+func withEvidence(what *reason.Reason, s subject, c Candidate) *reason.Reason {
+	switch c.evidence {
+	case guessed:
+		return what.With("the key is a guess, as no required name tells the elements apart: an edit of anything in it will replace "+
+			"the object, and two elements that agree in it will collide").
+			With("it needs both --rekey and --unsafe, or choose an identity with --key '%s=EXPR', in terms of %s", s.Block.Address(), s.variables())
+	case standIn:
+		return what.With("a better name differs between the environments; with this key, no two elements can share its value")
+	}
+	return what
 }
 
 // withProtection says what stops a deployment that gets no moves, and what else that stops.

@@ -15,6 +15,7 @@ import (
 type pairing struct {
 	oldKeys
 	candidate      Candidate
+	trigger        *Content // what a trigger must follow, if that is not the whole old key
 	sites          []*pairedSite
 	allStrings     bool // the new keys are strings before any conversion
 	stateDisagrees bool // state has another old key for some element than the values give
@@ -57,7 +58,7 @@ func pairKeys(s subject, old oldKeys, c Candidate) (*pairing, *reason.Reason) {
 	if c.secret {
 		return nil, refuseSecretName()
 	}
-	if !c.Unique && !c.chosen && !c.Shown && !c.Tracks && !p.allStrings {
+	if !c.Unique && !c.chosen && !c.suggested && !c.Shown && !c.Tracks && !p.allStrings {
 		return nil, reason.New(reason.KeyNotShownUnique, "no values are known to show that it is unique")
 	}
 	return p, nil

@@ -24,6 +24,8 @@ type Options struct {
 	NoProtect bool
 	// Key returns the identity that the user chose for a block, or "".
 	Key func(*config.Block) string
+	// ListKeys asks for the other candidates of a re-key that works, for the user to pick from.
+	ListKeys bool
 	// Writable reports whether the run may change a module's directory.
 	Writable func(dir string) bool
 	// Checker compares the offline plans of a module.
@@ -44,32 +46,6 @@ func Fix(view *config.View, r Request, opts Options) edit.Fix {
 		return edit.Refuse(reason.New(reason.UnreadableFile, "%s cannot be read", r.Block.Module.Relative(problem.Path)).Then("fix it first"))
 	}
 	return chooseKey(s, old, opts)
-}
-
-// chooseKey takes the first candidate that works. If a name such as "${var.prefix}-web" lacks only
-// the value of an input, then only another name may take its place. A size that happens to differ
-// between the elements would work today, and replace the object when it is edited.
-func chooseKey(s subject, old oldKeys, opts Options) edit.Fix {
-	var rejected, undecided *reason.Reason
-	for _, c := range candidates(s, old, opts) {
-		if undecided != nil && !c.IsName {
-			continue
-		}
-		needsInput := old.lackValuesFor(s, c)
-		fix, refusal := attempt(s, old, c, needsInput, opts)
-		switch {
-		case refusal == nil:
-			return fix
-		case needsInput && c.IsName:
-			undecided = cmp.Or(undecided, c.rejection(refusal))
-		case needsInput || refusal.Code.RejectsKey():
-			rejected = cmp.Or(rejected, c.rejection(refusal))
-		default:
-			return edit.Refuse(refusal)
-		}
-	}
-	refusal := cmp.Or(undecided, rejected, reason.New(reason.NoIdentity, "nothing in the elements tells them apart"))
-	return edit.Refuse(refusal.Then("choose an identity with --key '%s=EXPR', in terms of %s", s.Block.Address(), s.variables()))
 }
 
 // attempt takes one candidate through every step.
@@ -122,6 +98,9 @@ func attempt(s subject, old oldKeys, c Candidate, needsInput bool, opts Options)
 	if refusal := opts.Checker(s.Block.Module).Check(&fix, intent(s, p, ch, opts)); refusal != nil {
 		return none, refusal
 	}
+	if c.evidence == guessed {
+		fix.Class = edit.Unsafe
+	}
 	if !opts.NoState {
 		fix.Deployments = p.covered(true)
 	}
@@ -149,7 +128,8 @@ func editCode(s subject, p *pairing, opts Options) (ch change, refusal *reason.R
 	if s.Counted != nil {
 		ch.members, refusal = s.members, editCounted(ch.fix, s.Counted, p)
 	} else {
-		ch.members, refusal = editKeyed(ch.fix, s.Request, p, s.Replaces && !opts.Update && !p.candidate.Tracks)
+		p.trigger = s.Content.without(s.Rest, p.candidate.Key)
+		ch.members, refusal = editKeyed(ch.fix, s.Request, p, s.Replaces && !opts.Update && !p.candidate.Tracks && !p.trigger.isEmpty())
 	}
 	if refusal != nil {
 		return ch, refusal

@@ -17,14 +17,22 @@ type Request struct {
 	Origins []Origin      // loops that make the same keys in the same words
 	Counted *Counted
 
-	// Candidates are tried in order, then the elements' attributes, then those marked Last.
+	// Collection is what the origin's loop is over.
+	Collection *config.Node
+
+	// Candidates are tried in order, then MapKey, then the elements' names, then those marked Last.
 	Candidates []Candidate
-	// ByIdentity builds a key around an expression that tells the loop's elements apart. A
-	// candidate with no Key rules the expression out.
-	ByIdentity func(identity string) Candidate
+	MapKey     Candidate // the key of the map that the loop is over, if it is over one
+	// KeyWith writes the old key with identities in place of its fragile parts. Without it, they are the whole key.
+	KeyWith func([]Identity) string
+	Rest    []string // the expressions that KeyWith keeps of the old key
+	Tainted []string // the element, or the fields of it, that are as fragile as the old key
+	Hashed  []string // all that the fragile parts hash, if they do nothing else
+	Content *Content // nil unless the old key holds a position or an impure function
 
 	Replaces       bool // the old key changed with the object's content, and so replaced it
 	Positional     bool // the old key was a position
+	NeverPlanned   bool // the old key holds uuid() or the like, so nothing can depend on its value
 	StringElements bool // the loop's elements are provably strings
 }
 
@@ -81,6 +89,13 @@ func (r Request) collection() string {
 		return r.Counted.List.Text()
 	}
 	return r.Origins[0].Coll
+}
+
+func (r Request) collectionNode() *config.Node {
+	if r.Counted != nil {
+		return r.Counted.List
+	}
+	return r.Collection
 }
 
 // variables is all the names that a candidate may use, for a message.

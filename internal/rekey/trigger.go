@@ -2,6 +2,7 @@ package rekey
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"tf-fixkeys/internal/config"
@@ -12,6 +13,35 @@ import (
 const triggerLimits = "a change of the old key's value still replaces the object, through a trigger. A trigger fires once: " +
 	"the replacement is lost if the change lands in the same apply as this migration, if -target picks only some changed " +
 	"instances, or if an apply fails half way under create_before_destroy, so apply the migration alone"
+
+// Content is what remains of an old key for a trigger to follow. With a position in the trigger,
+// removing one element would still replace the rest, and with uuid() every apply would replace all.
+type Content struct {
+	Exprs []string
+	Mixed bool // Exprs are incomplete: some content cannot be read without the position or the function
+}
+
+// without leaves out what the new key shows, since an edit of that makes another instance anyway.
+func (c *Content) without(rest []string, key string) *Content {
+	if c == nil {
+		return nil
+	}
+	return &Content{Mixed: c.Mixed, Exprs: slices.DeleteFunc(slices.Clone(c.Exprs), func(expr string) bool {
+		return expr == key || slices.Contains(rest, expr) && strings.Contains(key, "${"+expr+"}")
+	})}
+}
+
+func (c *Content) isEmpty() bool { return c != nil && !c.Mixed && len(c.Exprs) == 0 }
+
+// contentTable maps each new key to its content.
+func (e *keyedEdit) contentTable() string {
+	exprs := e.pairing.trigger.Exprs
+	value := exprs[0]
+	if len(exprs) > 1 {
+		value = "[" + strings.Join(exprs, ", ") + "]"
+	}
+	return e.origin.table(e.candidate, e.candidate.Key+" => "+value)
+}
 
 // addTriggers keeps what a changing key did: each managed member is replaced when its old key changes.
 func (e *keyedEdit) addTriggers() *reason.Reason {
@@ -24,20 +54,39 @@ func (e *keyedEdit) addTriggers() *reason.Reason {
 		if m.block.Type != "resource" || covered[m.block] {
 			continue
 		}
+		if content := e.pairing.trigger; content != nil && content.Mixed {
+			return reason.New(reason.TriggerNotPlannable, "a trigger must not follow a position or a function such as uuid(), "+
+				"and the old key mixes one with its content").Then("pass --on-change update to do without")
+		}
 		trigger := shared
 		if m.mixed {
-			trigger = e.addTrigger(m.block, e.fix.Render(m.block.Attr("for_each").Root().Span()), e.oldKeyOf("each.key"))
+			trigger = e.addTrigger(m.block, e.fix.Render(m.block.Attr("for_each").Root().Span()), e.mixedTriggerValue())
 		} else if shared == "" {
-			table := e.origin.oldKeys(e.candidate)
-			if e.local != "" || m.block.File != e.origin.Node.Span().File {
-				table = e.oldKeys()
-			}
-			shared = e.addTrigger(m.block, table, "each.value")
+			shared = e.addTrigger(m.block, e.triggerTable(m.block), "each.value")
 			trigger = shared
 		}
 		e.members[i].replacedBy = trigger + "[each.key].id"
 	}
 	return nil
+}
+
+// triggerTable maps each new key to the value whose change replaces the instance.
+func (e *keyedEdit) triggerTable(b *config.Block) string {
+	switch {
+	case e.pairing.trigger != nil:
+		return e.contentTable()
+	case e.local != "" || b.File != e.origin.Node.Span().File:
+		return e.oldKeys()
+	}
+	return e.origin.oldKeys(e.candidate)
+}
+
+// mixedTriggerValue is that value for a block that also has the keys of other maps.
+func (e *keyedEdit) mixedTriggerValue() string {
+	if e.pairing.trigger != nil {
+		return "lookup(" + e.contentTable() + ", each.key, null)"
+	}
+	return e.oldKeyOf("each.key")
 }
 
 // covered lists the triggers of earlier re-keys among the members, and the blocks that they

@@ -1,0 +1,154 @@
+package rekey
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/eval/funcs"
+	"tf-fixkeys/internal/refs"
+	"tf-fixkeys/internal/secrets"
+)
+
+// attribute is a string or a number that the elements have.
+type attribute struct {
+	name     string
+	expr     string // reads it, with the block's own default. It is "" if that may give null or fail
+	meaning  meaning
+	optional bool
+	short    bool // every value is short text that may be shown
+	number   bool
+}
+
+// attributes lists those of a level's values, the likeliest identity first. It is complete if the
+// values have nothing else, such as a list or a secret.
+func (f finder) attributes(l level) (attributes []attribute, complete bool) {
+	columns, size := f.columns(l)
+	names := slices.Sorted(maps.Keys(columns))
+	declared, nouns := declaredObjects(l.collection), f.nouns(l)
+	for _, name := range names {
+		values := columns[name]
+		a := attribute{name: name, expr: cmp.Or(l.fields[name], l.value+"."+name), meaning: meaningOf(name, nouns)}
+		isText := len(values) == 0 || slices.ContainsFunc(values, mayBeText)
+		if !isText || !hclsyntax.ValidIdentifier(name) || secrets.InName(name) || slices.Contains(f.Tainted, a.expr) {
+			continue
+		}
+		a.short = a.meaning != prose && !slices.ContainsFunc(values, isUnfitForKey)
+		a.number = slices.ContainsFunc(values, func(v cty.Value) bool { return v.Type() == cty.Number })
+		isOptional, mayBeNull := declaredOptional(declared, name, names)
+		isLacking := len(values) < size || slices.ContainsFunc(values, cty.Value.IsNull)
+		withDefault, hasDefault := f.readWithDefault(a)
+		if a.optional = isOptional || isLacking || hasDefault; hasDefault || mayBeNull || isLacking {
+			a.expr = withDefault
+		}
+		attributes = append(attributes, a)
+	}
+	slices.SortStableFunc(attributes, func(a, b attribute) int { return cmp.Compare(a.rank(), b.rank()) })
+	return attributes, size > 0 && len(attributes) == len(names)
+}
+
+// rank puts name before id, and protocol before port.
+func (a attribute) rank() int {
+	within := slices.Index(nameWords, a.name)
+	if within < 0 {
+		within = len(nameWords)
+	}
+	if a.number || strings.HasSuffix(a.name, "port") {
+		within = len(nameWords) + 1
+	}
+	return int(a.meaning)*(len(nameWords)+2) + within
+}
+
+// columns gives the values of each attribute, and the number of elements. Where none is known, the
+// attributes are those of the variable's type, or else name, key and those that the old key shows.
+func (f finder) columns(l level) (columns map[string][]cty.Value, size int) {
+	columns = map[string][]cty.Value{}
+	elements := f.values(l.value)
+	for _, element := range elements {
+		element, marks := element.Unmark()
+		if !element.IsKnown() || element.IsNull() || !element.Type().IsObjectType() && !element.Type().IsMapType() {
+			continue
+		}
+		size++
+		for name, v := range element.AsValueMap() {
+			if !slices.Contains(l.added, name) {
+				columns[name] = append(columns[name], v.WithMarks(marks))
+			}
+		}
+	}
+	for name, expr := range l.fields {
+		columns[name] = f.values(expr)
+	}
+	if size > 0 || l.value == "" || f.isBare(l) || slices.ContainsFunc(elements, isList) {
+		return columns, size
+	}
+	if declared := declaredElement(l.collection); declared.IsObjectType() {
+		for name, t := range declared.AttributeTypes() {
+			if t == cty.String || t == cty.Number {
+				columns[name] = nil
+			}
+		}
+		return columns, 0
+	}
+	for _, expr := range append([]string{l.value + ".name", l.value + ".key"}, f.Rest...) {
+		if name, ok := strings.CutPrefix(expr, l.value+"."); ok {
+			columns[name] = nil
+		}
+	}
+	return columns, 0
+}
+
+// readWithDefault finds a default with which the blocks, or an earlier loop, read an attribute.
+func (f finder) readWithDefault(a attribute) (expr string, isOptional bool) {
+	element, field := "", ""
+	if dot := strings.LastIndex(a.expr, "."); dot > 0 {
+		element, field = a.expr[:dot], a.expr[dot+1:]
+	}
+	for _, use := range f.uses {
+		if r, ok := readOf(use); ok && r.attribute == field {
+			withDefault, optional := r.withDefault(element)
+			expr, isOptional = cmp.Or(expr, withDefault), isOptional || optional
+		}
+	}
+	if isOptional || element != f.element() {
+		return expr, isOptional
+	}
+	for _, built := range refs.Parts(f.collectionNode(), refs.AnyField, field) {
+		if fallback := defaultOf(built); fallback != nil && fallback.IsClosed() && !built.IsClosed() {
+			if v, isLiteral := fallback.Literal(); isLiteral && v.IsNull() {
+				return "", true
+			}
+			expr, isOptional = a.expr, true
+		}
+	}
+	return expr, isOptional
+}
+
+func isPrimitive(v cty.Value) bool { return v.Type().IsPrimitiveType() }
+
+func isList(v cty.Value) bool {
+	return v.Type().IsTupleType() || v.Type().IsListType() || v.Type().IsSetType()
+}
+
+func mayBeText(v cty.Value) bool {
+	lacking := !v.IsKnown() && lacksValues(eval.Why(v))
+	return v.Type() == cty.String || v.Type() == cty.Number || v.Type() == cty.DynamicPseudoType && lacking
+}
+
+// isUnfitForKey recognises what would spoil a key of several attributes.
+func isUnfitForKey(v cty.Value) bool {
+	if v.HasMarkDeep(funcs.Sensitive) || v.HasMarkDeep(funcs.Disclosed) || funcs.WhyPrivate(v) != "" {
+		return true
+	}
+	if !v.IsKnown() {
+		return !lacksValues(eval.Why(v))
+	}
+	key, isText := addrs.ToStringKey(v)
+	return !v.IsNull() && (!isText || !isShortText(key.Text()) || secrets.InText(key.Text()))
+}

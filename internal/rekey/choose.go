@@ -1,0 +1,133 @@
+package rekey
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/reason"
+)
+
+// maxSuggestions keeps a list of candidates readable.
+const maxSuggestions = 5
+
+// chooser tries the candidates for one re-key.
+type chooser struct {
+	finder
+	old  oldKeys
+	opts Options
+}
+
+// chooseKey makes the re-key with the user's key, or else with the first candidate that works.
+func chooseKey(s subject, old oldKeys, opts Options) edit.Fix {
+	ch := chooser{finder{s, old.sites, s.elementUses(), !opts.NoState}, old, opts}
+	all := ch.candidates()
+	tried := all
+	if key := chosenKey(s, opts); key != "" {
+		tried = []Candidate{chosenCandidate(key, all)}
+	}
+	fix, anotherMayDo := ch.firstThatWorks(tried)
+	isRefused := fix.Class == edit.None
+	if isRefused && !anotherMayDo {
+		return fix
+	}
+	fix.Key = &edit.KeyChoice{Path: s.Block.File.Path, Address: s.Block.Address(), Variables: s.variables()}
+	if isRefused || opts.ListKeys {
+		fix.Key.Candidates = ch.suggestions(all)
+	}
+	if isRefused {
+		fix.Reason = *withKeyAdvice(fix.Reason, fix.Key)
+	}
+	return fix
+}
+
+// chosenCandidate keeps what is known of a key that is among the candidates, such as the variable
+// that the loop must gain for it.
+func chosenCandidate(key string, all []Candidate) Candidate {
+	c := Candidate{Key: key, chosen: true}
+	if i := slices.IndexFunc(all, func(known Candidate) bool { return known.Key == key }); i >= 0 {
+		c.KeyVar, c.Coll, c.Pattern, c.Tracks = all[i].KeyVar, all[i].Coll, all[i].Pattern, all[i].Tracks
+	}
+	return c
+}
+
+// firstThatWorks reports the refusal of the best candidate if none does. If a name such as
+// "${var.prefix}-web" lacks only the value of an input, then only another name may take its place.
+func (ch chooser) firstThatWorks(candidates []Candidate) (fix edit.Fix, anotherMayDo bool) {
+	var rejected, undecided, conflict *reason.Reason
+	for _, c := range candidates {
+		if c.evidence == byLuck || c.evidence == standIn && conflict == nil || undecided != nil && !c.IsName {
+			continue
+		}
+		needsInput := ch.old.lackValuesFor(ch.subject, c)
+		fix, refusal := attempt(ch.subject, ch.old, c, needsInput, ch.opts)
+		switch {
+		case refusal == nil:
+			return fix, false
+		case refusal.Code == reason.EnvironmentsConflict:
+			conflict = cmp.Or(conflict, refusal)
+		case needsInput && c.IsName:
+			undecided = cmp.Or(undecided, c.rejection(refusal))
+		case needsInput || refusal.Code.RejectsKey():
+			rejected = cmp.Or(rejected, c.rejection(refusal))
+		default:
+			return edit.Refuse(refusal), false
+		}
+	}
+	if refusal := cmp.Or(conflict, undecided, rejected); refusal != nil {
+		return edit.Refuse(refusal), true
+	}
+	return edit.Refuse(ch.noIdentity(candidates)), true
+}
+
+func (ch chooser) noIdentity(candidates []Candidate) *reason.Reason {
+	own := level{collection: ch.collectionNode(), noun: ch.element(), value: ch.element()}
+	if name := ch.settingName(own); name != "" && ch.isBare(own) {
+		return reason.New(reason.NoIdentity, "the elements are settings (%s) and not names: as keys, an edit of one would replace "+
+			"its object, and no two could be equal", name).With("give each a name, as in a map")
+	}
+	if _, sure := ch.best(ch.outerLoops()); sure == byLuck {
+		return reason.New(reason.NoIdentity, "nothing names the elements of the outer loop, and merge() would silently drop "+
+			"a key that two of them come to share")
+	}
+	if len(candidates) > 0 {
+		return reason.New(reason.NoIdentity, "the elements have no required name, and what tells them apart today may not after the next edit")
+	}
+	return reason.New(reason.NoIdentity, "nothing in the elements tells them apart")
+}
+
+// suggestions lists the keys with which the re-key would work if the user chose them.
+func (ch chooser) suggestions(candidates []Candidate) (keys []string) {
+	for _, c := range candidates {
+		if len(keys) == maxSuggestions || slices.Contains(keys, c.Key) {
+			continue
+		}
+		// Without values, only the variable's type shows that the elements have the attribute.
+		c.suggested = !declaredElement(ch.collectionNode()).Equals(cty.DynamicPseudoType)
+		if _, refusal := attempt(ch.subject, ch.old, c, ch.old.lackValuesFor(ch.subject, c), ch.opts); refusal == nil {
+			keys = append(keys, c.Key)
+		}
+	}
+	return keys
+}
+
+func withKeyAdvice(why reason.Reason, choice *edit.KeyChoice) *reason.Reason {
+	if len(choice.Candidates) == 0 && why.Code == reason.EnvironmentsConflict {
+		return &why
+	}
+	if len(choice.Candidates) == 0 {
+		return why.Then("choose an identity with --key '%s=EXPR', in terms of %s", choice.Address, choice.Variables)
+	}
+	var flags []string
+	for _, key := range choice.Candidates {
+		flags = append(flags, "--key '"+strings.ReplaceAll(choice.Address+"="+key, "'", `'\''`)+"'")
+	}
+	advice := "choose an identity with " + strings.Join(flags, " or ") + ", or another in terms of " + choice.Variables
+	if why.Next != "" {
+		advice += "; or " + why.Next
+	}
+	return why.Then("%s", advice)
+}

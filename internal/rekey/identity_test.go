@@ -1,0 +1,148 @@
+package rekey_test
+
+import (
+	"regexp"
+	"testing"
+
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/reason"
+	"tf-fixkeys/patterns"
+	"tf-fixkeys/rewrite"
+)
+
+func byPosition(list string, arguments ...string) string {
+	return local("items", list) + door(append([]string{"for_each = { for i, x in local.items : i => x }"}, arguments...)...)
+}
+
+func typed(element, list string) string {
+	return "variable \"items\" {\ntype = list(" + element + ")\ndefault = " + list + "\n}\n"
+}
+
+var keyInReason = regexp.MustCompile("by `(.*?)`")
+
+// outcomeOf is the class and the key of the first re-key, or the code of its refusal.
+func outcomeOf(t *testing.T, x example) string {
+	t.Helper()
+	view, m, opts := x.load(t)
+	rules := map[patterns.Rule]bool{}
+	for _, rule := range patterns.Definitions() {
+		rules[rule.Name] = rule.Rekeys
+	}
+	findings := rewrite.Module(patterns.Analyse(view, m), rewrite.Options{Rules: rules, Rekey: opts})
+	if len(findings) == 0 {
+		t.Fatal("no rule finds anything")
+	}
+	fix := findings[0].Fix()
+	if fix.Class == edit.None {
+		return string(fix.Reason.Code)
+	}
+	return string(fix.Class) + " " + keyInReason.FindStringSubmatch(fix.Reason.Summary)[1]
+}
+
+func TestIdentity(t *testing.T) {
+	const loop = "for_each = { for i, x in var.items : i => x }"
+	apps := local("apps", `{ shop = [{ name = "web", port = 1 }], blog = [{ name = "ssh", port = 2 }] }`)
+	nested := func(element string) string {
+		return apps + byPosition("flatten([for app, rules in local.apps : [for r in rules : "+element+"]])")
+	}
+	hashed := func(list, key string) string {
+		return local("items", list) + door("for_each = { for k, x in local.items : "+key+" => x }")
+	}
+	for _, c := range []struct{ name, module, want string }{
+		{"a name before a setting", byPosition(`[{ class = "a", identifier = "b" }]`), "rekey x.identifier"},
+		{"the name of what the list holds", local("vpcs", `[{ vpc_name = "a", team = "b" }]`) + door("for_each = { for i, x in local.vpcs : i => x }"), "rekey x.vpc_name"},
+		{"the only name", byPosition(`[{ db_name = "a", size = 1 }]`), "rekey x.db_name"},
+		{"a foreign name", byPosition(`[{ subnet_name = "a", size = 1 }]`), `unsafe "${x.subnet_name}-${x.size}"`},
+		{"a foreign id", byPosition(`[{ vpc_id = "a", cidr = "b" }]`), `unsafe "${x.cidr}-${x.vpc_id}"`},
+		{"the name of a setting", byPosition(`[{ sku_name = "a", size = 1 }]`), "no-identity"},
+		{"a network", byPosition(`[{ cidr = "a", zone = "b" }]`), "rekey x.cidr"},
+		{"a network in a rule", byPosition(`[{ cidr = "a", port = 1 }]`), `unsafe "${x.cidr}-${x.port}"`},
+		{"a zone beside a size", byPosition(`[{ zone = "a", size = 1 }]`), `unsafe "${x.zone}-${x.size}"`},
+		{"prose", byPosition(`[{ description = "a" }]`), "no-identity"},
+		{"no prose or secret in a guess", byPosition(`[{ role = "a", team = "b", why = "it was asked for", token = "c" }]`), `unsafe "${x.team}-${x.role}"`},
+		{"a name that one element lacks", byPosition(`[{ name = "a" }, {}]`), "no-identity"},
+		{"an optional name", typed("object({ name = optional(string), role = string })", `[{ name = "a", role = "b" }]`) + door(loop), "unsafe x.role"},
+		{"a name with a default in the type", typed(`object({ name = optional(string, "a"), role = string })`, `[{ role = "b" }]`) + door(loop), `unsafe "${x.name}-${x.role}"`},
+		{"an optional name further down", typed("object({ name = string, in = object({ name = optional(string), on = bool }) })", `[{ name = "a", in = { on = true } }]`) + door(loop), "rekey x.name"},
+		{"a name read with a default", byPosition(`[{ name = "a" }]`, `n = lookup(each.value, "name", "b")`), "no-identity"},
+		{"the same default in a guess", byPosition(`[{ name = "a", role = "b" }]`, `n = try(each.value.name, "c")`), `unsafe "${try(x.name, "c")}-${x.role}"`},
+		{"a default of null", byPosition(`[{ name = "a", role = "b" }]`, `n = try(each.value.name, null)`), "unsafe x.role"},
+		{"a default in an earlier loop", byPosition(`[for d in local.doors : { name = lookup(d, "name", null) }]`), "no-identity"},
+		{"bare names", byPosition(`["a"]`, "size = local.sizes[each.value]"), "rekey x"},
+		{"bare settings", byPosition(`["a"]`, `instance_type = "t3.${each.value}"`), "no-identity"},
+		{"nested loops", nested("{ app = app, name = r.name }"), `rekey "${x.app}-${x.name}"`},
+		{"a whole inner element", nested("{ app = app, rule = r }"), `rekey "${x.app}-${x.rule.name}"`},
+		{"a merged inner element", nested("merge(r, { key = app })"), `rekey "${x.key}-${x.name}"`},
+		{"the author's key", nested(`{ key = "${app}.${r.name}" }`), "rekey x.key"},
+		{"an outer loop that is lost", nested("r"), "unsafe x.name"},
+		{"lists that are joined", apps + byPosition("flatten([for rules in local.apps : rules])"), "unsafe x.name"},
+		{"an inner loop with no name", nested("{ app = app, port = r.port }"), `unsafe "${x.app}-${x.port}"`},
+		{"a product", byPosition(`tolist(setproduct(["a"], local.doors))`), `rekey "${x[0]}-${x[1].name}"`},
+		{"objects from a product", byPosition(`[for p in setproduct(["a"], ["b"]) : { name = p[0], to = p[1] }]`), `rekey "${x.name}-${x.to}"`},
+		{"a rest that is no identity", hashed(`{ a = { role = "r", rules = [] } }`, `"${x.role}-${md5(jsonencode(x.rules))}"`), "rekey k"},
+		{"a hash of short attributes", hashed(`[{ role = "r", team = "t" }]`, "md5(jsonencode(x))"), `rekey "${x.team}-${x.role}"`},
+		{"a hash of more than that", hashed(`[{ role = "r", team = "t", rules = [] }]`, "md5(jsonencode(x))"), `unsafe "${x.team}-${x.role}"`},
+		{"a hash of a sentence", hashed(`[{ text = "to be or not" }]`, "md5(x.text)"), "key-is-content"},
+		{"one hash for all", hashed(`[{ role = "r" }]`, `"${x.role}-${md5("v1")}"`), "rekey x.role"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if got := outcomeOf(t, example{module: c.module}); got != c.want {
+				t.Errorf("got %s, want %s", got, c.want)
+			}
+		})
+	}
+}
+
+func TestSpellingsOfAKey(t *testing.T) {
+	counted := door("count = length(local.doors)", "port = local.doors[count.index].port")
+	for key, want := range map[string]string{
+		"each.value.name":                          "door.name",
+		"local.doors[ count.index ].name":          "door.name",
+		"element(local.doors, count.index).name":   "door.name",
+		`lookup(local.doors[count.index], "name")`: `lookup(door, "name")`,
+		`"each.value-${each.value.name}"`:          `"each.value-${door.name}"`,
+	} {
+		if got := outcomeOf(t, example{module: counted, key: key}); got != "rekey "+want {
+			t.Errorf("%s: got %s, want %s", key, got, want)
+		}
+	}
+	if got := outcomeOf(t, example{module: byPosition("local.doors"), key: "each.value.port"}); got != "rekey x.port" {
+		t.Errorf("got %s for a loop", got)
+	}
+}
+
+func TestSuggestedKeys(t *testing.T) {
+	run(t, []example{{
+		name:    "a flag for each that works",
+		module:  byPosition(`[{ size = "a", type = "t", password = "p" }, { size = "b", type = "t", password = "q" }]`),
+		key:     "x.type",
+		refusal: reason.KeyDuplicate,
+		want:    []string{"--key 'r.door=x.size'"},
+		lacks:   []string{"=x.type'", "password"},
+	}, {
+		name:    "quoted for the shell",
+		module:  byPosition(`[{ name = "a" }]`, `n = try(each.value.name, "it's")`),
+		refusal: reason.NoIdentity,
+		want:    []string{`--key 'r.door=try(x.name, "it'\''s")'`},
+	}})
+}
+
+func TestTriggerContent(t *testing.T) {
+	keyed := func(key string) string { return door("for_each = { for i, d in local.doors : " + key + " => d }") }
+	run(t, []example{
+		{name: "no position", module: keyed(`"${d.name}-${i}-${md5(d.port)}"`), want: []string{"d.name => md5(d.port)"}, lacks: []string{"${i}"}},
+		{name: "none for a hashed position", module: keyed("md5(i)"), lacks: []string{"trigger"}},
+		{name: "no time", module: keyed(`"${md5(d.port)}-${timestamp()}"`), noState: true, want: []string{"d.name => md5(d.port)"}, lacks: []string{"timestamp"}},
+		{
+			name: "nor through a local", module: local("now", `formatdate("YYYY", timestamp())`) + keyed(`"${d.name}-${local.now}"`),
+			noState: true, lacks: []string{"trigger"},
+		},
+		{name: "no copy", module: door("for_each = { for d in local.doors : uuid() => d }", "n = each.value.port"), noState: true, lacks: []string{"uuid"}},
+		{name: "uuid() as a default", module: keyed("md5(try(d.port, uuid()))"), noState: true, refusal: reason.TriggerNotPlannable},
+		{
+			name:   "in a merged map",
+			module: door(`for_each = merge({ other = {} }, { for i, d in local.doors : "${i}-${md5(d.port)}" => d })`),
+			want:   []string{"lookup({ for d in local.doors : d.name => md5(d.port) }, each.key, null)"},
+		},
+	})
+}
