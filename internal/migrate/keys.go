@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -13,7 +14,7 @@ import (
 	"tf-fixkeys/patterns"
 )
 
-// chosenKey prefers the last flag, then a setting for this module, then one for any module.
+// chosenKey prefers a key typed in -i, then the last flag, then a setting for this module, then one for any module.
 func chosenKey(p *project, file *settings.File, b *config.Block) (expr string) {
 	dir, address := b.Module.Dir, b.Address()
 	rel := config.Relative(file.Dir, dir)
@@ -29,7 +30,7 @@ func chosenKey(p *project, file *settings.File, b *config.Block) (expr string) {
 			expr = key.Expr
 		}
 	}
-	return expr
+	return cmp.Or(p.typed[blockID{b.File.Path, address}], expr)
 }
 
 // names reports whether an address, perhaps copied from a plan with its module calls, is a block's.

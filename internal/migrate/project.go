@@ -15,7 +15,8 @@ import (
 	"tf-fixkeys/rewrite"
 )
 
-// project is the tree on disk with what the user asks of it. It stays the same from one round to the next.
+// project is the tree on disk with what the user asks of it. Only the keys typed in -i change
+// from one round to the next.
 type project struct {
 	*selection
 	tree     *config.Tree
@@ -23,7 +24,8 @@ type project struct {
 	finder   *deploy.Finder
 	flags    deploy.Flags // with their root and files worked out
 	problems *problems
-	usedKeys sync.Map // index into Keys → true
+	usedKeys sync.Map  // index into Keys → true
+	typed    typedKeys // changed only between analyses
 }
 
 func openProject(opts Options) (*project, error) {
@@ -112,6 +114,7 @@ func (p *project) ruleOptions(dir string) rewrite.Options {
 		NoState:      p.NoState,
 		NoProtect:    p.NoProtect || file.NoProtect,
 		Key:          func(b *config.Block) string { return chosenKey(p, file, b) },
+		ListKeys:     p.Review != nil,
 		Writable:     p.holds,
 	}}
 }

@@ -21,12 +21,13 @@ func (rec *record) offerID() offerID { return offerID{rec.fix, rec.finding.Fix.C
 type decision struct {
 	offered offerID
 	made    edit.Fix
+	typed   typedKeys // with which it was offered
 }
 
 func (d *pendingTree) remember(round []choice) {
 	var decisions []decision
 	for _, c := range round {
-		decisions = append(decisions, decision{d.records[c.records[0]].offerID(), c.fix})
+		decisions = append(decisions, decision{d.records[c.records[0]].offerID(), c.fix, d.analyser.typed})
 	}
 	d.history = append(slices.Clip(d.history), decisions)
 }
@@ -66,7 +67,7 @@ func (d *pendingTree) stillCurrent(ctx context.Context, groups []group) []group 
 // replay makes the same decisions on a new reading of the disk. It returns the files of those
 // whose fix is not offered again.
 func replay(ctx context.Context, opts Options, history [][]decision) (outdated map[string]bool, err error) {
-	opts.Write, opts.Progress, opts.Say = false, nil, func(string) {}
+	opts.Write, opts.Review, opts.Progress, opts.Say = false, nil, nil, func(string) {}
 	p, err := openProject(opts)
 	if err != nil {
 		return nil, err
@@ -77,6 +78,11 @@ func replay(ctx context.Context, opts Options, history [][]decision) (outdated m
 	}
 	outdated = map[string]bool{}
 	for i, decisions := range history {
+		if len(decisions) > 0 {
+			if d, err = d.withTypedKeys(ctx, decisions[0].typed); err != nil {
+				return nil, err
+			}
+		}
 		round := d.offeredAgain(decisions, outdated)
 		if i == len(history)-1 {
 			break // nothing builds on the last round

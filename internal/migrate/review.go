@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/review"
 	"tf-fixkeys/internal/settings"
@@ -13,10 +14,16 @@ import (
 // session offers one fix at a time, each against what has been accepted so far.
 type session struct {
 	now     *pendingTree
-	earlier []*pendingTree // one for each answer
+	typed   typedKeys
+	earlier []sessionState // one for each answer
 
 	asked   choice
 	changes []edit.Change
+}
+
+type sessionState struct {
+	tree  *pendingTree
+	typed typedKeys
 }
 
 func reviewFixes(ctx context.Context, d *pendingTree, prompt func(review.Session) error) (*pendingTree, error) {
@@ -24,6 +31,7 @@ func reviewFixes(ctx context.Context, d *pendingTree, prompt func(review.Session
 	err := prompt(review.Session{
 		Next: s.next, Back: s.back,
 		Decide:      func(answer review.Answer) error { return s.step(s.decide(ctx, answer)) },
+		ChooseKey:   func(key string) error { return s.step(s.chooseKey(ctx, key)) },
 		AcceptAlike: func() error { return s.step(s.acceptAlike(ctx)) },
 	})
 	return s.now, err
@@ -32,6 +40,7 @@ func reviewFixes(ctx context.Context, d *pendingTree, prompt func(review.Session
 func (s *session) next() (review.Proposal, bool) {
 	s.now.refuseUnsettled()
 	choices := s.now.choices(func(rec *record) bool { return !rec.passed })
+	keyless := s.keyless()
 	for i, c := range choices {
 		changes, err := s.now.splice(choices[i : i+1])
 		if err != nil {
@@ -41,9 +50,49 @@ func (s *session) next() (review.Proposal, bool) {
 		s.asked, s.changes = c, changes
 		f := s.now.records[c.records[0]].finding
 		f.Changes = changes
-		return review.Proposal{Finding: f, Position: s.now.decided + 1, Total: s.now.decided + len(choices) - i}, true
+		return review.Proposal{Finding: f, Position: s.now.decided + 1, Total: s.now.decided + len(choices) - i + len(keyless)}, true
 	}
-	return review.Proposal{}, false
+	if len(keyless) == 0 {
+		return review.Proposal{}, false
+	}
+	s.asked, s.changes = keyless[0], nil
+	return review.Proposal{Finding: s.now.records[s.asked.records[0]].finding, Position: s.now.decided + 1, Total: s.now.decided + len(keyless)}, true
+}
+
+// keyless lists the refusals that a key from the user may lift, one for each block. They come after the fixes.
+func (s *session) keyless() (choices []choice) {
+	index := map[blockID]int{}
+	for i, rec := range s.now.records {
+		fix := rec.finding.Fix
+		if rec.offer == nil || rec.passed || fix.Class != edit.None || fix.Key == nil {
+			continue
+		}
+		block := blockID{fix.Key.Path, fix.Key.Address}
+		if _, known := index[block]; !known {
+			index[block], choices = len(choices), append(choices, choice{fix: fix})
+		}
+		choices[index[block]].records = append(choices[index[block]].records, i)
+	}
+	return choices
+}
+
+// chooseKey makes the proposal anew with the user's key. It fails if that key is refused.
+func (s *session) chooseKey(ctx context.Context, key string) (*pendingTree, error) {
+	if _, err := config.ParseExpression(key); err != nil {
+		return nil, err
+	}
+	next, block := s.now.clone(), s.asked.fix.Key
+	for _, i := range s.asked.records {
+		next.change(i).earliest = nil // it has the former key
+	}
+	next, err := next.withTypedKeys(ctx, s.typed.with(blockID{block.Path, block.Address}, key))
+	if err != nil {
+		return nil, err
+	}
+	if fix := next.records[s.asked.records[0]].finding.Fix; fix.Class == edit.None {
+		return nil, errors.New(fix.Reason.Summary)
+	}
+	return next, nil
 }
 
 func (s *session) decide(ctx context.Context, answer review.Answer) (*pendingTree, error) {
@@ -69,10 +118,13 @@ func (s *session) acceptAlike(ctx context.Context) (*pendingTree, error) {
 }
 
 func (s *session) step(next *pendingTree, err error) error {
-	if err == nil {
-		s.earlier, s.now = append(s.earlier, s.now), next
+	if err != nil {
+		s.now.analyser.typed = s.typed
+		return err
 	}
-	return err
+	s.earlier = append(s.earlier, sessionState{s.now, s.typed})
+	s.now, s.typed = next, next.analyser.typed
+	return nil
 }
 
 func (s *session) back() bool {
@@ -80,7 +132,8 @@ func (s *session) back() bool {
 		return false
 	}
 	last := len(s.earlier) - 1
-	s.now, s.earlier = s.earlier[last], s.earlier[:last]
+	s.now, s.typed, s.earlier = s.earlier[last].tree, s.earlier[last].typed, s.earlier[:last]
+	s.now.analyser.typed = s.typed
 	return true
 }
 

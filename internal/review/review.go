@@ -10,7 +10,7 @@ import (
 	"tf-fixkeys/internal/report"
 )
 
-// Proposal is a fix that awaits an answer.
+// Proposal is a fix that awaits an answer, or a refusal that awaits a key.
 type Proposal struct {
 	Finding         edit.Finding // with Changes against what has been accepted so far
 	Position, Total int
@@ -37,7 +37,9 @@ type Session struct {
 	// AcceptAlike, if set, is one Decide that accepts every undecided fix of the proposal's rule and
 	// class. One by one, each would cost another analysis of its module.
 	AcceptAlike func() error
-	// Back undoes the last Decide that succeeded.
+	// ChooseKey makes the proposal last returned anew with another key. After an error it stays as it was.
+	ChooseKey func(key string) error
+	// Back undoes the last Decide or ChooseKey that succeeded.
 	Back func() bool
 }
 
@@ -61,6 +63,7 @@ type reviewer struct {
 	standing map[kind]Answer
 	turns    []turn
 	failed   *Proposal // the last proposal, if it could not be decided
+	rekeyed  bool      // the user has just chosen a key, and must see the result
 }
 
 // Run asks until every fix is decided or the user quits. After an error, which for Ctrl-C is
@@ -72,7 +75,7 @@ func Run(ctx context.Context, s Session, in io.Reader, out io.Writer, p report.P
 		if !ok {
 			break
 		}
-		if answer, ok := r.standing[kindOf(proposal)]; ok && !r.justFailed(proposal) {
+		if answer, ok := r.standing[kindOf(proposal)]; ok && !r.justFailed(proposal) && !r.rekeyed {
 			r.decide(proposal, answer)
 			continue
 		}
@@ -83,9 +86,30 @@ func Run(ctx context.Context, s Session, in io.Reader, out io.Writer, p report.P
 		if key == "q" {
 			break
 		}
-		r.obey(key, proposal)
+		if r.rekeyed = false; key != "e" {
+			r.obey(key, proposal)
+		} else if err := r.chooseKey(ctx, proposal); err != nil {
+			return err
+		}
 	}
 	return ctx.Err()
+}
+
+// chooseKey asks until a key works or the user gives none.
+func (r *reviewer) chooseKey(ctx context.Context, p Proposal) error {
+	r.rekeyed = true
+	r.listKeys(p.Finding.Fix.Key)
+	for {
+		key, err := r.askKey(ctx, p.Finding.Fix.Key)
+		if err != nil || key == "" {
+			return err
+		}
+		if err = r.session.ChooseKey(key); err == nil {
+			r.turns = append(r.turns, turn{decisions: 1})
+			return nil
+		}
+		fmt.Fprintf(r.out, "error: %s\n", report.Escape(err.Error()))
+	}
 }
 
 // justFailed keeps a standing answer from being tried for ever.
