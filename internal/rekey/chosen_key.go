@@ -42,13 +42,13 @@ func countedSpellings(c *Counted) map[string]string {
 		}
 	}
 	for _, list := range lists {
-		spellings[withoutSpace(list)+"[count.index]"] = c.Element
-		spellings["element("+withoutSpace(list)+",count.index)"] = c.Element
+		spellings[unspaced(list)+"[count.index]"] = c.Element
+		spellings["element("+unspaced(list)+",count.index)"] = c.Element
 	}
 	return spellings
 }
 
-func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }
+func unspaced(text string) string { return strings.Join(strings.Fields(text), "") }
 
 // respell replaces whole expressions, and so leaves the text of a string alone.
 func respell(key string, spellings map[string]string) string {
@@ -62,14 +62,14 @@ func respell(key string, spellings map[string]string) string {
 		default:
 			return nil
 		}
-		if spellings[withoutSpace(key[at.Start.Byte:at.End.Byte])] != "" && !slices.ContainsFunc(found, at.Overlaps) {
+		if spellings[unspaced(key[at.Start.Byte:at.End.Byte])] != "" && !slices.ContainsFunc(found, at.Overlaps) {
 			found = append(found, at)
 		}
 		return nil
 	})
 	slices.SortFunc(found, func(a, b hcl.Range) int { return b.Start.Byte - a.Start.Byte })
 	for _, at := range found {
-		key = key[:at.Start.Byte] + spellings[withoutSpace(key[at.Start.Byte:at.End.Byte])] + key[at.End.Byte:]
+		key = key[:at.Start.Byte] + spellings[unspaced(key[at.Start.Byte:at.End.Byte])] + key[at.End.Byte:]
 	}
 	return key
 }
