@@ -201,6 +201,7 @@ func (s reconciler) find(o *offer, path string, inReading func(*offer) bool, com
 
 func (s reconciler) union(variants []*offer) edit.Fix {
 	fix := edit.NewFix(variants[0].Fix.Class, &variants[0].Fix.Reason)
+	fix.Key = variants[0].Fix.Key
 	made := map[digest]bool{}
 	for _, o := range variants {
 		if weaker(o.Fix.Class, fix.Class) {

@@ -35,10 +35,10 @@ func TestNameThatLacksValues(t *testing.T) {
 			refusal: reason.LooksPublished,
 		},
 		{
-			name: "what is no name does not decide the refusal",
+			name: "a guess needs the values too",
 			module: prefix + local("alike", `[{ size = "small", arn = var.prefix }, { size = "small", arn = "b" }]`) +
 				door("count = length(local.alike)", "size = local.alike[count.index].size") + sample,
-			refusal: reason.KeyDuplicate,
+			refusal: reason.LooksPublished,
 		},
 	})
 }

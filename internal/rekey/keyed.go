@@ -44,8 +44,11 @@ func editKeyed(fix *edit.Fix, r Request, p *pairing, withTriggers bool) ([]membe
 	for _, empty := range e.emptySets {
 		fix.Replace(empty.Span(), "{}")
 	}
-	if refusal := e.keepValues(); refusal != nil {
-		return nil, refusal
+	// What read a key with uuid() in it never saw one, and gets the new key.
+	if !r.NeverPlanned || e.origin.isSet() {
+		if refusal := e.keepValues(); refusal != nil {
+			return nil, refusal
+		}
 	}
 	if withTriggers {
 		if refusal := e.addTriggers(); refusal != nil {

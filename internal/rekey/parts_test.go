@@ -8,33 +8,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/addrs"
-	"tf-fixkeys/internal/config/configtest"
-	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/moves"
 )
-
-func TestAttributes(t *testing.T) {
-	view, m := configtest.Load(t, `variable "unset" {}`)
-	for list, want := range map[string]string{
-		`[{ zone = "a", id = "b", key = "c", name = "d" }]`:             "name key id zone",
-		`[{ zone = "a", vpc_id = "b", host_name = "c" }]`:               "host_name vpc_id zone",
-		`[{ description = "a", value = "b", zone = "c" }]`:              "zone description value",
-		`[{ port = 1, zone = "a" }]`:                                    "zone port",
-		`[{ id = 1, zone = "a" }]`:                                      "id zone",
-		`[{ alias = "a", zone = "b" }, { zone = "c" }]`:                 "zone alias",
-		`[{ arn = var.unset, name = "${var.unset}-web", port = 1 }]`:    "name port arn",
-		`[{ on = true, tags = {}, zones = ["a"] }, null, "text", [""]]`: "",
-	} {
-		elements, err := eval.Root(view, m, eval.Inputs{}).Value(parse(list))
-		if err != nil {
-			t.Fatal(err)
-		}
-		elements, _ = elements.Unmark()
-		if got := strings.Join(attributes(elements.AsValueSlice()), " "); got != want {
-			t.Errorf("%s: got %q, want %q", list, got, want)
-		}
-	}
-}
 
 func TestPatterns(t *testing.T) {
 	for _, c := range []struct{ patterns, key, want string }{

@@ -4,7 +4,6 @@
 package rekey
 
 import (
-	"cmp"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/deploy"
