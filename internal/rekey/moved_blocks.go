@@ -40,13 +40,21 @@ func withCallers(own *config.Module, deployments deploy.Deployments) []*config.M
 
 func movedBlocks(m *config.Module) (blocks []addrs.Move) {
 	for _, b := range m.OfType("moved") {
-		if b.Attr("from") != nil && b.Attr("to") != nil {
-			from, _ := addrs.FromTraversal(b.Attr("from").Root().Steps())
-			to, _ := addrs.FromTraversal(b.Attr("to").Root().Steps())
-			blocks = append(blocks, addrs.Move{From: from, To: to})
+		if move, ok := readMove(b); ok {
+			blocks = append(blocks, move)
 		}
 	}
 	return blocks
+}
+
+// readMove is false if the block lacks a side. A side that is no address has no name.
+func readMove(b *config.Block) (addrs.Move, bool) {
+	if b.Attr("from") == nil || b.Attr("to") == nil {
+		return addrs.Move{}, false
+	}
+	from, _ := addrs.FromTraversal(b.Attr("from").Root().Steps())
+	to, _ := addrs.FromTraversal(b.Attr("to").Root().Steps())
+	return addrs.Move{From: from, To: to}, true
 }
 
 func (existing existingMoves) history(path deploy.CallPath, b *config.Block, module addrs.Module) moves.History {
