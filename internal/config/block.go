@@ -99,6 +99,13 @@ func (b *Block) IsResource() bool {
 // IsCall reports whether b is a module call.
 func (b *Block) IsCall() bool { return b.Parent == nil && b.Type == "module" && len(b.Labels) == 1 }
 
+// HasState reports whether b's instances are objects, which new keys must move. A data source is
+// read again, and an action is only invoked.
+func (b *Block) HasState() bool { return b.IsCall() || b.IsResource() && b.Type == "resource" }
+
+// IsAction reports whether b declares an action.
+func (b *Block) IsAction() bool { return b.Parent == nil && b.Type == "action" && len(b.Labels) == 2 }
+
 // IsRepeated reports whether b has for_each or count. A nil block has neither.
 func (b *Block) IsRepeated() bool { return b.Attr("for_each") != nil || b.Attr("count") != nil }
 
@@ -220,8 +227,12 @@ func (a *Attr) Address() string {
 	return a.Block.Top().Address()
 }
 
-// Repeats reports whether a is the for_each or count of a resource, data source or module call.
+// Repeats reports whether a is the for_each or count of a resource, data source or module call, or
+// the count of an action, which follows the resource that triggers it.
 func (a *Attr) Repeats() bool {
+	if a.Block.IsAction() {
+		return a.Name == "count"
+	}
 	return (a.Name == "for_each" || a.Name == "count") && (a.Block.IsResource() || a.Block.IsCall())
 }
 
@@ -232,6 +243,8 @@ func (a *Attr) TakesAddresses() bool {
 		return a.Block.Parent == nil
 	case "import":
 		return a.Block.Parent == nil && a.Name == "to"
+	case "action_trigger":
+		return a.Name == "actions" || a.Name == "events"
 	case "lifecycle":
 		return a.Name == "replace_triggered_by" || a.Name == "ignore_changes"
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,20 +33,24 @@ type jsonValue struct {
 // jsonLabels gives the number of labels of each block type. Without a provider's schema any other
 // nested block reads as an attribute, which has the same references.
 var jsonLabels = map[string]int{
-	"resource": 2, "data": 2, "ephemeral": 2, "module": 1, "variable": 1, "output": 1, "provider": 1, "check": 1,
+	"resource": 2, "data": 2, "ephemeral": 2, "action": 2, "module": 1, "variable": 1, "output": 1, "provider": 1, "check": 1,
 	"locals": 0, "terraform": 0, "moved": 0, "import": 0, "removed": 0,
 }
 
 var jsonNestedLabels = map[string]int{"lifecycle": 0, "dynamic": 1, "provisioner": 1}
 
 // jsonOwnBlocks are blocks in one type of block only. Elsewhere their names are common arguments.
-var jsonOwnBlocks = []string{"dynamic.content", "variable.validation"}
+var jsonOwnBlocks = []string{"dynamic.content", "variable.validation", "lifecycle.action_trigger", "check.data"}
 
 // jsonBare lists the attributes whose strings hold an expression, not a template.
 var jsonBare = []string{
 	"variable.type", "moved.from", "moved.to", "import.to", "removed.from", "dynamic.iterator", "provisioner.when",
 	"resource.depends_on", "data.depends_on", "module.depends_on", "output.depends_on", "lifecycle.replace_triggered_by",
+	"ephemeral.depends_on", "action.depends_on", "action_trigger.actions",
 }
+
+// jsonProviders lists the attributes that name a provider, which under OpenTofu may have a key: aws.by_region[each.key].
+var jsonProviders = []string{"resource.provider", "data.provider", "ephemeral.provider", "action.provider", "import.provider", "module.providers"}
 
 func (f *File) translateJSON() *Problem {
 	if problem := f.checkJSON(); problem != nil {
@@ -103,8 +108,32 @@ func (j *jsonSource) file(v jsonValue) {
 			j.file(item)
 		} else if labels, ok := jsonLabels[v.names[i]]; ok {
 			j.block(v.names[i], v.names[i], labels, item)
+		} else if hclsyntax.ValidIdentifier(v.names[i]) {
+			j.unknownBlock(v.names[i], item)
 		}
 	}
+}
+
+// unknownBlock keeps the references in a type of block that a later engine may add. Nothing tells its
+// labels from its arguments, so all of it becomes one argument.
+func (j *jsonSource) unknownBlock(kind string, v jsonValue) {
+	j.mark(v)
+	j.out.WriteString(kind + " {\nbody = ")
+	j.expression(v, addressOrTemplate)
+	j.out.WriteString("\n}\n")
+}
+
+var indexedAddress = regexp.MustCompile(`^[\w-]+(\.[\w-]+)+\[.*\](\.[\w-]+)*$`)
+
+// addressOrTemplate reads a string that may be either as an expression, if it is an address with a key.
+func addressOrTemplate(s string) string {
+	if !indexedAddress.MatchString(s) {
+		return jsonTemplate(s)
+	}
+	if _, err := ParseExpression(s); err != nil {
+		return jsonTemplate(s)
+	}
+	return s
 }
 
 func (j *jsonSource) block(kind, header string, labels int, v jsonValue) {
@@ -136,16 +165,19 @@ func isJSONBlock(kind, name string) bool {
 
 func (j *jsonSource) member(kind, name string, v jsonValue) {
 	if _, compound := v.token.(json.Delim); compound && isJSONBlock(kind, name) {
-		j.block(name, name, jsonNestedLabels[name], v)
+		j.block(name, name, max(jsonNestedLabels[name], jsonLabels[name]), v)
 		return
 	}
 	if !hclsyntax.ValidIdentifier(name) {
 		return
 	}
 	text := jsonTemplate
-	if slices.Contains(jsonBare, kind+"."+name) {
+	switch {
+	case slices.Contains(jsonBare, kind+"."+name):
 		text = func(s string) string { return s }
-	} else if kind == "variable" {
+	case slices.Contains(jsonProviders, kind+"."+name):
+		text = addressOrTemplate
+	case kind == "variable":
 		text = Quote
 	}
 	j.mark(v)

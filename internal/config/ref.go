@@ -17,7 +17,7 @@ const (
 	NoRef      RefKind = iota
 	Variable           // var.x
 	Local              // local.x
-	Resource           // aws_vpc.x, data.aws_vpc.x, ephemeral.random_password.x
+	Resource           // aws_vpc.x, data.aws_vpc.x, ephemeral.random_password.x, action.local_command.x
 	Call               // module.x
 	EachKey            // each.key, or ITERATOR.key in a dynamic block
 	EachValue          // each.value, or ITERATOR.value
@@ -60,7 +60,7 @@ func (n *Node) Ref() Ref {
 		return n.refTo(Local, t, 0, 2)
 	case "module":
 		return n.refTo(Call, t, 0, 2)
-	case "data", "ephemeral":
+	case "data", "ephemeral", "action":
 		return n.refTo(Resource, t, 0, 3)
 	case "resource":
 		return n.refTo(Resource, t, 1, 3)
