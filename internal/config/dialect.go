@@ -79,9 +79,10 @@ func (t *Tree) AllTofu(dir string) bool {
 	return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !IsTofuFile(name) })
 }
 
-// Loads reports whether an engine reads a file, which may be new, in some module.
+// Loads reports whether an engine reads a file, which may be new, in some module. A test file counts
+// for both, since it is updated whichever runs it.
 func (t *Tree) Loads(dialect Dialect, file string) bool {
-	return slices.ContainsFunc(t.Holders(file), func(dir string) bool {
+	return IsTestFile(filepath.Base(file)) || slices.ContainsFunc(t.Holders(file), func(dir string) bool {
 		name, names := filepath.Base(file), t.Names(dir)
 		if i := slices.IndexFunc(names, func(name string) bool { return t.dirs[dir].File(name) == file }); i >= 0 {
 			name = names[i] // that of a symlink to it

@@ -32,6 +32,9 @@ type Tree struct {
 	computed []*Dir       // those with a module source that is no literal
 	kept     atomic.Int64 // bytes of source
 
+	testFiles []string
+	tests     func() testIndex
+
 	mu       sync.Mutex
 	problems map[Problem]bool
 }
@@ -57,6 +60,7 @@ type Dir struct {
 // Index walks the Top of each directory. Paths are absolute, with symlinks resolved.
 func Index(dirs []string, jobs int) *Tree {
 	t := &Tree{dirs: map[string]*Dir{}, callers: map[string][]string{}, linkers: map[string][]string{}, problems: map[Problem]bool{}}
+	t.tests = sync.OnceValue(t.indexTests)
 	for _, dir := range dirs {
 		t.tops = append(t.tops, Top(dir))
 	}
@@ -112,6 +116,8 @@ func (t *Tree) walk(path string, walked map[string]bool, workers *errgroup.Group
 			t.settings = append(t.settings, filepath.Join(path, name))
 		case e.IsDir() && name[0] == '.':
 			t.hidden = append(t.hidden, filepath.Join(path, name))
+		case IsTestFile(name):
+			t.testFiles = append(t.testFiles, filepath.Join(path, name))
 		case !e.IsDir() && !IsConfigFile(name) && DescribesDeployment(filepath.Join(path, name)):
 			t.others = append(t.others, filepath.Join(path, name))
 		}

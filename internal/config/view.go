@@ -122,11 +122,12 @@ type View struct {
 	snapshot *Snapshot
 	modules  map[string]*Module
 	callees  map[*Block]*Module
+	tests    map[string]bool
 }
 
 // View starts a view.
 func (s *Snapshot) View(d Dialect) *View {
-	return &View{Tree: s.tree, Dialect: d, snapshot: s, modules: map[string]*Module{}, callees: map[*Block]*Module{}}
+	return &View{Tree: s.tree, Dialect: d, snapshot: s, modules: map[string]*Module{}, callees: map[*Block]*Module{}, tests: map[string]bool{}}
 }
 
 // With is a view of what some edits would leave.

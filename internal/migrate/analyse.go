@@ -19,7 +19,7 @@ import (
 // analysis is what one job leaves. It holds no syntax.
 type analysis struct {
 	offers   []*offer
-	loaded   []string         // the modules on which it depends
+	loaded   []string         // the modules and test files on which it depends
 	dialects []config.Dialect // both only if the engines read it differently
 }
 
@@ -108,7 +108,7 @@ func (r *analyser) job(d *pendingTree, dir string) (a *analysis) {
 			o.from = a
 		}
 		a.offers, a.dialects = append(a.offers, offers...), append(a.dialects, dialect)
-		a.loaded = append(a.loaded, view.Loaded()...)
+		a.loaded = slices.Concat(a.loaded, view.Loaded(), view.LoadedTests())
 		if !view.Diverges() && !editsShadowed(r.tree, offers...) {
 			break
 		}
@@ -130,8 +130,11 @@ func (r *analyser) read(view *config.View, dir string, pristine bool) []*offer {
 			}
 		}
 	}
+	opts := r.ruleOptions(dir)
+	opts.Rekey.MayEdit = func(path string) bool { return r.barred(path) == nil }
+	opts.Rekey.MayBeTaken = r.Review != nil || slices.Contains(r.Classes, edit.Rekey)
 	var offers []*offer
-	for _, f := range rewrite.Module(analysis, r.ruleOptions(dir)) {
+	for _, f := range rewrite.Module(analysis, opts) {
 		home, file := f.At.Block.Module, f.At.File
 		shown := r.shows(home.Dir, file.Path) && r.ruleOptions(home.Dir).Rules[f.Rule]
 		isShared := func(file *config.File) bool { return len(r.tree.Holders(file.Path)) > 1 }

@@ -36,6 +36,9 @@ type file struct {
 	rounds   [][]splice
 }
 
+// loadedAs lists the entries of analysis.loaded that take in the file: its modules, or for a test file its path.
+func (f *file) loadedAs(path string) []string { return append(slices.Clip(f.holders), path) }
+
 func (d *pendingTree) clone() *pendingTree {
 	return &pendingTree{
 		analyser: d.analyser, snapshot: d.snapshot, analyses: slices.Clone(d.analyses), files: maps.Clone(d.files),
@@ -202,14 +205,14 @@ func (d *pendingTree) advance(ctx context.Context, round []choice, changes []edi
 		f.new, f.rounds = c.New, append(slices.Clip(f.rounds), splicesOf(byFile[c.Path]))
 		f.appended = f.appended || slices.ContainsFunc(byFile[c.Path], func(e edit.Edit) bool { return e.Append })
 		d.files[c.Path], contents[c.Path] = &f, c.New
-		for _, dir := range f.holders {
+		for _, dir := range f.loadedAs(c.Path) {
 			edited[dir] = append(edited[dir], c.Path)
 		}
 	}
 	for _, c := range round {
 		for _, i := range c.records {
 			rec := d.change(i)
-			rec.offer, rec.taken, rec.restsOn = nil, true, c.fix.Paths()
+			rec.offer, rec.taken, rec.made, rec.restsOn = nil, true, c.fix, c.fix.Paths()
 		}
 	}
 	d.snapshot = d.snapshot.With(contents)
@@ -242,7 +245,7 @@ func (a *analysis) filesAmong(byModule map[string][]string) (paths []string) {
 func (d *pendingTree) link(round []choice) {
 	earlier := map[string][]string{}
 	for path, f := range d.files {
-		for _, dir := range f.holders {
+		for _, dir := range f.loadedAs(path) {
 			earlier[dir] = append(earlier[dir], path)
 		}
 	}

@@ -216,6 +216,7 @@ func (s reconciler) union(variants []*offer) edit.Fix {
 			made[sum] = true
 		}
 		fix.Claims = append(fix.Claims, o.Fix.Claims...)
+		fix.ByHand, fix.Renamed = append(fix.ByHand, o.Fix.ByHand...), append(fix.Renamed, o.Fix.Renamed...)
 		fix.Triggers = append(fix.Triggers, o.Fix.Triggers...)
 		for _, d := range o.Fix.Deployments {
 			if !slices.Contains(fix.Deployments, d) {

@@ -19,6 +19,8 @@ type record struct {
 	repeat   int            // how many rounds have already made such a fix here
 
 	taken      bool     // its own fix was made
+	made       edit.Fix // that fix, or the ignore comment that took its place
+	raised     bool     // it came up only after some fixes
 	passed     bool     // the user said no
 	suppressed bool     // by a comment that this run added
 	restsOn    []string // the files whose changes made it go
@@ -67,7 +69,7 @@ func (d *pendingTree) track(offers []*offer) (gone []int) {
 	for _, a := range arrivals {
 		if a.record < 0 {
 			a.record = len(d.records)
-			d.records = append(d.records, &record{finding: a.finding})
+			d.records = append(d.records, &record{finding: a.finding, raised: len(d.files) > 0})
 		}
 		d.change(a.record).renew(a)
 	}
