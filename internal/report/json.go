@@ -16,6 +16,13 @@ type jsonRun struct {
 	Version  int           `json:"version"`
 	Findings []jsonFinding `json:"findings"`
 	Errors   []jsonError   `json:"errors"`
+	ByHand   []jsonTask    `json:"by_hand"`
+}
+
+type jsonTask struct {
+	Path    string `json:"path"`
+	Line    int    `json:"line"`
+	Message string `json:"message"`
 }
 
 type jsonFinding struct {
@@ -67,13 +74,16 @@ type jsonError struct {
 
 // JSON prints the run for programs. Its field names are a contract, and no list is null.
 func (p Printer) JSON(w io.Writer, r Run) error {
-	run := jsonRun{Version: 1, Findings: []jsonFinding{}, Errors: []jsonError{}}
+	run := jsonRun{Version: 1, Findings: []jsonFinding{}, Errors: []jsonError{}, ByHand: []jsonTask{}}
 	for _, f := range r.Findings {
 		f.Changes, _ = r.preview(f)
 		run.Findings = append(run.Findings, p.jsonFinding(f))
 	}
 	for _, problem := range r.Errors {
 		run.Errors = append(run.Errors, jsonError{p.relative(problem.Path), problem.Line, problem.Message})
+	}
+	for _, task := range r.ByHand {
+		run.ByHand = append(run.ByHand, jsonTask{p.relative(task.Path), task.Line, task.Message})
 	}
 	return writeJSON(w, run)
 }

@@ -21,8 +21,9 @@ type Run struct {
 	Wrote       bool
 	Taken       []edit.Class // the classes that the flags select
 	Interactive bool
-	Unfinished  []string // the absolute directories that hold protection after the run
-	Finish      bool     // the run was to take the protection out
+	Unfinished  []string    // the absolute directories that hold protection after the run
+	ByHand      []edit.Task // sorted
+	Finish      bool        // the run was to take the protection out
 
 	// Preview, if set, stands in for each finding's Changes, which would hold a file apiece.
 	// original is false for a fix that builds on another.
