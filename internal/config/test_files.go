@@ -80,7 +80,7 @@ func (v *View) TestFile(path string) (*File, error) {
 func (v *View) LoadedTests() []string { return slices.Sorted(maps.Keys(v.tests)) }
 
 // TestBlocks lists the top-level blocks of a test file. It is false for JSON, and if the file does
-// not parse, which is no problem of the tree: no plan reads the file.
+// not parse, which is no problem of the tree: no fix rests on a test.
 func (v *View) TestBlocks(f *File) (blocks []*Block, ok bool) {
 	if strings.HasSuffix(f.Name, ".json") || f.validate() != nil {
 		return nil, false

@@ -60,7 +60,10 @@ func (f *Finder) testValues(home string, tested *config.Module, file []*config.B
 	hide(file, "is declared in the test file")
 	for _, b := range slices.Concat(file, run.Blocks) {
 		if b.Type == "variables" {
-			maps.Copy(values, evaluateVariables(b, values, funcs.Files{Dir: home, Top: f.tree.TopOf(home), Ignored: f.ignores, Read: func(string) {}}))
+			// If a tfvars file and the test file both set x, var.x is the first to OpenTofu and the second to Terraform.
+			readable := maps.Clone(values)
+			maps.DeleteFunc(readable, func(name string, _ cty.Value) bool { return vars[name].File != "" })
+			maps.Copy(values, evaluateVariables(b, readable, funcs.Files{Dir: home, Top: f.tree.TopOf(home), Ignored: f.ignores, Read: func(string) {}}))
 		}
 	}
 	for name, v := range values {
