@@ -68,8 +68,8 @@ func findCountedLists(a *Analysis) []CountedList {
 				}
 			}
 		}
-		// A data source is merely read again, so it is re-keyed only with an object.
-		first := slices.IndexFunc(match.Blocks, func(b *config.Block) bool { return b.Type != "data" })
+		// A data source or an action has no state, so it is re-keyed only with an object.
+		first := slices.IndexFunc(match.Blocks, (*config.Block).HasState)
 		if first < 0 {
 			continue
 		}

@@ -16,6 +16,8 @@ type FragileKey struct {
 	Parts []Part
 	// Tainted lists the element, or the fields of it, that are as fragile as the key.
 	Tainted []string
+	// Identities lists other ways to name the element than the loop's value and its attributes.
+	Identities []string
 }
 
 // match splits the origin's key, and marks the parts whose text holds an expression that passes a
@@ -72,4 +74,9 @@ func fieldName(value *config.Node) (name string) {
 		}
 	}
 	return name
+}
+
+// withNames is an element that may be a name itself, or have one.
+func withNames(element string) []string {
+	return []string{element + ".name", element + ".key", element + ".id", element}
 }

@@ -5,6 +5,7 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/keys"
 	"tf-fixkeys/internal/refs"
 )
@@ -19,9 +20,13 @@ const PositionKey Rule = "position-key"
 var positionKey = Definition{Name: PositionKey, Needs: config.ForEach, Rekeys: true, Find: matcher(findPositionKeys)}
 
 func findPositionKeys(a *Analysis) []FragileKey {
+	isPosition := func(n *config.Node) bool {
+		list := positionIn(a.Solver, n)
+		return list != nil && !isSequence(list) && !a.Flow.ElementsApplyTime(list)
+	}
 	var matches []FragileKey
 	for _, o := range a.origins() {
-		m, position := o.match(a.isShifting)
+		m, position := o.match(isPosition)
 		if position == nil || feedsOnlyData(o) {
 			continue
 		}
@@ -29,6 +34,9 @@ func findPositionKeys(a *Analysis) []FragileKey {
 		m.Site = Site{
 			Rule: PositionKey, Severity: edit.Note, At: o.Key.Span(), Address: address, Notes: []string{shiftNote},
 			Message: fmt.Sprintf("the instance keys of %s hold positions in %s", address, excerpt(list)),
+		}
+		if ref := position.Ref(); ref.Kind == config.LoopValue && ref.Loop == o.Loop.Node {
+			m.Identities = withNames(hclgen.Operand(list) + "[" + ref.Name + "]")
 		}
 		matches = append(matches, m)
 	}

@@ -31,6 +31,9 @@ type Fix struct {
 	Migrations []Migration
 	Triggers   []string // the resources that it adds
 
+	ByHand  []Task       // what it leaves to do in test files
+	Renamed []addrs.Move // the instances that get another key anywhere, as their own module writes them
+
 	Deployments []Deployment // of a re-key whose moves depend on the environment, made or refused
 	Settings    string       // blocks for .tf-fixkeys.hcl that the user can fill in, to lift a refusal
 

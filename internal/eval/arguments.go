@@ -40,7 +40,7 @@ func (i *Instance) Local(a *config.Attr) Argument {
 // failure says why the instances are not known. It is own if the error is in for_each or count itself.
 func (i *Instance) Bodies(b *config.Block, wanted func(*config.Attr) bool) (bodies []Body, failure *Failure, own bool) {
 	i.ev.refill()
-	if !b.IsResource() && !b.IsCall() {
+	if !b.IsResource() && !b.IsCall() && !b.IsAction() {
 		return i.otherBodies(b, wanted)
 	}
 	x := i.expand(b)

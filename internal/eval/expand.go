@@ -28,7 +28,7 @@ func (i *Instance) expand(b *config.Block) *expansion {
 	}
 	forEach, count := b.Attr("for_each"), b.Attr("count")
 	switch {
-	case !b.IsResource() && !b.IsCall():
+	case !b.IsResource() && !b.IsCall() && !b.IsAction():
 		add(addrs.NoKey, cty.NilVal)
 	case i.Module.Unread() != nil:
 		x.failure = fail(OutOfSight, b.Address(), "may be overridden in a file that cannot be read")

@@ -26,14 +26,27 @@ func (s *scope) reference(e *hclsyntax.ScopeTraversalExpr) (cty.Value, hcl.Diagn
 	address, name := root, ""
 	for n := 1; n < length; n++ {
 		if name = StepName(t, n); name == "" {
-			return fail(Invalid, address, "is not a complete reference").Value(), nil
+			return s.undeclared(fail(Invalid, address, "is not a complete reference"), e)
 		}
 		address += "." + name
 	}
 	if root == "resource" {
 		address = address[len("resource."):]
 	}
-	return s.traverse(i.resolve(root, name, address), t[length:])
+	v, isDeclared := i.resolve(root, name, address)
+	if !isDeclared {
+		return s.undeclared(fail(Invalid, address, "is not declared here, or is declared twice"), e)
+	}
+	return s.traverse(v, t[length:])
+}
+
+// undeclared is an unknown value, since try() does not catch such a reference. To an offline plan it
+// is an error of this expression, as a count.index that an edit has left behind must be.
+func (s *scope) undeclared(why *Failure, at hclsyntax.Expression) (cty.Value, hcl.Diagnostics) {
+	if s.in.ev.Sample != nil {
+		return problem(why.Error(), at)
+	}
+	return why.Value(), nil
 }
 
 // StepName is the name in the nth step of a traversal, as .name or ["name"], or "".
@@ -51,12 +64,12 @@ func StepName(t hcl.Traversal, n int) string {
 	return ""
 }
 
-func (i *Instance) resolve(root, name, address string) cty.Value {
+func (i *Instance) resolve(root, name, address string) (v cty.Value, isDeclared bool) {
 	if v := i.values[address]; v != nil {
-		return *v
+		return *v, true
 	}
 	if i.Module.Unread() != nil {
-		return Hidden(address, "may be defined in a file that cannot be read")
+		return Hidden(address, "may be defined in a file that cannot be read"), true
 	}
 	isWorkspace := (root == "terraform" || root == "tofu") && name == "workspace"
 	if isWorkspace {
@@ -65,20 +78,20 @@ func (i *Instance) resolve(root, name, address string) cty.Value {
 	local := i.Module.Under(i.ev.Edited).Local(name)
 	switch b := i.Block(address); {
 	case root == "path":
-		return i.ev.orSymbol(i.pathValue(name), i.Address.String()+" "+address)
+		return i.ev.orSymbol(i.pathValue(name), i.Address.String()+" "+address), true
 	case isWorkspace && i.ev.Workspace != "":
-		return cty.StringVal(i.ev.Workspace)
+		return cty.StringVal(i.ev.Workspace), true
 	case isWorkspace:
 		unnamed := Failure{Kind: OutOfSight, Subject: "terraform.workspace", Reason: "is not known here", NeedsWorkspace: true}
-		return i.ev.orSymbol(typed(unnamed.Value(), cty.String).RefineNotNull(), "terraform.workspace")
+		return i.ev.orSymbol(typed(unnamed.Value(), cty.String).RefineNotNull(), "terraform.workspace"), true
 	case root == "terraform" || root == "tofu" || root == "ephemeral":
-		return i.ev.orSymbol(Hidden(address, "is known only while the engine runs"), i.Address.String()+" "+address)
+		return i.ev.orSymbol(Hidden(address, "is known only while the engine runs"), i.Address.String()+" "+address), true
 	case root == "local" && local != nil:
-		return i.named(address, func() cty.Value { return i.writtenIn(local, i.scope().define(local)) })
+		return i.named(address, func() cty.Value { return i.writtenIn(local, i.scope().define(local)) }), true
 	case b != nil && b.Type == "variable":
-		return i.named(address, func() cty.Value { return i.variable(b) })
+		return i.named(address, func() cty.Value { return i.variable(b) }), true
 	case b != nil && (b.IsResource() || b.IsCall()):
-		return i.named(address, func() cty.Value { return i.expand(b).value(b) })
+		return i.named(address, func() cty.Value { return i.expand(b).value(b) }), true
 	}
-	return fail(Invalid, address, "is not declared here, or is declared twice").Value()
+	return cty.NilVal, false
 }

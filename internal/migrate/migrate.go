@@ -104,6 +104,7 @@ func summarise(p *project, pending *pendingTree, groups []group) report.Run {
 	slices.SortFunc(result.Changes, func(a, b edit.Change) int { return cmp.Compare(a.Path, b.Path) })
 	result.Findings = pending.findings(kept, p.Write)
 	result.Roots = p.finder.RootsToPlan(changedModules(groups))
+	result.ByHand = pending.byHand(kept)
 	result.Unfinished = unfinished(p, groups)
 	result.Errors = p.problems.all(p.tree, p.selection)
 	return result

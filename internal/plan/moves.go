@@ -66,7 +66,7 @@ func (ch *change) checkMovesAt(at deploy.Site, levels []*moves.Existing) *reason
 			keys, _ := in.Keys(b)
 			history := moves.Of(block, levels)
 			for _, old := range keys {
-				if settled, _ := history.Settle(old); b.Type != "data" && newKeys[old] != addrs.NoKey && settled != newKeys[old] {
+				if settled, _ := history.Settle(old); b.HasState() && newKeys[old] != addrs.NoKey && settled != newKeys[old] {
 					return differs("no moved block would take %s to its new key in %s", block.Instance(old), at)
 				}
 			}

@@ -85,7 +85,7 @@ func checkNoStrayKey(view *config.View, b *config.Block, deployments deploy.Depl
 // old name. The instances in it could not be checked.
 func checkNoRename(deployments deploy.Deployments) error {
 	for _, d := range deployments.Known {
-		for _, move := range movedBlocks(d.Top) {
+		for _, move := range d.Top.Moves() {
 			if move.From.Block != move.To.Block && len(d.State().Keys(move.From.Block)) > 0 && len(d.State().Keys(move.To.Block)) == 0 {
 				return fmt.Errorf("%s still holds %s: apply the moves there first", stateName(d), move.From.Block)
 			}

@@ -167,7 +167,7 @@ func (f *keyUsers) attribute(c keyedValue) {
 	switch {
 	case a.Name != "for_each" || c.form == keyList:
 		f.observe(c)
-	case a.Repeats():
+	case a.Repeats() || b.IsAction():
 		f.members = append(f.members, member{block: b, mixed: c.mixed})
 		f.bind(c, b.Uses(config.EachKey), b.Uses(config.EachValue))
 		for _, reference := range refs.References(f.module, b.Address()) {

@@ -99,7 +99,7 @@ func (r *rootMoves) want(module addrs.Module) {
 func (r *rootMoves) collect(view *config.View, plan movePlan, stack []*config.Module, at addrs.Module) {
 	m := stack[len(stack)-1]
 	for _, b := range m.OfType("moved") {
-		if move, ok := readMove(b); ok && move.From.Name != "" && move.To.Name != "" {
+		if move, ok := b.Move(); ok && move.From.Name != "" && move.To.Name != "" {
 			r.existing, r.blocks = append(r.existing, r.statement(at, move)), append(r.blocks, b)
 		}
 	}

@@ -22,7 +22,7 @@ type existingMoves map[*config.Module]*moves.Existing
 func readExistingMoves(own *config.Module, deployments deploy.Deployments) existingMoves {
 	existing := existingMoves{}
 	for _, m := range withCallers(own, deployments) {
-		existing[m] = moves.Index(movedBlocks(m))
+		existing[m] = moves.Index(m.Moves())
 	}
 	return existing
 }
@@ -36,25 +36,6 @@ func withCallers(own *config.Module, deployments deploy.Deployments) []*config.M
 		}
 	}
 	return modules
-}
-
-func movedBlocks(m *config.Module) (blocks []addrs.Move) {
-	for _, b := range m.OfType("moved") {
-		if move, ok := readMove(b); ok {
-			blocks = append(blocks, move)
-		}
-	}
-	return blocks
-}
-
-// readMove is false if the block lacks a side. A side that is no address has no name.
-func readMove(b *config.Block) (addrs.Move, bool) {
-	if b.Attr("from") == nil || b.Attr("to") == nil {
-		return addrs.Move{}, false
-	}
-	from, _ := addrs.FromTraversal(b.Attr("from").Root().Steps())
-	to, _ := addrs.FromTraversal(b.Attr("to").Root().Steps())
-	return addrs.Move{From: from, To: to}, true
 }
 
 func (existing existingMoves) history(path deploy.CallPath, b *config.Block, module addrs.Module) moves.History {

@@ -111,7 +111,7 @@ func argumentsAgree(at deploy.Site, b *config.Block, newOf map[addrs.Key]addrs.K
 func editLifecycles(ch change) *reason.Reason {
 	for _, m := range ch.members {
 		protected := ch.protected && m.block.Type == "resource" && !isTrigger(m.block)
-		if ch.protected && m.block.Type != "data" && m.block.File.JSON() {
+		if ch.protected && m.block.HasState() && m.block.File.JSON() {
 			return cannotProtect("%s is declared in %s, and JSON files are never edited", m.block.Address(), m.block.File.Name)
 		}
 		if ch.protected && m.block.IsCall() && m.mixed {

@@ -29,6 +29,10 @@ type Options struct {
 	Writable func(dir string) bool
 	// Checker compares the offline plans of a module.
 	Checker func(*config.Module) *plan.Checker
+	// MayEdit reports whether the run may change a test file. If it is nil, it may.
+	MayEdit func(path string) bool
+	// MayBeTaken says that the run can take a re-key, and so needs all that one leaves to do by hand.
+	MayBeTaken bool
 }
 
 // Fix makes the re-key, or says why not.
@@ -88,6 +92,9 @@ func attempt(s subject, old oldKeys, c Candidate, needsInput bool, opts Options)
 	if refusal != nil {
 		return none, refusal
 	}
+	if refusal := orderMoves(s.view, ch.fix, plan, p.deployments); refusal != nil {
+		return none, refusal
+	}
 	what, refusal := describe(s, p, ch, plan, opts)
 	if refusal != nil {
 		return none, refusal
@@ -100,6 +107,7 @@ func attempt(s subject, old oldKeys, c Candidate, needsInput bool, opts Options)
 	if c.evidence == guessed {
 		fix.Class = edit.Unsafe
 	}
+	updateTests(&fix, s, p, ch, opts)
 	if !opts.NoState {
 		fix.Deployments = p.covered(true)
 	}

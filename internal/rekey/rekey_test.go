@@ -9,6 +9,7 @@ import (
 	"tf-fixkeys/internal/config/configtest"
 	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/plan"
 	"tf-fixkeys/internal/reason"
 	"tf-fixkeys/internal/rekey"
 	"tf-fixkeys/patterns"
@@ -40,8 +41,10 @@ type example struct {
 func (x example) load(t *testing.T) (*config.View, *config.Module, rekey.Options) {
 	t.Helper()
 	view, m := configtest.Load(t, "-- main.tf --\n"+x.module+"\n-- doors.tf --"+doors)
+	finder := deploy.NewFinder(deploy.NewGraph(view.Tree, view.Tree.Snapshot()), deploy.Flags{}, nil)
 	return view, m, rekey.Options{
-		Environments: deploy.NewFinder(deploy.NewGraph(view.Tree, view.Tree.Snapshot()), deploy.Flags{}, nil),
+		Environments: finder,
+		Checker:      func(m *config.Module) *plan.Checker { return plan.NewChecker(view, m, finder) },
 		NoState:      x.noState,
 		Update:       x.update,
 		Key:          func(*config.Block) string { return x.key },

@@ -39,7 +39,7 @@ func findHeldKeys(s subject, p *pairing, existing existingMoves) (held []heldKey
 				continue // state still has the module under its old name
 			}
 			for _, m := range s.members {
-				if block := module.Block(m.block.Address()); m.block.Type != "data" {
+				if block := module.Block(m.block.Address()); m.block.HasState() {
 					held = append(held, heldKeys{d, at, block, settledKeys(d.State(), existing.history(d.CallPath, m.block, module))})
 				}
 			}

@@ -64,7 +64,7 @@ func trySite(at *pairedSite, edited *eval.Instance, ch change) (outcome, *reason
 		if refusal != nil {
 			return o, refusal
 		}
-		if m.block.Type != "data" {
+		if m.block.HasState() {
 			o.blocks = append(o.blocks, renamedBlock{m.block, moves.Renaming{Where: at.String(), Pairs: pairs, Keys: keys}})
 		}
 	}

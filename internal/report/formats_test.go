@@ -26,7 +26,7 @@ func TestJSON(t *testing.T) {
 		}
 		return out.String()
 	}
-	if got := compact(Run{}); got != `{"version":1,"findings":[],"errors":[]}` {
+	if got := compact(Run{}); got != `{"version":1,"findings":[],"errors":[],"by_hand":[]}` {
 		t.Errorf("an empty run is %s", got)
 	}
 	got := compact(sampleRun())

@@ -25,6 +25,7 @@ func (p Printer) Summary(w io.Writer, r Run) error {
 		page.left(r)
 		page.unfinished(r.Unfinished)
 		page.roots(r)
+		page.byHand(r)
 	}
 	if len(r.Errors) > 0 {
 		page.line(p.paint(counted(len(r.Errors), "error")+": the run is incomplete.", color.FgRed, color.Bold))
