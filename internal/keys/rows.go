@@ -112,6 +112,9 @@ func (s *Solver) reduce(t *term, r expansion) []row {
 // repetition is what each.key and each.value range over in a block with for_each.
 func (s *Solver) repetition(b *config.Block, r expansion) []row {
 	rows := s.expand(s.root(b.Attr("for_each")), r)
+	if b.Type == "import" {
+		return rows // its for_each may be a list, and each.key a number
+	}
 	for i, row := range rows {
 		if row.plain && len(row.conds) == 0 {
 			row.elements[0].args[0].keyed = true
