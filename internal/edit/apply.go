@@ -10,11 +10,11 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/hashicorp/hcl/v2/hclwrite"
 )
 
 // Apply makes the edits and returns the changed files in order. Every other byte stays, except
-// that an edited block which was formatted is formatted again.
+// that an edited block is tidied: it loses each "${x}" around an edit, a line that has grown too
+// long is broken, and the block is formatted again if it was formatted.
 func Apply(edits []Edit) ([]Change, error) {
 	byPath := map[string][]Edit{}
 	for _, e := range edits {
@@ -22,11 +22,11 @@ func Apply(edits []Edit) ([]Change, error) {
 	}
 	var changes []Change
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
-		src, err := applyToFile(byPath[path])
+		src, touchups, err := applyToFile(byPath[path])
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
-		changes = append(changes, Change{Path: path, Old: byPath[path][0].Base, New: src})
+		changes = append(changes, Change{Path: path, Old: byPath[path][0].Base, New: src, Touchups: touchups})
 	}
 	return changes, nil
 }
@@ -35,10 +35,10 @@ func sortEdits(edits []Edit) {
 	slices.SortStableFunc(edits, func(a, b Edit) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End)) })
 }
 
-func applyToFile(edits []Edit) ([]byte, error) {
+func applyToFile(edits []Edit) (out []byte, touchups []Touchup, err error) {
 	base := edits[0].Base
 	if slices.ContainsFunc(edits, func(e Edit) bool { return !bytes.Equal(e.Base, base) }) {
-		return nil, errors.New("the file changed on disk during the run")
+		return nil, nil, errors.New("the file changed on disk during the run")
 	}
 	inPlace := slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool { return e.Append })
 	sortEdits(inPlace)
@@ -50,64 +50,36 @@ func applyToFile(edits []Edit) ([]byte, error) {
 		}
 		block, err := editBlock(base, inPlace[:n])
 		if err != nil || first.blockStart < done {
-			return nil, cmp.Or(err, errOverlap)
+			return nil, nil, cmp.Or(err, errOverlap)
 		}
-		out = append(append(out, base[done:first.blockStart]...), block...)
+		out = append(out, base[done:first.blockStart]...)
+		for _, t := range block.touchups {
+			touchups = append(touchups, Touchup{inkIn(out) + t.At, t.Removed, t.Added})
+		}
+		out = append(out, block.src...)
 		done, inPlace = first.blockEnd, inPlace[n:]
 	}
 	out = append(out, base[done:]...)
 	for _, e := range edits {
 		if e.Append {
 			if _, err := parse([]byte(e.Text)); err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 			out = append(separate(out, withLineEnds(base, "\n")), e.Text...)
 		}
 	}
-	return out, nil
+	return out, touchups, nil
 }
 
-func editBlock(base []byte, edits []Edit) ([]byte, error) {
-	start, end := edits[0].blockStart, edits[0].blockEnd
-	block, err := splice(base, start, end, edits)
+func editBlock(base []byte, edits []Edit) (*draft, error) {
+	d, err := newDraft(base, edits)
 	if err != nil {
 		return nil, err
 	}
-	body, err := parse(block)
-	if err != nil {
-		return nil, err
-	}
-	block = keepKeysComputed(block, body, edits)
-	if old := base[start:end]; len(old) > 0 && bytes.Equal(hclwrite.Format(old), old) {
-		block = hclwrite.Format(block)
-	}
-	return block, nil
-}
-
-// keepKeysComputed puts parentheses around each object key that the edits have made a plain
-// reference. { R[k].id = 1 } is valid, but { r.id = 1 } is an error, and { r = 1 } has the key "r".
-func keepKeysComputed(block []byte, body *hclsyntax.Body, edits []Edit) []byte {
-	starts, shift := make([]int, len(edits)), -edits[0].blockStart
-	for i, e := range edits {
-		starts[i] = e.Start + shift
-		shift += len(e.Text) - (e.End - e.Start)
-	}
-	var parentheses []Edit
-	_ = hclsyntax.VisitAll(body, func(n hclsyntax.Node) hcl.Diagnostics {
-		key, isKey := n.(*hclsyntax.ObjectConsKeyExpr)
-		if !isKey {
-			return nil
-		}
-		_, isReference := key.Wrapped.(*hclsyntax.ScopeTraversalExpr)
-		start, end := key.Range().Start.Byte, key.Range().End.Byte
-		if isReference && slices.ContainsFunc(starts, func(at int) bool { return start <= at && at <= end }) {
-			parentheses = append(parentheses, Edit{Claim: Claim{Start: start, End: end}, Text: "(" + string(block[start:end]) + ")"})
-		}
-		return nil
-	})
-	sortEdits(parentheses)
-	block, _ = splice(block, 0, len(block), parentheses) // no plain reference holds another
-	return block
+	d.keepKeysComputed()
+	d.dropInterpolations()
+	d.layOut(base[edits[0].blockStart:edits[0].blockEnd], withLineEnds(base, "\n"))
+	return d, nil
 }
 
 var errOverlap = errors.New("two edits overlap")
