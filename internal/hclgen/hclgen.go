@@ -52,6 +52,14 @@ func Singular(name string) string {
 	return strings.TrimSuffix(word, "s")
 }
 
+// ElementName names one element of a list: zone for var.zones or var.zone_list.
+func ElementName(list *config.Node) string {
+	if name := Singular(strings.TrimSuffix(list.Text(), "_list")); len(list.Steps()) > 1 && hclsyntax.ValidIdentifier(name) {
+		return Fresh(map[string]bool{}, name, "item")
+	}
+	return "item"
+}
+
 // Instance names one instance of a block: queue for aws_sqs_queue.this.
 func Instance(b *config.Block, taken map[string]bool) string {
 	var names []string

@@ -3,10 +3,6 @@ package rekey
 import (
 	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
@@ -21,28 +17,43 @@ type Counted struct {
 	List     *config.Node
 	Cond     string         // the condition in count = COND ? length(LIST) : 0
 	Element  string         // a name for one element
+	Position string         // a name for its position, which a key may use too
 	Elements []*config.Node // each LIST[count.index] in the blocks
+	Parallel []*config.Node // each OTHER[count.index] that for_each can work out in its place
+
+	Uniform        bool // the elements have one type, so a conditional converts none of them
+	AlwaysReadable bool // a loop can go over the list even while Cond is false
+}
+
+// variables is the variables of a loop over the list, for some expressions in its body.
+func (c *Counted) variables(body ...string) string {
+	if slices.ContainsFunc(body, func(text string) bool { return usesName(text, c.Position) }) {
+		return c.Position + ", " + c.Element
+	}
+	return c.Element
 }
 
 func (c *Counted) each(body string) string {
-	list := loopText("[", c.Element, c.List.Text(), body, "", "]")
+	list := loopText("[", c.variables(body), c.List.Text(), body, "", "]")
 	if c.Cond == "" {
 		return list
 	}
 	return ifTaken(c.Cond+" ? [0] : []", list)
 }
 
-// countedEdit turns count into for_each, and keeps every position that something reads.
+// countedEdit turns count into for_each, and keeps every position that something reads. Each block
+// gets its own loop over the list: with for_each = OTHER_BLOCK, every import would fail while that
+// block has no instance in state.
 type countedEdit struct {
 	*Counted
 	fix     *edit.Fix
 	pairing *pairing
-	key     string                   // in terms of Element
-	isSet   bool                     // the elements are strings, and their own keys
-	local   string                   // holds the map, once a chained block needs it
-	lazy    bool                     // the list is read only if Cond holds
+	key     string // in terms of Element and Position
+	isSet   bool   // the elements are strings, and their own keys
+	source  listSource
 	ordered map[*config.Block]string // the locals that list a block's instances as count did
 	done    map[*config.Node]bool
+	renamed map[*config.Node]bool // the loops whose variable was called each
 }
 
 // sibling reads the instance of another of the blocks at count.index: element(R[*].id, count.index).
@@ -52,28 +63,16 @@ type sibling struct {
 }
 
 func editCounted(fix *edit.Fix, c *Counted, p *pairing) *reason.Reason {
-	e := &countedEdit{Counted: c, fix: fix, pairing: p, key: p.candidate.Key, done: map[*config.Node]bool{}}
+	e := &countedEdit{
+		Counted: c, fix: fix, pairing: p, key: p.candidate.Key,
+		ordered: map[*config.Block]string{}, done: map[*config.Node]bool{}, renamed: map[*config.Node]bool{},
+	}
 	e.isSet = e.key == e.Element && p.allStrings
-	e.lazy, e.ordered = e.needsCondFirst(), map[*config.Block]string{}
-	parents := map[*config.Block]*config.Block{}
+	e.source = e.chooseSource()
 	for _, b := range e.Blocks {
-		parent, refusal := e.body(b)
-		if refusal != nil {
+		if refusal := e.block(b); refusal != nil {
 			return refusal
 		}
-		parents[b] = parent
-	}
-	for _, b := range e.Blocks {
-		count := b.Attr("count")
-		if count.Span().HasComment() {
-			return reason.New(reason.CommentWouldBeLost, "for_each would lose the comment in count at %s", reason.At(count.Root())).
-				Then("move it above")
-		}
-		fix.Replace(count.NameSpan(), "for_each")
-		fix.Replace(count.Root().Span(), e.forEach(parents[b]))
-	}
-	if e.local != "" {
-		declareLocals(fix, e.Blocks[0], e.local+" = "+e.byKey())
 	}
 	for _, b := range e.Blocks {
 		for _, n := range b.Module.References(b.Address()) {
@@ -85,90 +84,114 @@ func editCounted(fix *edit.Fix, c *Counted, p *pairing) *reason.Reason {
 	return nil
 }
 
-// needsCondFirst chooses COND ? { for x in LIST : … } : {} over { for x in LIST : … if COND }. The
-// first does not read a list that may be null while COND is false. But it converts the elements to
-// one type, so a tuple gets the second, unless COND tests that tuple and its elements are alike.
-func (e *countedEdit) needsCondFirst() bool {
-	guardsList := strings.Contains(e.Cond, e.List.Text())
-	return e.Cond != "" && !slices.ContainsFunc(e.pairing.sites, func(s *pairedSite) bool {
-		v, _ := s.Instance.Value(e.List.Expr) // of no known type if it fails
-		if !v.Type().IsTupleType() {
+// block rewrites the count of a block, and each count.index in it.
+func (e *countedEdit) block(b *config.Block) *reason.Reason {
+	value := &eachValue{}
+	for _, use := range b.Uses(config.CountIndex) {
+		if refusal := e.position(use, value); refusal != nil {
+			return refusal
+		}
+	}
+	count := b.Attr("count")
+	if count.Span().HasComment() {
+		return reason.New(reason.CommentWouldBeLost, "for_each would lose the comment in count at %s", reason.At(count.Root())).
+			Then("move it above")
+	}
+	value.replaceReaders(e.fix)
+	e.fix.Replace(count.NameSpan(), "for_each")
+	e.fix.Replace(count.Root().Span(), e.forEach(value))
+	return nil
+}
+
+// position rewrites one count.index, or records what it needs of each.value.
+func (e *countedEdit) position(use *config.Node, value *eachValue) *reason.Reason {
+	if e.done[use] {
+		return nil
+	}
+	if inDestroyProvisioner(use) {
+		return refuseDestroyProvisioner(use)
+	}
+	whole, list := refs.PickedBy(use)
+	s, isSibling := e.sibling(whole, list)
+	isElement, key := slices.Contains(e.Elements, whole), e.keyAround(use)
+	switch {
+	case !e.uncoverEach(use):
+		return reason.New(reason.NameHidden, "a loop hides the name each at %s", reason.At(use)).Then("rename its variable")
+	case (isElement || isSibling) && whole.Span().HasComment():
+		return reason.New(reason.CommentWouldBeLost, "each.key would lose the comment in the expression at %s", reason.At(whole)).
+			Then("move it above")
+	case isSibling:
+		e.pickSibling(s)
+	case use.Attr.TakesAddresses():
+		return reason.New(reason.AddressHasNoNewKey, "%s names an instance of a block that stays counted, where no expression may stand", reason.At(use)).
+			Then("give that block the same count, or remove that line")
+	case key != nil:
+		e.replace(key, "each.key")
+	case isElement && e.isSet:
+		e.replace(whole, "each.key")
+	case isElement:
+		value.add(e.Element, e.Element, whole.Span())
+	case slices.Contains(e.Parallel, whole):
+		value.add(hclgen.ElementName(list), e.inLoopTerms(whole), whole.Span())
+	default:
+		value.add("index", e.Position, use.Ref().Span)
+	}
+	return nil
+}
+
+// keyAround finds the expression around a count.index that spells the new key, as
+// var.users[count.index].name does for user.name. A key that is a number would become a string.
+func (e *countedEdit) keyAround(use *config.Node) *config.Node {
+	for n := use; n != nil && e.pairing.allStrings; n = n.Parent {
+		if sameTokens(e.inLoopTerms(n), e.key) && readsOnlyPosition(n) && !n.Span().HasComment() {
+			return n
+		}
+	}
+	return nil
+}
+
+// readsOnlyPosition reports whether count.index is the only variable in n that is bound around it.
+func readsOnlyPosition(n *config.Node) bool {
+	for part := range n.All() {
+		if ref := part.Ref(); ref.Kind != config.CountIndex && (ref.Block != nil || ref.Loop != nil) {
 			return false
 		}
-		types := v.Type().TupleElementTypes()
-		return !guardsList || slices.ContainsFunc(types, func(t cty.Type) bool { return !t.Equals(types[0]) })
-	})
-}
-
-func (e *countedEdit) byKey() string {
-	entry := e.key + " => " + e.Element
-	if e.lazy {
-		return e.Cond + " ? " + loopText("{ ", e.Element, e.List.Text(), entry, "", " }") + " : {}"
 	}
-	return loopText("{ ", e.Element, e.List.Text(), entry, e.Cond, " }")
+	return true
 }
 
-func (e *countedEdit) forEach(parent *config.Block) string {
+// inLoopTerms is the text of n with Element for LIST[count.index], and Position for any other count.index.
+func (e *countedEdit) inLoopTerms(n *config.Node) string {
 	switch {
-	case parent != nil:
-		return parent.Address()
-	case e.local != "":
-		return "local." + e.local
-	case !e.isSet:
-		return e.byKey()
-	case e.Cond != "":
-		return fmt.Sprintf("%s ? toset(%s) : []", e.Cond, e.List.Text())
+	case slices.Contains(e.Elements, n):
+		return e.Element
+	case n.Ref().Kind == config.CountIndex:
+		return e.Position
 	}
-	return "toset(" + e.List.Text() + ")"
+	text, rest := "", n.Span()
+	for _, kid := range n.Kids {
+		if span := kid.Span(); span.Start >= rest.Start {
+			text += rest.Between(rest.Start, span.Start).Text() + e.inLoopTerms(kid)
+			rest.Start = span.End
+		}
+	}
+	return text + rest.Between(min(rest.Start, rest.End), rest.End).Text()
 }
 
-// body rewrites each count.index of a block, and returns the sibling to chain it to, if any.
-func (e *countedEdit) body(b *config.Block) (parent *config.Block, refusal *reason.Reason) {
-	var elements, positions []*config.Node
-	var siblings []sibling
-	for _, use := range b.Uses(config.CountIndex) {
-		if inDestroyProvisioner(use) {
-			return nil, refuseDestroyProvisioner(use)
+func (e *countedEdit) forEach(value *eachValue) string {
+	s := e.source
+	if e.isSet && len(value.fields) == 0 {
+		if e.Cond == "" {
+			return "toset(" + s.list + ")"
 		}
-		whole, list := refs.PickedBy(use)
-		s, isSibling := e.sibling(whole, list)
-		isElement := slices.Contains(e.Elements, whole)
-		switch {
-		case use.Names()["each"]:
-			return nil, reason.New(reason.NameHidden, "a loop hides the name each at %s", reason.At(use)).Then("rename its variable")
-		case (isElement || isSibling) && whole.Span().HasComment():
-			return nil, reason.New(reason.CommentWouldBeLost, "each.key would lose the comment in the expression at %s", reason.At(whole)).
-				Then("move it above")
-		case isElement:
-			elements = append(elements, whole)
-		case isSibling:
-			siblings = append(siblings, s)
-		case use.Attr.TakesAddresses():
-			return nil, reason.New(reason.AddressHasNoNewKey, "%s names an instance of a block that stays counted, where no expression may stand", reason.At(use)).
-				Then("give that block the same count, or remove that line")
-		default:
-			positions = append(positions, use)
-		}
+		return fmt.Sprintf("%s ? toset(%s) : []", e.Cond, s.list)
 	}
-	// Under -refresh-only, for_each = PARENT has the keys of the state, which the list may have dropped.
-	// A data source is evaluated even then, so it is chained only if it never looks a key up there.
-	if b.Type == "resource" || b.Type == "data" && len(positions) == 0 && (e.isSet || len(elements) == 0) {
-		for _, s := range siblings {
-			if target := s.ref.Target(); target.IsResource() && target != b && !s.ref.Attr.TakesAddresses() {
-				parent = target
-			}
-		}
+	result := value.text(e.Element)
+	loop := loopText("{ ", e.variables(e.key, result), s.list, e.key+" => "+result, s.filter, " }")
+	if s.test != "" {
+		return s.test + " ? " + loop + " : {}"
 	}
-	for _, s := range siblings {
-		e.pickSibling(b, parent, s)
-	}
-	for _, n := range elements {
-		e.replace(n, e.element(parent))
-	}
-	for _, n := range positions {
-		e.fix.Replace(n.Ref().Span, fmt.Sprintf("index(%s, each.key)", e.keyList()))
-	}
-	return parent, nil
+	return loop
 }
 
 func (e *countedEdit) replace(n *config.Node, text string) {
@@ -186,15 +209,11 @@ func (e *countedEdit) sibling(whole, list *config.Node) (sibling, bool) {
 	return sibling{whole, ref, steps}, ref != nil && slices.Contains(e.Blocks, ref.Target())
 }
 
-func (e *countedEdit) pickSibling(b, parent *config.Block, s sibling) {
+func (e *countedEdit) pickSibling(s sibling) {
 	target := s.ref.Target()
-	if target == parent && !s.ref.Attr.TakesAddresses() {
-		e.replace(s.whole, "each.value"+s.steps)
-		return
-	}
 	// A module's arguments are evaluated while state may lack the instance.
 	value := hclgen.NullableValue(s.whole)
-	guarded := b.IsCall() && target.IsResource() && value != nil && !s.whole.Tolerated()
+	guarded := s.whole.Attr.Block.Top().IsCall() && target.IsResource() && value != nil && !s.whole.Tolerated()
 	if guarded {
 		open, end := hclgen.NullUnless(value, hclgen.Guard(target.Address(), "each.key", true))
 		if !e.done[value] {
@@ -204,28 +223,4 @@ func (e *countedEdit) pickSibling(b, parent *config.Block, s sibling) {
 		e.done[value] = true
 	}
 	e.replace(s.whole, target.Address()+"[each.key]"+s.steps)
-}
-
-func (e *countedEdit) element(parent *config.Block) string {
-	switch {
-	case e.isSet:
-		return "each.key"
-	case parent == nil:
-		return "each.value"
-	case e.local == "":
-		e.local = hclgen.LocalName(parent.Module, hclgen.Label(e.Blocks[0])+"_by_key")
-	}
-	return "local." + e.local + "[each.key]"
-}
-
-// keyList is the keys in the list's order.
-func (e *countedEdit) keyList() string {
-	if e.isSet {
-		return e.List.Text()
-	}
-	key := e.pairing.keyAsString()
-	if attr, isAttr := strings.CutPrefix(key, e.Element+"."); isAttr && hclsyntax.ValidIdentifier(attr) {
-		return hclgen.Operand(e.List) + "[*]." + attr
-	}
-	return loopText("[", e.Element, e.List.Text(), key, "", "]")
 }

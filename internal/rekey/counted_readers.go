@@ -24,7 +24,7 @@ func (e *countedEdit) reader(n *config.Node) *reason.Reason {
 		return e.literalReader(n)
 	case index != nil && n.Attr.TakesAddresses():
 		key, ok := importKey(index, e.List.Text(), e.Element, e.key)
-		if !ok {
+		if !ok || usesName(e.key, e.Position) {
 			return reason.New(reason.AddressHasNoNewKey, "%s names an instance by a computed position, where no other expression may stand", reason.At(n)).
 				Then("remove that line first")
 		}
@@ -52,13 +52,19 @@ func (e *countedEdit) literalReader(n *config.Node) *reason.Reason {
 		return reason.New(reason.BrokenConfiguration, "%s lacks an instance key, so the module cannot be planned", reason.At(n)).
 			Then("fix that first")
 	}
-	cycle := checkWholeRead(n)
+	cycle := e.pairing.checkWholeRead(n)
 	if !n.Attr.TakesAddresses() && cycle == nil {
-		e.fix.Replace(stepSpan(n, step), "["+substitute(e.key, e.Element, hclgen.Operand(e.List)+position.String())+"]")
+		number := strings.Trim(position.String(), "[]")
+		e.fix.Replace(stepSpan(n, step), "["+e.keyOf(number, e.source.operand+position.String())+"]")
 		return nil
 	}
+	// [0] means the first, and a module must not be given one caller's name for it.
+	isCallersKey := e.pairing.keysComeFromCallers()
 	switch renamed, ok := e.pairing.rename(position, n.Attr.TakesAddresses()); {
-	case ok && renamed != position:
+	case isCallersKey && n.Attr.Name == "depends_on" && len(n.Ref().Rest) == 1:
+		e.fix.Replace(stepSpan(n, step), "") // it waits for every instance either way
+		return nil
+	case ok && renamed != position && !isCallersKey:
 		e.fix.Replace(stepSpan(n, step), renamed.String())
 		return nil
 	case cycle != nil:
@@ -68,18 +74,25 @@ func (e *countedEdit) literalReader(n *config.Node) *reason.Reason {
 		Then("remove that line first")
 }
 
+// keyOf is the key with other text for its two variables.
+func (e *countedEdit) keyOf(position, element string) string {
+	const placeholder = "__position" // element may hold the name of the position
+	key := substitute(substitute(e.key, e.Position, placeholder), e.Element, element)
+	return substitute(key, placeholder, position)
+}
+
 // indexReader turns R[n] into R[LIST[n].name]. It is false unless the key reads the element once and
 // nothing else, since n would have to be copied.
 func (e *countedEdit) indexReader(index *config.Node) bool {
 	if element := e.elementAt(index); element != "" {
-		e.fix.Replace(index.Span(), substitute(e.key, e.Element, element))
+		e.fix.Replace(index.Span(), e.keyOf(index.Text(), element))
 		return true
 	}
 	parts := strings.Split(substitute(e.key, e.Element, "\x00"), "\x00")
 	if len(parts) != 2 || len(freeNames(e.key)) != 1 {
 		return false
 	}
-	e.fix.Before(index.Span(), parts[0]+hclgen.Operand(e.List)+"[")
+	e.fix.Before(index.Span(), parts[0]+e.source.operand+"[")
 	e.fix.After(index.Span(), "]"+parts[1])
 	return true
 }
@@ -111,6 +124,9 @@ func (e *countedEdit) listReader(n *config.Node) *reason.Reason {
 			Then("move it above")
 	case at.Outer().Parent.Function() == "length":
 		e.fix.Replace(at.Span(), n.Ref().Address)
+	case e.pairing.hasTypedOutputs(n.Target()) && e.pairing.hasEmptySite():
+		return reason.New(reason.KeysObserved, "%s lists instances with typed outputs, and would not keep its type where there are none", reason.At(n)).
+			Then("re-key it by hand")
 	case steps == "" && n.Attr.Block.Top().Type != "data": // a data source waits only for what it names itself
 		e.fix.Replace(at.Span(), e.orderedLocal(n.Target()))
 	default:
@@ -132,13 +148,23 @@ func (e *countedEdit) inOrder(b *config.Block, steps string, taken map[string]bo
 	for name := range e.List.Names() {
 		taken[name] = true
 	}
-	element := hclgen.Fresh(taken, e.Element, "item")
-	key, list, guard := substitute(e.key, e.Element, element), e.List.Text(), ""
-	if e.lazy {
-		list = fmt.Sprintf("(%s ? %s : [])", e.Cond, hclgen.Operand(e.List))
+	for _, root := range freeNames(e.key) {
+		taken[root.Name] = taken[root.Name] || root.Name != e.Element && root.Name != e.Position
 	}
-	if b.IsResource() || e.Cond != "" && !e.lazy {
-		guard = " if " + hclgen.Guard(b.Address(), key, e.pairing.allStrings)
+	element, position := hclgen.Fresh(taken, e.Element, "item"), hclgen.Fresh(taken, e.Position, "position")
+	key, variables, list, guard := e.keyOf(position, element), element, e.source.list, ""
+	if usesName(e.key, e.Position) {
+		variables = position + ", " + element
 	}
-	return fmt.Sprintf("[for %s in %s : %s[%s]%s%s]", element, list, b.Address(), key, steps, guard)
+	if e.source.test != "" {
+		list = fmt.Sprintf("(%s ? %s : [])", e.source.test, e.source.operand)
+	}
+	if b.IsResource() || e.source.filter != "" {
+		guard = hclgen.Guard(b.Address(), key, e.pairing.allStrings)
+	}
+	text := loopText("[", variables, list, b.Address()+"["+key+"]"+steps, guard, "]")
+	if e.pairing.hasTypedOutputs(b) {
+		return "tolist(" + text + ")"
+	}
+	return text
 }

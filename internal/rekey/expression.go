@@ -1,6 +1,7 @@
 package rekey
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -45,12 +46,22 @@ func substitute(text, name, with string) string {
 	return text
 }
 
+// sameTokens reports whether two expressions differ only in spacing.
+func sameTokens(a, b string) bool {
+	lex := func(text string) hclsyntax.Tokens {
+		tokens, _ := hclsyntax.LexExpression([]byte(text), "", hcl.InitialPos)
+		return tokens
+	}
+	return slices.EqualFunc(lex(a), lex(b), func(a, b hclsyntax.Token) bool { return a.Type == b.Type && bytes.Equal(a.Bytes, b.Bytes) })
+}
+
+// loopText has several lines only if a part has. A long line is broken when the edits are applied.
 func loopText(open, variables, coll, body, cond, end string) string {
 	header := fmt.Sprintf("for %s in %s :", variables, coll)
 	if cond != "" {
 		body += " if " + cond
 	}
-	if line := open + header + " " + body + end; len(line) <= 100 && !strings.Contains(line, "\n") {
+	if line := open + header + " " + body + end; !strings.Contains(line, "\n") {
 		return line
 	}
 	return fmt.Sprintf("%s\n%s\n%s\n%s", strings.TrimSpace(open), header, body, strings.TrimSpace(end))

@@ -71,12 +71,11 @@ func coveredPairs(call *config.Block, outcomes []outcome) (covered []string, fil
 
 // pairs is an expression that lists "POSITION => KEY".
 func (c *Counted) pairs(key string) string {
-	position := hclgen.Fresh(map[string]bool{c.Element: true}, "i", "position")
 	text := "${" + key + "}"
 	if _, isTemplate := parse(key).(*hclsyntax.TemplateExpr); isTemplate && strings.HasPrefix(key, `"`) {
 		text = key[1 : len(key)-1]
 	}
-	list := loopText("[", position+", "+c.Element, c.List.Text(), fmt.Sprintf(`"${%s} => %s"`, position, text), "", "]")
+	list := loopText("[", c.Position+", "+c.Element, c.List.Text(), fmt.Sprintf(`"${%s} => %s"`, c.Position, text), "", "]")
 	if c.Cond == "" {
 		return list
 	}

@@ -14,17 +14,39 @@ import (
 // keyedEdit changes the keys that a loop makes, and keeps every other value as it was.
 type keyedEdit struct {
 	*keyUsers
-	fix       *edit.Fix
-	origin    Origin
-	candidate Candidate
-	pairing   *pairing
-	local     string        // maps new keys to old, once something needs it
-	inverse   string        // maps old keys to new, likewise
-	block     *config.Block // names the generated code
+	fix        *edit.Fix
+	origin     Origin
+	candidate  Candidate
+	pairing    *pairing
+	positional bool          // the old key held a position
+	local      string        // maps new keys to old, once something needs it
+	inverse    string        // maps old keys to new, likewise
+	block      *config.Block // names the generated code
 }
 
+// editKeyed starts again with the collection in a local, if it is written out and the edits copy it.
 func editKeyed(fix *edit.Fix, r Request, p *pairing, withTriggers bool) ([]member, *reason.Reason) {
-	e := &keyedEdit{fix: fix, origin: r.Origins[0], candidate: p.candidate, pairing: p, block: r.Block}
+	unedited, literal := *fix, r.Origins[0].Coll
+	members, refusal := editOrigins(fix, r, p, withTriggers)
+	if refusal != nil || r.Block.File.JSON() || !r.Origins[0].copiesLiteral(fix.Edits) {
+		return members, refusal
+	}
+	*fix = unedited
+	named := r.Block
+	if i := slices.IndexFunc(members, func(m member) bool { return !isTrigger(m.block) }); i >= 0 && isTrigger(named) {
+		named = members[i].block
+	}
+	name := hclgen.LocalName(named.Module, hclgen.Label(named)+"_items")
+	declareLocals(fix, r.Block, name+" = "+literal)
+	r.Origins = slices.Clone(r.Origins)
+	for i := range r.Origins {
+		r.Origins[i].Coll = "local." + name
+	}
+	return editOrigins(fix, r, p, withTriggers)
+}
+
+func editOrigins(fix *edit.Fix, r Request, p *pairing, withTriggers bool) ([]member, *reason.Reason) {
+	e := &keyedEdit{fix: fix, origin: r.Origins[0], candidate: p.candidate, pairing: p, positional: r.Positional, block: r.Block}
 	e.trace(r.Origins, p.keepsOrder() && !r.Positional)
 	if served := e.servedBy(r.Block); len(served) > 0 {
 		e.block = served[0]
@@ -147,7 +169,7 @@ func (e *keyedEdit) restore(c keyedValue) (open, end string, refusal *reason.Rea
 		return "", "", reason.New(reason.KeysObserved, "%s observes the keys, and would not keep its value and type", reason.At(c.node)).
 			Then("make it independent of them first")
 	}
-	if refusal := checkWholeRead(c.node); refusal != nil {
+	if refusal := e.pairing.checkWholeRead(c.node); refusal != nil {
 		return "", "", refusal
 	}
 	e.fix.Claim(c.node.Attr.Span())
@@ -155,7 +177,7 @@ func (e *keyedEdit) restore(c keyedValue) (open, end string, refusal *reason.Rea
 	key := hclgen.Fresh(taken, "key", "k")
 	value := c.variable(taken)
 	open, end = fmt.Sprintf("{ for %s, %s in ", key, value), fmt.Sprintf(" : %s => %s }", e.oldKeyOf(key), value)
-	if c.converted {
+	if c.converted || len(c.node.Ref().Rest) == 0 && e.pairing.hasTypedOutputs(c.node.Target()) {
 		return "tomap(" + open, end + ")", nil
 	}
 	return open, end, nil

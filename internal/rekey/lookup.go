@@ -1,6 +1,9 @@
 package rekey
 
 import (
+	"cmp"
+	"strconv"
+
 	"github.com/hashicorp/hcl/v2"
 
 	"tf-fixkeys/internal/addrs"
@@ -83,6 +86,8 @@ func (e *keyedEdit) renameLookups() (stays map[*config.Node]bool) {
 func (e *keyedEdit) renamed(l lookup) (string, bool) {
 	old, isLiteral := l.literal()
 	switch {
+	case isLiteral && e.meansPosition(l):
+		return e.keyAtPosition(l, old)
 	case isLiteral:
 	case l.isIndex():
 		return e.candidate.Key, e.recomputes(l)
@@ -98,6 +103,46 @@ func (e *keyedEdit) renamed(l lookup) (string, bool) {
 		return key.String(), true
 	}
 }
+
+// meansPosition reports whether R["0"] means "the first" of a list that an input decides, so that
+// today's name for that element cannot take its place. A root keeps the name where nothing else can stand.
+func (e *keyedEdit) meansPosition(l lookup) bool {
+	n := l.of.node
+	needsLiteral := n.Attr.TakesAddresses() || e.pairing.checkWholeRead(n) != nil
+	return e.positional && e.pairing.perRoot && (!needsLiteral || e.pairing.keysComeFromCallers()) && n.Attr.Name != "depends_on"
+}
+
+// keyAtPosition turns R[0] into R[var.rules[0].name], if the old keys are the positions and nothing more.
+func (e *keyedEdit) keyAtPosition(l lookup, old addrs.Key) (string, bool) {
+	o, n := e.origin, l.of.node
+	loop, isLoop := o.Node.Loop()
+	position, err := strconv.ParseUint(old.Text(), 10, 0)
+	isPosition := err == nil && strconv.FormatUint(position, 10) == old.Text()
+	if !isLoop || !isPosition || !o.Node.IsClosed() || o.Cond != "" || !isKeyVariable(loop) {
+		return "", false
+	}
+	if !l.isIndex() || l.of.mixed || n.Attr.TakesAddresses() || e.pairing.checkWholeRead(n) != nil {
+		return "", false
+	}
+	list := hclgen.Operand(loop.Coll)
+	if o.Coll != loop.Coll.Text() {
+		list = o.Coll // a local has taken its place
+	}
+	key := substitute(substitute(e.candidate.Key, o.KeyVar, old.Text()), o.ValVar, list+"["+old.Text()+"]")
+	if l.key == nil {
+		key = "[" + key + "]"
+	}
+	return key, true
+}
+
+// isKeyVariable reports whether a loop's key is i, "${i}" or tostring(i).
+func isKeyVariable(loop config.Loop) bool {
+	ref := cmp.Or(loop.Key.Unwrap("tostring"), loop.Key.Inner()).Ref()
+	return ref.Kind == config.LoopKey && ref.Loop == loop.Node
+}
+
+// keysComeFromCallers reports whether a key that is written down in the module would be one caller's.
+func (p *pairing) keysComeFromCallers() bool { return p.perRoot && len(p.deployments.Paths) > 1 }
 
 // recomputes recognises a lookup that works out the old key as the origin does, so that it can work
 // out the new one instead: R[md5(p.text)] in a loop with the origin's own header, "for p in var.policies".
@@ -125,7 +170,7 @@ func (e *keyedEdit) openTranslation(l lookup) *reason.Reason {
 	if n.Attr.TakesAddresses() {
 		return refuseNoOneKey(n)
 	}
-	if refusal := checkWholeRead(n); refusal != nil {
+	if refusal := e.pairing.checkWholeRead(n); refusal != nil {
 		return refusal
 	}
 	if e.inverse == "" {

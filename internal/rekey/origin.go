@@ -27,7 +27,7 @@ func (o Origin) isSet() bool { return refs.SetList(o.Node) != nil }
 
 // loop writes a loop with the origin's header and filter.
 func (o Origin) loop(c Candidate, open, body, end string) string {
-	if body == o.KeyVar+" => "+o.ValVar && o.Cond == "" && strings.HasPrefix(o.Coll, "{") && o.isSet() {
+	if body == o.KeyVar+" => "+o.ValVar && o.Cond == "" && o.isSet() && refs.Inline(refs.SetList(o.Node)).IsTuple() {
 		return o.Coll // a loop would only copy it
 	}
 	variables := o.ValVar
@@ -160,10 +160,13 @@ func (o Origin) rewrite(fix *edit.Fix, c Candidate) *reason.Reason {
 	if loop.Key.Span().HasComment() {
 		return reason.New(reason.CommentWouldBeLost, "the new key would lose a comment in the old one").Then("move the comment out")
 	}
-	fix.Replace(loop.Key.Span(), c.Key)
-	if c.Coll != "" {
-		fix.Replace(loop.Coll.Span(), c.Coll)
+	if coll := cmp.Or(c.Coll, o.Coll); coll != loop.Coll.Text() {
+		fix.Replace(loop.Coll.Span(), coll)
 	}
+	if o.dropIdentityLoop(fix, c) {
+		return nil
+	}
+	fix.Replace(loop.Key.Span(), c.Key)
 	if c.KeyVar != "" {
 		fix.Before(loop.Variables(), c.KeyVar+", ")
 	} else if o.dropsKeyVar(loop, c) {

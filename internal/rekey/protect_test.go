@@ -39,9 +39,9 @@ func TestProtectionIsLeftOutOnlyWithEvidence(t *testing.T) {
 		module: names + countedDoor() + doorsByPosition("web", "ssh"),
 		lacks:  unprotected,
 	}, {
-		name:   "the local state has other elements at the same positions",
-		module: names + countedDoor() + doorsByPosition("web", "db"),
-		want:   []string{protected},
+		name:    "the local state has other elements at the same positions",
+		module:  names + countedDoor() + doorsByPosition("web", "db"),
+		refusal: reason.StateUnexplained,
 	}, {
 		name:   "no argument shows the element",
 		module: names + door("count = length(var.names)", "tags = [var.names[count.index]]", `name = "web"`) + doorsByPosition("web", "web"),

@@ -4,7 +4,6 @@
 package rekey
 
 import (
-
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/edit"

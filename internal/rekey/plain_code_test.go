@@ -1,0 +1,138 @@
+package rekey_test
+
+import (
+	"testing"
+
+	"tf-fixkeys/internal/reason"
+)
+
+const nameList = "variable \"names\" {\ntype = list(string)\ndefault = [\"web\", \"ssh\"]\n}\n"
+
+func TestParallelListStaysInPlace(t *testing.T) {
+	zones := local("zones", `["west", "east"]`)
+	counted := func(line string) string {
+		return nameList + door("count = length(var.names)", "name = var.names[count.index]", line)
+	}
+	inPlace := []string{"for i, name in var.names : name => i }", "[each.value]"}
+	const pick = "zone = local.zones[count.index]"
+	run(t, []example{
+		{name: "lifted", module: zones + counted(pick), want: []string{"name => local.zones[i] }", "zone = each.value"}},
+		{name: "under try", module: zones + counted("zone = try(local.zones[count.index], null)"), want: inPlace},
+		{name: "in a branch", module: zones + counted("zone = false ? local.zones[count.index] : null"), want: inPlace},
+		{name: "after &&", module: zones + counted(`on = false && local.zones[count.index] == ""`), want: inPlace},
+		{name: "in a dynamic block", module: zones + counted("dynamic \"d\" {\nfor_each = []\ncontent { "+pick+" }\n}"), want: inPlace},
+		{name: "from a resource", module: local("zones", "r.wall.zones") + `resource "r" "wall" {}` + "\n" + counted(pick), want: inPlace},
+		{name: "made sensitive", module: local("zones", `sensitive(["a", "b"])`) + counted(pick), want: inPlace},
+		{name: "a secret", module: local("zones", "var.z") + `variable "z" { sensitive = true }` + "\n" + counted(pick), want: inPlace},
+		{
+			name: "a conditional would convert it",
+			module: nameList + local("zones", `[1, "a"]`) + `variable "on" { default = true }` + "\n" +
+				door("count = var.on ? length(var.names) : 0", "name = var.names[count.index]", pick),
+			want: inPlace,
+		},
+	})
+}
+
+func TestConditionOnTheLength(t *testing.T) {
+	var examples []example
+	for count, want := range map[string]string{
+		"length(var.names) == 0 ? 0 : length(var.names)":         "for_each = toset(var.names)",
+		"length(var.names) >= 1 ? length(var.names) : 0":         "for_each = toset(var.names)",
+		"true && length(var.names) != 0 ? length(var.names) : 0": "for_each = true ? toset(var.names) : []",
+		"length(var.names) > 1 ? length(var.names) : 0":          "> 1 ? toset(var.names) : []",
+		"length(local.doors) > 0 ? length(var.names) : 0":        "> 0 ? toset(var.names) : []",
+		"false || length(var.names) > 0 ? length(var.names) : 0": "> 0 ? toset(var.names) : []",
+	} {
+		examples = append(examples, example{name: count, module: nameList + door("count = "+count, "name = var.names[count.index]"), want: []string{want}})
+	}
+	run(t, examples)
+}
+
+func TestExpressionThatIsTheKey(t *testing.T) {
+	counted := func(line string) string { return door("count = length(local.doors)", line) }
+	run(t, []example{
+		{name: "a template", module: counted(`id = "${local.doors[count.index].name}-${local.doors[count.index].port}"`),
+			key: `"${door.name}-${door.port}"`, want: []string{"id = each.key"}},
+		{name: "a number", module: counted("port = local.doors[count.index].port"), key: "door.port", want: []string{"port = each.value.port"}},
+		{name: "a loop's variable of the same name", module: counted(`id = [for door in [{ name = 1 }] : "${door.name}${local.doors[count.index].name}"]`),
+			key: `"${door.name}${door.name}"`, want: []string{`"${door.name}${each.value.name}"`}},
+		{
+			name: "with the position",
+			module: local("zones", `["west", "east"]`) + counted("zone = local.zones[count.index]\nport = local.doors[count.index].port") +
+				output("[r.door[*].id, r.door[1].id]"),
+			key: "local.zones[i]",
+			want: []string{
+				"{ for i, door in local.doors : local.zones[i] => door }", "zone = each.key",
+				"for i, door in local.doors : r.door[local.zones[i]].id", "r.door[local.zones[1]].id",
+			},
+		},
+	})
+}
+
+func TestVariableNamedEach(t *testing.T) {
+	counted := func(line string) string { return nameList + door("count = length(var.names)", line) }
+	const name = "var.names[count.index]"
+	run(t, []example{
+		{name: "a value", module: counted("a = [for i, each in [1] : [each, " + name + ", " + name + "]]"), want: []string{"for i, item in [1] : [item, each.key, each.key]"}},
+		{name: "a key", module: counted("a = [for each, item in [1] : [each, item, " + name + "]]"), want: []string{"for item2, item in [1] : [item2, item, each.key]"}},
+		{name: "not in scope", module: counted("a = [for each in [" + name + "] : each]"), want: []string{"for each in [each.key] : each"}},
+		{name: "beside a comment", module: counted("a = [for i, /* c */ each in [1] : " + name + "]"), refusal: reason.NameHidden},
+		{name: "an iterator", module: counted("dynamic \"each\" {\nfor_each = []\ncontent { a = " + name + " }\n}"), refusal: reason.NameHidden},
+	})
+}
+
+func TestLiteralIsWrittenOnce(t *testing.T) {
+	counted := door(`count = length(["a", "b"])`, `name = ["a", "b"][count.index]`)
+	const hashed = `{ for n in ["a", "b"] : md5(n) => n }`
+	run(t, []example{
+		{name: "one reader", module: counted, want: []string{`toset(["a", "b"])`}},
+		{name: "two", module: counted + output("r.door[*].id"), want: []string{`door_items = ["a", "b"]`, "toset(local.door_items)"}},
+		{name: "a branch that is not always taken", module: door("for_each = true ? "+hashed+" : {}") + output("keys(r.door)"), lacks: []string{"door_items"}},
+	})
+}
+
+func TestIdentityLoop(t *testing.T) {
+	const loop = "{ for i, n in var.names : i => n }"
+	run(t, []example{
+		{name: "in a local", module: nameList + local("m", loop) + door("for_each = local.m"), want: []string{"m = toset(var.names)"}},
+		{name: "read as a map", module: nameList + local("m", loop) + door("for_each = local.m") + output("local.m"), want: []string{"n => n"}},
+		{name: "with a filter", module: nameList + door(`for_each = { for i, n in var.names : i => n if n != "" }`), want: []string{"n => n if"}},
+		{name: "with a comment", module: nameList + door("for_each = { for i, n in var.names : i => n /* all */ }"), want: []string{"n => n /* all */"}},
+		{name: "of numbers", module: local("ports", "[80, 22]") + door("for_each = { for i, n in local.ports : i => n }"), key: "n", want: []string{"n => n"}},
+		{name: "over a map", module: local("m", `{ a = "x" }`) + door("for_each = { for n in local.m : md5(n) => n }"), key: "n", want: []string{"n => n"}},
+	})
+}
+
+func TestLiteralPositionInAnInput(t *testing.T) {
+	keyed := func(entry string) string { return nameList + door("for_each = { for i, n in var.names : "+entry+" }") }
+	translated := []string{`r.door[local.door_new_keys["`}
+	run(t, []example{
+		{name: "the first", module: keyed("i => n") + output(`r.door["0"].id`), want: []string{"r.door[var.names[0]].id"}},
+		{name: "with a filter", module: keyed(`i => n if n != ""`) + output("r.door[0].id"), want: translated},
+		{name: "in a longer key", module: keyed(`"n${i}" => n`) + output(`r.door["n0"].id`), want: translated},
+		{name: "with a default", module: keyed("i => n") + output(`lookup(r.door, "5", null)`), want: []string{"local.door_old_keys"}},
+	})
+}
+
+func TestTypedOutputs(t *testing.T) {
+	call := func(repeat, outputType string) string {
+		return "module \"host\" {\nsource = \"./host\"\n" + repeat + "\n}\n-- host/main.tf --\nvariable \"name\" {}\n" +
+			"output \"id\" {\n" + outputType + "\nvalue = var.name\n}\n"
+	}
+	const counted = "count = length(var.names)\nname = var.names[count.index]"
+	splat := nameList + output("module.host[*].id")
+	run(t, []example{
+		{name: "a list", module: splat + call(counted, "type = string"), want: []string{"tolist([for name in"}},
+		{name: "a tuple", module: splat + call(counted, ""), lacks: []string{"tolist("}},
+		{
+			name:    "an empty list",
+			module:  splat + call(counted, "type = string") + "-- a.tfvars --\nnames = []\n-- b.tfvars --\nnames = [\"web\"]\n",
+			refusal: reason.KeysObserved,
+		},
+		{
+			name:   "a map",
+			module: nameList + output("module.host") + call("for_each = { for i, n in var.names : i => n }\nname = each.value", "type = string"),
+			want:   []string{"tomap({"},
+		},
+	})
+}
