@@ -2,8 +2,8 @@ package patterns
 
 import (
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
@@ -16,7 +16,10 @@ import (
 // CountIndex finds a count over a list.
 const CountIndex Rule = "count-index"
 
-var countIndex = Definition{Name: CountIndex, Needs: config.Count, Rekeys: true, Find: matcher(findCountedLists)}
+var countIndex = Definition{
+	Name: CountIndex, Needs: config.Count | config.ForEach, Rekeys: true,
+	Find: withPositionArguments(CountIndex, matcher(findCountedLists)),
+}
 
 // CountedList is a block with an instance for each position in a list, and its companions:
 //
@@ -74,7 +77,11 @@ func findCountedLists(a *Analysis) []CountedList {
 			continue
 		}
 		match.Blocks[0], match.Blocks[first], b = match.Blocks[first], b, match.Blocks[first]
-		match.Element = elementName(l.list, b.Attr("count").Root().Names())
+		names := b.Attr("count").Root().Names()
+		maps.Copy(names, l.list.Names())
+		match.Element, match.Position = hclgen.Fresh(names, hclgen.ElementName(l.list), "item"), positionName(names)
+		match.Parallel = parallelPicks(a, match.Counted)
+		match.Uniform, match.AlwaysReadable = a.Solver.IsUniform(l.list), isAlwaysReadable(a, l.list)
 		match.Site = Site{
 			Rule: CountIndex, Severity: edit.Note, At: b.Attr("count").Span(), Address: b.Address(), Notes: []string{shiftNote},
 			Message: fmt.Sprintf("the instances of %s are positions in %s", b.Address(), excerpt(l.list)),
@@ -94,6 +101,7 @@ func (f *countFinder) lengthOf(b *config.Block, depth int) length {
 	if l.list == nil {
 		return length{}
 	}
+	l = l.withoutLengthTest(f.solver)
 	// A map is counted to pick from its keys.
 	for _, use := range b.Uses(config.CountIndex) {
 		if _, picked := refs.PickedBy(use); picked != nil && picked.IsClosed() && picked.Unwrap("keys") != nil &&
@@ -153,13 +161,4 @@ func (f *countFinder) elements(b *config.Block) []*config.Node {
 	return elements
 }
 
-func elementName(list *config.Node, taken map[string]bool) string {
-	for name := range list.Names() {
-		taken[name] = true
-	}
-	name := ""
-	if steps := list.Steps(); len(steps) > 1 {
-		name = hclgen.Singular(strings.TrimSuffix(list.Text(), "_list"))
-	}
-	return hclgen.Fresh(taken, name, "item")
-}
+func positionName(taken map[string]bool) string { return hclgen.Fresh(taken, "i", "position") }

@@ -17,7 +17,10 @@ import (
 // Elements that are not known until apply can have no better key, so they are no finding.
 const PositionKey Rule = "position-key"
 
-var positionKey = Definition{Name: PositionKey, Needs: config.ForEach, Rekeys: true, Find: matcher(findPositionKeys)}
+var positionKey = Definition{
+	Name: PositionKey, Needs: config.ForEach, Rekeys: true,
+	Find: withPositionArguments(PositionKey, matcher(findPositionKeys)),
+}
 
 func findPositionKeys(a *Analysis) []FragileKey {
 	isPosition := func(n *config.Node) bool {

@@ -31,13 +31,7 @@ func Module(a *patterns.Analysis, opts Options) (findings []Finding) {
 			continue
 		}
 		for _, match := range rule.Find(a) {
-			fix := sync.OnceValue(func() edit.Fix {
-				fix := rewriters[rule.Name](module{a, opts.Rekey}, match)
-				if rule.Rekeys {
-					return fix // rekey has checked it, since only it knows the new keys
-				}
-				return checked(fix, opts.Rekey.Checker(match.Sites()[0].At.Block.Module))
-			})
+			fix := sync.OnceValue(func() edit.Fix { return module{a, opts.Rekey}.fix(rule.Name, match) })
 			for _, site := range match.Sites() {
 				findings = append(findings, Finding{site, fix})
 			}
@@ -50,6 +44,13 @@ func Module(a *patterns.Analysis, opts Options) (findings []Finding) {
 type module struct {
 	*patterns.Analysis
 	options rekey.Options
+}
+
+func (in module) fix(rule patterns.Rule, match patterns.Match) edit.Fix {
+	if m, ok := match.(patterns.PositionArgument); ok { // two rules report it
+		return showPinnedPositions(in, m)
+	}
+	return admitKeptPositions(in, match, rewriters[rule](in, match))
 }
 
 var rewriters = map[patterns.Rule]func(module, patterns.Match) edit.Fix{}

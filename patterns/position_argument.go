@@ -1,0 +1,151 @@
+package patterns
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+)
+
+// PositionArgument is a block whose keys are sound, while a position still feeds an argument. A re-key
+// leaves this behind, since it keeps every value:
+//
+//	for_each   = { for i, zone in var.zones : zone => i }
+//	cidr_block = cidrsubnet(var.cidr, 8, each.value)
+//
+// It is a finding of count-index if the block was counted, and else of position-key.
+type PositionArgument struct {
+	Site
+	Block     *config.Block
+	Arguments []string
+	Position  *config.Node // a loop's variable, or a call of index
+}
+
+// withPositionArguments adds a rule's share of those findings to its own.
+func withPositionArguments(rule Rule, find func(*Analysis) []Match) func(*Analysis) []Match {
+	return func(a *Analysis) []Match {
+		matches := find(a)
+		for _, b := range withForEach(a.Module) {
+			if m, ok := findPositionArgument(a, b); ok && m.Rule == rule {
+				matches = append(matches, m)
+			}
+		}
+		return matches
+	}
+}
+
+func findPositionArgument(a *Analysis, b *config.Block) (m PositionArgument, ok bool) {
+	if b.Type == "data" || !mayReadPosition(a, b) {
+		return m, false
+	}
+	m.Block = b
+	m.Arguments, m.Position = positionTrace{Analysis: a}.arguments(b)
+	// Someone who chose sound keys and writes i == 0 means "the first". After a re-key it may be an oversight.
+	if m.Position != nil && testsForFirst(m.Position) && len(formerKeys(a.View, b)) == 0 {
+		m.Arguments, m.Position = positionTrace{Analysis: a, allowsFirst: true}.arguments(b)
+	}
+	if m.Position == nil || hasPositionKeys(a, b) {
+		return m, false
+	}
+	m.Site = Site{
+		Rule: PositionKey, Severity: edit.Note, At: b.Attr("for_each").NameSpan(), Address: b.Address(),
+		Message: fmt.Sprintf("a position in %s feeds %s of %s", excerpt(positionIn(a.Solver, m.Position)), strings.Join(m.Arguments, ", "), b.Address()),
+		Notes:   []string{"adding or removing an element shifts the ones after it, so the plan changes or replaces them although their keys stay"},
+	}
+	if wasCounted(a.View, m) {
+		m.Rule = CountIndex
+	}
+	return m, true
+}
+
+// hasPositionKeys reports whether the keys themselves are the finding.
+func hasPositionKeys(a *Analysis, b *config.Block) bool {
+	return slices.ContainsFunc(a.origins(), func(o *KeyOrigin) bool {
+		if !slices.Contains(withChained(o.Blocks), b) {
+			return false
+		}
+		_, position := o.match(func(n *config.Node) bool { return positionIn(a.Solver, n) != nil })
+		return position != nil
+	})
+}
+
+// withChained adds the blocks that have for_each = BLOCK for one of the blocks.
+func withChained(blocks []*config.Block) []*config.Block {
+	blocks = slices.Clone(blocks)
+	for i := 0; i < len(blocks); i++ {
+		for _, n := range blocks[i].Module.References(blocks[i].Address()) {
+			isChain := n.Outer().Parent == nil && n.Attr.Repeats() && len(n.Ref().Rest) == 0
+			if isChain && !slices.Contains(blocks, n.Attr.Block) {
+				blocks = append(blocks, n.Attr.Block)
+			}
+		}
+	}
+	return blocks
+}
+
+// wasCounted goes by the moves that lead to the block. With none, as after --no-state, it goes by
+// the form that the rewriter of count-index gives the loop.
+func wasCounted(view *config.View, m PositionArgument) bool {
+	from := formerKeys(view, m.Block)
+	if len(from) > 0 {
+		return slices.ContainsFunc(from, isCountIndex)
+	}
+	ref := m.Position.Ref()
+	loop, ok := ref.Loop.Loop()
+	if !ok || ref.Name != positionName(map[string]bool{}) || loop.Attr != m.Block.Attr("for_each") {
+		return false
+	}
+	return m.Position == loop.Value || m.Position.Parent == loop.Value && fieldName(m.Position) == "index"
+}
+
+func isCountIndex(key addrs.Key) bool { return key.Value().Type() == cty.Number }
+
+// formerKeys lists the old keys of a block's instances, from the moved blocks of its module or else of one above it.
+func formerKeys(view *config.View, b *config.Block) []addrs.Key {
+	return movedFrom(view, b.Module, addrs.Root.Block(b.Address()), map[*config.Module]bool{})
+}
+
+func movedFrom(view *config.View, m *config.Module, block addrs.Block, below map[*config.Module]bool) (keys []addrs.Key) {
+	for _, move := range m.OfType("moved") {
+		if move.Attr("from") == nil || move.Attr("to") == nil {
+			continue
+		}
+		from, _ := addrs.FromTraversal(move.Attr("from").Root().Steps())
+		to, _ := addrs.FromTraversal(move.Attr("to").Root().Steps())
+		if from.Key != addrs.NoKey && to.WithoutKeys() == block {
+			keys = append(keys, from.Key)
+		}
+	}
+	below[m] = true
+	calls, _ := view.Callers(m)
+	for _, call := range calls {
+		if !below[call.Module] && len(keys) == 0 {
+			keys = movedFrom(view, call.Module, block.Under(addrs.Root.Block(call.Address()).Instance(addrs.NoKey).Child()), below)
+		}
+	}
+	delete(below, m)
+	return keys
+}
+
+// KeptPositions names the arguments that a position still feeds after the re-key of a match.
+func KeptPositions(a *Analysis, match Match) (names []string) {
+	var blocks []*config.Block
+	trace := positionTrace{Analysis: a}
+	switch m := match.(type) {
+	case CountedList:
+		blocks = m.Blocks
+	case FragileKey:
+		blocks, trace.keyIsPosition = withChained(m.Blocks), m.Rule == PositionKey
+	}
+	for _, b := range blocks {
+		if arguments, _ := trace.arguments(b); len(arguments) > 0 && b.Type != "data" {
+			names = append(names, strings.Join(arguments, ", ")+" of "+b.Address())
+		}
+	}
+	return names
+}
