@@ -49,7 +49,8 @@ func findParallels(a *Analysis) []Parallel {
 			m.LooksBack = len(m.Indexes) > 0 && looksBack(a.View, b, siblings, m.Indexes[0].Resource)
 			m.Notes = []string{"the two for_each arguments must be kept in step by hand"}
 		}
-		if len(m.Indexes) == 0 {
+		// The re-key of count-index leaves companions unchained on purpose.
+		if len(m.Indexes) == 0 || b.IsResource() && slices.ContainsFunc(formerKeys(a.View, b), isCountIndex) {
 			continue
 		}
 		name := b.Address()

@@ -31,7 +31,7 @@ func Module(a *patterns.Analysis, opts Options) (findings []Finding) {
 			continue
 		}
 		for _, match := range rule.Find(a) {
-			fix := sync.OnceValue(func() edit.Fix { return module{a, opts.Rekey}.fix(rule.Name, match) })
+			fix := sync.OnceValue(func() edit.Fix { return module{a, opts.Rekey}.fix(rule, match) })
 			for _, site := range match.Sites() {
 				findings = append(findings, Finding{site, fix})
 			}
@@ -46,11 +46,15 @@ type module struct {
 	options rekey.Options
 }
 
-func (in module) fix(rule patterns.Rule, match patterns.Match) edit.Fix {
+func (in module) fix(rule patterns.Definition, match patterns.Match) edit.Fix {
 	if m, ok := match.(patterns.PositionArgument); ok { // two rules report it
 		return showPinnedPositions(in, m)
 	}
-	return admitKeptPositions(in, match, rewriters[rule](in, match))
+	fix := rewriters[rule.Name](in, match)
+	if rule.Rekeys { // rekey has checked it, since only it knows the new keys
+		return admitKeptPositions(in, match, fix)
+	}
+	return checked(fix, in.options.Checker(match.Sites()[0].At.Block.Module))
 }
 
 var rewriters = map[patterns.Rule]func(module, patterns.Match) edit.Fix{}

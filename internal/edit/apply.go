@@ -44,10 +44,7 @@ func applyToFile(edits []Edit) (out []byte, touchups []Touchup, err error) {
 	sortEdits(inPlace)
 	out, done := make([]byte, 0, len(base)), 0
 	for len(inPlace) > 0 {
-		first, n := inPlace[0], 1
-		for n < len(inPlace) && inPlace[n].blockStart == first.blockStart {
-			n++
-		}
+		first, n := inPlace[0], inOneBlock(inPlace)
 		block, err := editBlock(base, inPlace[:n])
 		if err != nil || first.blockStart < done {
 			return nil, nil, cmp.Or(err, errOverlap)

@@ -17,11 +17,11 @@ func (f *Fix) Blocks() (blocks []EditedBlock, err error) {
 		sortEdits(edits)
 		for len(edits) > 0 {
 			first, n := edits[0], inOneBlock(edits)
-			text, err := editBlock(first.Base, edits[:n])
+			block, err := editBlock(first.Base, edits[:n])
 			if err != nil {
 				return nil, err
 			}
-			blocks, edits = append(blocks, EditedBlock{path, first.blockStart, first.blockEnd, text}), edits[n:]
+			blocks, edits = append(blocks, EditedBlock{path, first.blockStart, first.blockEnd, block.src}), edits[n:]
 		}
 	}
 	return blocks, nil

@@ -67,6 +67,7 @@ type Finding struct {
 type Change struct {
 	Path     string
 	Old, New []byte
+	Touchups []Touchup
 
 	// A preview holds only an excerpt, which comes after so many lines and bytes.
 	Lines, Bytes int

@@ -202,7 +202,7 @@ func (d *pendingTree) advance(ctx context.Context, round []choice, changes []edi
 		if earlier := d.files[c.Path]; earlier != nil {
 			f = *earlier
 		}
-		f.new, f.rounds = c.New, append(slices.Clip(f.rounds), splicesOf(byFile[c.Path]))
+		f.new, f.rounds = c.New, append(slices.Clip(f.rounds), roundsOf(byFile[c.Path], c)...)
 		f.appended = f.appended || slices.ContainsFunc(byFile[c.Path], func(e edit.Edit) bool { return e.Append })
 		d.files[c.Path], contents[c.Path] = &f, c.New
 		for _, dir := range f.loadedAs(c.Path) {

@@ -65,6 +65,7 @@ const (
 	KeysNotFollowed       Code = "keys-not-followed"
 	KeysObserved          Code = "keys-observed"
 	ElementsUnknown       Code = "elements-unknown"
+	PositionFeedsArgument Code = "position-feeds-argument"
 	NoIdentity            Code = "no-identity"
 	AddressHasNoNewKey    Code = "address-has-no-new-key"
 	DestroyProvisioner    Code = "destroy-provisioner"

@@ -32,7 +32,7 @@ func chosenKey(s subject, opts Options) string {
 }
 
 func countedSpellings(c *Counted) map[string]string {
-	spellings := map[string]string{"each.value": c.Element}
+	spellings := map[string]string{"each.value": c.Element, "count.index": c.Position}
 	lists := []string{c.List.Text()}
 	for _, element := range c.Elements {
 		for n := range element.All() {

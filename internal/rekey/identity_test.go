@@ -100,6 +100,8 @@ func TestSpellingsOfAKey(t *testing.T) {
 		"local.doors[ count.index ].name":          "door.name",
 		"element(local.doors, count.index).name":   "door.name",
 		`lookup(local.doors[count.index], "name")`: `lookup(door, "name")`,
+		`"${each.value.name}-${count.index}"`:      `"${door.name}-${i}"`,
+		"local.sorted[count.index].name":           "local.sorted[i].name",
 		`"each.value-${each.value.name}"`:          `"each.value-${door.name}"`,
 	} {
 		if got := outcomeOf(t, example{module: counted, key: key}); got != "rekey "+want {
