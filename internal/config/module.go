@@ -174,3 +174,13 @@ func (m *Module) References(address string) []*Node {
 	m.references.Store(address, refs)
 	return refs
 }
+
+// HasTypedOutputs reports whether every output declares its type. The instances of a call to such a
+// module are a list or a map, where those of any other are a tuple or an object.
+func (m *Module) HasTypedOutputs() bool {
+	outputs := m.OfType("output")
+	return len(outputs) > 0 && !slices.ContainsFunc(outputs, func(output *Block) bool {
+		declared, _, _ := output.ValueType()
+		return declared.HasDynamicTypes()
+	})
+}

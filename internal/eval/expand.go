@@ -128,7 +128,12 @@ func (x *expansion) value(b *config.Block) cty.Value {
 	for _, m := range x.members {
 		p.names, p.values = append(p.names, m.key.Text()), append(p.values, m.value())
 	}
+	isTyped := len(x.members) > 0 && x.members[0].in.ev.Sample != nil && x.members[0].callee != nil && x.members[0].callee.Module.HasTypedOutputs()
 	switch {
+	case isTyped && b.Attr("for_each") != nil:
+		return withSecrecy(p.as(anyMap), x.source)
+	case isTyped && b.Attr("count") != nil:
+		return p.as(anyList)
 	case b.Attr("for_each") != nil:
 		return withSecrecy(cty.ObjectVal(p.byName()), x.source)
 	case b.Attr("count") != nil:
