@@ -9,7 +9,7 @@ TESTFLAGS ?=
 
 BUILDFLAGS = -trimpath -ldflags '-s -w -X tf-fixkeys/cmd.Version=$(VERSION)'
 
-.PHONY: build test golden differential checks fuzz lint bench install dist
+.PHONY: build test golden differential checks broken fuzz lint bench install dist
 
 build:
 	CGO_ENABLED=0 go build $(BUILDFLAGS) -o tf-fixkeys ./cmd/tf-fixkeys
@@ -27,6 +27,10 @@ differential:
 # Switches off each safety check whose file or function matches CHECKS, and expects a test to fail.
 checks:
 	cd internal/checktest && go test $(TESTFLAGS) -timeout 0 -run '^TestChecks$$' -checks '$(CHECKS)'
+
+# Breaks the rewriters in a dozen ways, and expects the offline plan to stop each.
+broken:
+	cd internal/checktest && go test -count=1 -v -run '^TestBrokenRewriters$$' -broken
 
 fuzz:
 	go test ./golden -run '^$$' -fuzz FuzzRewrite -fuzztime 1m -fuzzminimizetime 10x

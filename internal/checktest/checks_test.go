@@ -29,7 +29,7 @@ func TestChecks(t *testing.T) {
 		t.Skip("run it with make checks")
 	}
 	checks := selectChecks(t, *filter)
-	tests := buildTests(t, writeOverlay(t, checks))
+	tests := buildTests(t, writeOverlay(t, instrument(checks)))
 	triggers := findTriggers(t, tests)
 
 	outcomes := make([]outcome, len(checks))

@@ -66,7 +66,7 @@ func instrument(checks []check) map[string]string {
 }
 
 // writeOverlay returns a file for the go command's -overlay flag, to be used in the root.
-func writeOverlay(t *testing.T, checks []check) string {
+func writeOverlay(t *testing.T, files map[string]string) string {
 	t.Helper()
 	dir := t.TempDir()
 	write := func(name string, content []byte) string {
@@ -77,7 +77,7 @@ func writeOverlay(t *testing.T, checks []check) string {
 		return file
 	}
 	replacements := map[string]string{}
-	for name, text := range instrument(checks) {
+	for name, text := range files {
 		replacements[name] = write(fmt.Sprintf("%d.go", len(replacements)), []byte(text))
 	}
 	overlay, err := json.Marshal(struct{ Replace map[string]string }{replacements})

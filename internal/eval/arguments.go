@@ -128,7 +128,7 @@ func (s *scope) arguments(prefix string, b *config.Block, wanted func(*config.At
 func (s *scope) forEachElement(b *config.Block, iterator string, do func()) Argument {
 	a := b.Attr("for_each")
 	v, diags := s.eval(a.Root().Expr)
-	switch v = s.in.ev.as(opened(v), anyMap); {
+	switch v = s.in.ev.asLooped(opened(v)); {
 	case diags == nil && (!v.IsKnown() || unordered(v)):
 		return Argument{Attr: a, Value: dependent(v)}
 	case diags != nil || !hasParts(v):

@@ -30,7 +30,7 @@ func (s *scope) loop(e *hclsyntax.ForExpr) (cty.Value, hcl.Diagnostics) {
 	if diags != nil {
 		return cty.DynamicVal, diags
 	}
-	switch collection = s.in.ev.as(opened(collection), anyMap); {
+	switch collection = s.in.ev.asLooped(opened(collection)); {
 	case !collection.IsKnown(), unordered(collection) && (e.KeyExpr == nil || e.Group):
 		return dependent(collection), nil
 	case !hasParts(collection):

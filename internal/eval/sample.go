@@ -15,6 +15,9 @@ type Sample struct {
 	Size     int // the elements of a collection; nested ones have fewer
 	Switches Switches
 	Defaults Defaults
+	// Lists makes a symbol of no known type a list where a loop goes over it, and not a map. It must be
+	// set if the first variable of a loop is to equal count.index.
+	Lists bool
 	// Literals lists by name what a variable or an attribute is compared with. Under Mixed it often is
 	// one of them, since a filter such as v.kind == "public" would otherwise drop every element.
 	Literals map[string][]cty.Value

@@ -89,6 +89,14 @@ var (
 	anyList = cty.List(cty.DynamicPseudoType)
 )
 
+// asLooped opens a symbol for a loop.
+func (ev *evaluator) asLooped(v cty.Value) cty.Value {
+	if ev.Sample != nil && ev.Sample.Lists {
+		return ev.as(v, anyList)
+	}
+	return ev.as(v, anyMap)
+}
+
 // pick reads an attribute or an element of a symbol.
 func (ev *evaluator) pick(from symbol, key cty.Value) (cty.Value, bool) {
 	if name, ok := knownString(key); ok {

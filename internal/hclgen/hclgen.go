@@ -3,12 +3,14 @@ package hclgen
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/mitchellh/go-wordwrap"
 
 	"tf-fixkeys/internal/config"
 )
@@ -52,9 +54,11 @@ func Singular(name string) string {
 	return strings.TrimSuffix(word, "s")
 }
 
-// ElementName names one element of a list: zone for var.zones or var.zone_list.
+var listSuffix = regexp.MustCompile(`_(list|v\d+)$`)
+
+// ElementName names one element of a list: zone for var.zones, var.zone_list or var.zones_v2.
 func ElementName(list *config.Node) string {
-	if name := Singular(strings.TrimSuffix(list.Text(), "_list")); len(list.Steps()) > 1 && hclsyntax.ValidIdentifier(name) {
+	if name := Singular(listSuffix.ReplaceAllString(list.Text(), "")); len(list.Steps()) > 1 && hclsyntax.ValidIdentifier(name) {
 		return Fresh(map[string]bool{}, name, "item")
 	}
 	return "item"
@@ -101,6 +105,12 @@ func BindsLooserThanAnd(n *config.Node) bool {
 		return e.Op == hclsyntax.OpLogicalOr
 	}
 	return n.IsConditional()
+}
+
+// Comment is a comment for a top-level block or a local value, with its line end.
+func Comment(format string, args ...any) string {
+	const width = 116 // leaves room for an indent and the "# " within 120 columns
+	return "# " + strings.ReplaceAll(wordwrap.WrapString(fmt.Sprintf(format, args...), width), "\n", "\n# ") + "\n"
 }
 
 // Block formats generated blocks.

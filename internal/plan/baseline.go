@@ -3,9 +3,6 @@ package plan
 import (
 	"slices"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
-
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/deploy"
@@ -30,62 +27,42 @@ func newBaseline(where string, view *config.View, path deploy.CallPath, inputs e
 	return b
 }
 
+// baselineID is a deployment or else the seed of a sample, and whether loops take symbols as lists.
+type baselineID struct {
+	deployment *deploy.Deployment
+	seed       int
+	lists      bool
+}
+
 // deployedBaseline has the values of a deployment, and symbols for the rest.
-func (c *Checker) deployedBaseline(d *deploy.Deployment) *baseline {
-	if c.deployed[d] == nil {
+func (c *Checker) deployedBaseline(d *deploy.Deployment, intent Intent) *baseline {
+	id := baselineID{deployment: d, lists: intent.ByPosition}
+	if c.baselines[id] == nil {
 		inputs := d.Environment.Inputs
-		inputs.Sample, inputs.Ignored = &eval.Sample{Size: 2}, nil
-		c.deployed[d] = newBaseline("in "+d.Label, c.view, d.CallPath, inputs)
+		inputs.Sample, inputs.Ignored = &eval.Sample{Size: 2, Lists: id.lists}, nil
+		c.baselines[id] = newBaseline("in "+d.Label, c.view, d.CallPath, inputs)
 	}
-	return c.deployed[d]
+	return c.baselines[id]
 }
 
-// sampleBaselines plan the module by itself. They stand for the callers that are not in the tree, and
-// for the next edit of those that are.
-func (c *Checker) sampleBaselines() (baselines []*baseline) {
-	const madeUp = "with other values of its variables"
-	literals := comparedLiterals(c.module)
-	for seed, sample := range []eval.Sample{
-		{Size: 3, Switches: eval.AllOn, Defaults: eval.NoDefaults},
-		{Size: 3, Switches: eval.Mixed, Defaults: eval.ScalarDefaults},
-		{Size: 3, Switches: eval.Mixed, Defaults: eval.NoDefaults},
-		{Size: 2, Switches: eval.AllOff, Defaults: eval.NoDefaults},
-		{Size: 0, Switches: eval.AllOff, Defaults: eval.AllDefaults},
-	} {
-		sample.Seed, sample.Literals = seed, literals
-		baselines = append(baselines, newBaseline(madeUp, c.view, deploy.CallPath{Top: c.module}, eval.Inputs{Sample: &sample}))
-	}
-	return baselines
+// samples plan the module by itself. They stand for the callers that are not in the tree, and for the
+// next edit of those that are.
+var samples = []eval.Sample{
+	{Size: 3, Switches: eval.AllOn, Defaults: eval.NoDefaults},
+	{Size: 3, Switches: eval.Mixed, Defaults: eval.ScalarDefaults},
+	{Size: 3, Switches: eval.Mixed, Defaults: eval.NoDefaults},
+	{Size: 2, Switches: eval.AllOff, Defaults: eval.NoDefaults},
+	{Size: 0, Switches: eval.AllOff, Defaults: eval.AllDefaults},
 }
 
-// comparedLiterals finds "public" for kind in x.kind == "public" and contains(["public"], x.kind).
-func comparedLiterals(m *config.Module) map[string][]cty.Value {
-	literals := map[string][]cty.Value{}
-	add := func(subject *config.Node, candidates ...*config.Node) {
-		steps := subject.Inner().Steps()
-		for _, n := range candidates {
-			if v, ok := n.Literal(); ok && len(steps) > 1 && !v.IsNull() {
-				name := addrs.StepName(steps[len(steps)-1])
-				if !slices.ContainsFunc(literals[name], v.RawEquals) {
-					literals[name] = append(literals[name], v)
-				}
-			}
-		}
+func (c *Checker) sampleBaseline(seed int, intent Intent) *baseline {
+	id := baselineID{seed: seed, lists: intent.ByPosition}
+	if c.baselines[id] == nil {
+		sample := samples[seed]
+		sample.Seed, sample.Lists, sample.Literals = seed, id.lists, c.literals()
+		c.baselines[id] = newBaseline("with other values of its variables", c.view, deploy.CallPath{Top: c.module}, eval.Inputs{Sample: &sample})
 	}
-	for a := range m.AllAttrs() {
-		if !a.MayCompare() {
-			continue
-		}
-		for n := range a.Root().All() {
-			if e, ok := n.Expr.(*hclsyntax.BinaryOpExpr); ok && (e.Op == hclsyntax.OpEqual || e.Op == hclsyntax.OpNotEqual) {
-				add(n.Kids[0], n.Kids[1])
-				add(n.Kids[1], n.Kids[0])
-			} else if n.Function() == "contains" && len(n.Kids) == 2 && n.Kids[0].IsTuple() {
-				add(n.Kids[1], n.Kids[0].Kids...)
-			}
-		}
-	}
-	return literals
+	return c.baselines[id]
 }
 
 // compare plans the change with the same inputs.

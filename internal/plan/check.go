@@ -3,6 +3,8 @@ package plan
 import (
 	"sync"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/deploy"
@@ -18,15 +20,15 @@ type Checker struct {
 	top    *frame
 
 	deployments func() deploy.Deployments
-	samples     func() []*baseline
-	deployed    map[*deploy.Deployment]*baseline
+	literals    func() map[string][]cty.Value
+	baselines   map[baselineID]*baseline
 }
 
 // NewChecker works out nothing until a fix is checked.
 func NewChecker(view *config.View, m *config.Module, finder *deploy.Finder) *Checker {
-	c := &Checker{view: view, module: m, top: &frame{module: m}, deployed: map[*deploy.Deployment]*baseline{}}
+	c := &Checker{view: view, module: m, top: &frame{module: m}, baselines: map[baselineID]*baseline{}}
 	c.deployments = sync.OnceValue(func() deploy.Deployments { return finder.Deployments(view, m) })
-	c.samples = sync.OnceValue(c.sampleBaselines)
+	c.literals = sync.OnceValue(func() map[string][]cty.Value { return comparedLiterals(m) })
 	return c
 }
 
@@ -64,12 +66,12 @@ func (c *Checker) Check(fix *edit.Fix, intent Intent) *reason.Reason {
 		deployments = deployments[:min(len(deployments), maxDeployments)]
 	}
 	for _, d := range deployments {
-		if refusal := c.deployedBaseline(d).compare(ch); refusal != nil {
+		if refusal := c.deployedBaseline(d, intent).compare(ch); refusal != nil {
 			return refusal
 		}
 	}
-	for _, sample := range c.samples() {
-		if refusal := sample.compare(ch); refusal != nil {
+	for seed := range samples {
+		if refusal := c.sampleBaseline(seed, intent).compare(ch); refusal != nil {
 			return refusal
 		}
 	}

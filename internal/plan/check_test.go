@@ -173,6 +173,8 @@ func TestOrder(t *testing.T) {
 		{name: "a resource is no longer awaited", module: output(`«try(1, aws_queue.q)|1»`), want: "output.o would no longer wait for aws_queue.q"},
 		{name: "the fix says so", module: output(`«try(1, aws_queue.q)|1»`), intent: plan.Intent{DropsWaits: true}},
 		{name: "it is awaited another way", module: output(`«try(1, aws_queue.q)|try(1, local.q)»`) + "locals {\nq = aws_queue.q\n}"},
+		{name: "a local's reader still waits", module: output("[local.a, aws_queue.q]") + "locals {\na = «try(1, aws_queue.q)|1»\n}"},
+		{name: "a local's reader does not", module: output("local.a") + "locals {\na = «try(1, aws_queue.q)|1»\n}", want: "local.a would no longer wait"},
 		{name: "one output is less than the call", module: call + "output \"o\" { value = «length(module.w)|module.w[0].one» }", others: writer, want: "no longer wait for module.w.x_file.f"},
 		{name: "a remote module", module: "module \"r\" { source = \"a/b/c\" }\noutput \"o\" { value = «try(1, module.r.id)|1» }", want: "no longer wait for module.r"},
 		{

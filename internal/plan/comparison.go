@@ -122,8 +122,9 @@ func (c *comparison) compareBlock(v versions) string {
 		return ""
 	}
 	after, failure, own := c.after.Bodies(v.after, wanted)
+	c.wasFailing = c.wasFailing || slices.ContainsFunc(before, fails)
 	switch {
-	case own:
+	case own && !slices.ContainsFunc(before, fails):
 		return fmt.Sprintf("the instances of %s could not be listed (%v)", address, failure)
 	case failure != nil:
 		return ""
@@ -147,6 +148,10 @@ func (c *comparison) compareBlock(v versions) string {
 		}
 	}
 	return ""
+}
+
+func fails(body eval.Body) bool {
+	return slices.ContainsFunc(body.Arguments, func(a eval.Argument) bool { return a.Failure != nil })
 }
 
 // sortImports is needed since the order of an import block's for_each means nothing.
@@ -246,11 +251,8 @@ func (c *comparison) checkAdded() string {
 		if v.before != nil {
 			continue
 		}
-		bodies, _, fails := c.after.Bodies(v.after, func(*config.Attr) bool { return true })
-		for _, body := range bodies {
-			fails = fails || slices.ContainsFunc(body.Arguments, func(a eval.Argument) bool { return a.Failure != nil })
-		}
-		if fails {
+		bodies, _, own := c.after.Bodies(v.after, func(*config.Attr) bool { return true })
+		if own || slices.ContainsFunc(bodies, fails) {
 			return "the new " + v.after.Address() + " would fail"
 		}
 	}

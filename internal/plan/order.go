@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -38,7 +37,7 @@ func (c *Checker) checkOrder(ch *change) (refusal *reason.Reason) {
 	}
 	for _, r := range all {
 		if refusal == nil && !ch.DropsWaits {
-			refusal = r.checkWaits(before, after)
+			refusal = r.checkReaders(before, after)
 		}
 		refusal = cmp.Or(refusal, r.checkCycles(before, after), r.checkRead(after))
 	}
@@ -52,8 +51,27 @@ func without(nodes, others []node) []node {
 	return slices.DeleteFunc(slices.Clone(nodes), func(n node) bool { return slices.Contains(others, n) })
 }
 
-// checkWaits looks for a managed resource, or a remote module, that no longer comes first.
-// A loop over module.writer waits for all in it, even if it reads only the keys.
+// checkReaders lets a local stop waiting for something, if the blocks that read it still do.
+func (r rewired) checkReaders(before, after graph) *reason.Reason {
+	refusal := r.checkWaits(before, after)
+	if refusal == nil || before.block(r.node) != nil || !before.has(r.node) {
+		return refusal
+	}
+	for _, n := range refs.Dependents(r.in.module, r.address) {
+		b := n.Attr.Block.Top()
+		if n.Attr.IsLocal() || b.Type == "moved" {
+			continue
+		}
+		reader := node{in: r.in, address: b.Address()}
+		if !before.has(reader) || findLostWait(before, after, before.edges(reader), after.edges(reader)) != (node{}) {
+			return refusal
+		}
+	}
+	return nil
+}
+
+// checkWaits compares what a node waits for. A loop over module.writer waits for all that is in that
+// module, even if it reads only the keys.
 func (r rewired) checkWaits(before, after graph) *reason.Reason {
 	inside := after
 	inside.inside = true
@@ -61,18 +79,27 @@ func (r rewired) checkWaits(before, after graph) *reason.Reason {
 	if len(dropped) == 0 {
 		return nil
 	}
-	kept := map[node]bool{}
-	for n := range after.awaited(map[node]bool{}, r.after...) {
-		kept[n] = true
-	}
-	for n := range before.awaited(maps.Clone(kept), dropped...) {
-		b := before.block(n)
-		isRemote := b != nil && b.IsCall() && n.part != expansion && before.child(n.in, n.address) == nil
-		if b != nil && b.Type == "resource" || isRemote && !kept[node{in: n.in, address: n.address}] {
-			return differs("%s would no longer wait for %s", r.address, n.name(r.in))
-		}
+	if lost := findLostWait(before, after, r.before, r.after); lost != (node{}) {
+		return differs("%s would no longer wait for %s", r.address, lost.name(r.in))
 	}
 	return nil
+}
+
+// findLostWait finds a managed resource or a remote module that some nodes wait for before a change,
+// and others do not after it. It is the zero node if there is none.
+func findLostWait(before, after graph, was, is []node) node {
+	kept := map[node]bool{}
+	for n := range after.awaited(map[node]bool{}, is...) {
+		kept[n] = true
+	}
+	for n := range before.awaited(map[node]bool{}, was...) {
+		b := before.block(n)
+		isRemote := b != nil && b.IsCall() && n.part != expansion && before.child(n.in, n.address) == nil
+		if !kept[n] && (b != nil && b.Type == "resource" || isRemote && !kept[node{in: n.in, address: n.address}]) {
+			return n
+		}
+	}
+	return node{}
 }
 
 // name is the node's address as a module above it has it.

@@ -29,7 +29,7 @@ func (c *Checker) checkStates(ch *change) *reason.Reason {
 		if !d.OwnsState() {
 			continue
 		}
-		for _, in := range c.deployedBaseline(d).instances {
+		for _, in := range c.deployedBaseline(d, ch.Intent).instances {
 			newKeys, _ := ch.NewKeys(in)
 			for _, address := range ch.Rekeyed {
 				if refusal := checkState(d.State(), in, c.module.Block(address), newKeys); refusal != nil {

@@ -47,7 +47,7 @@ func (f finder) identitiesOf(l level) (ids identities) {
 			ids.others = append(ids.others, l.value)
 		}
 	}
-	attributes, _ := f.attributes(l)
+	attributes, complete := f.attributes(l)
 	for _, a := range attributes {
 		switch {
 		case a.expr == "":
@@ -62,7 +62,7 @@ func (f finder) identitiesOf(l level) (ids identities) {
 		}
 	}
 	ids.evident = slices.DeleteFunc(ids.evident, func(expr string) bool { return slices.Contains(f.Tainted, expr) })
-	ids.guess = shortAttributes(attributes)
+	ids.guess = shortAttributes(attributes, complete || l.value == "")
 	return ids
 }
 
@@ -79,10 +79,15 @@ func standsAlone(a attribute, all []attribute) bool {
 }
 
 // shortAttributes is the best guess. There is none in one optional attribute, or in settings alone:
-// two disks may well have the same size and type.
-func shortAttributes(all []attribute) (exprs []string) {
+// two disks may well have the same size and type. Nor is there in a permission alone, if it is that of
+// a team whose ID cannot be in the key.
+func shortAttributes(all []attribute, complete bool) (exprs []string) {
 	short := slices.DeleteFunc(slices.Clone(all), func(a attribute) bool { return !a.short || a.expr == "" })
 	if len(short) == 1 && short[0].optional || !slices.ContainsFunc(short, func(a attribute) bool { return !isSetting(a.name) }) {
+		return nil
+	}
+	lacksSubject := !complete || slices.ContainsFunc(all, func(a attribute) bool { return !a.short && a.meaning < qualifier })
+	if len(short) == 1 && short[0].meaning == qualifier && lacksSubject {
 		return nil
 	}
 	for _, a := range short {
@@ -120,6 +125,9 @@ func (f finder) isBare(l level) bool {
 func (f finder) settingName(l level) string {
 	list := lastName(l.collection)
 	names := []string{list, l.noun, l.value[strings.LastIndex(l.value, ".")+1:]}
+	if i := slices.IndexFunc(names, isDocument); i >= 0 {
+		return names[i]
+	}
 	isListOfNames := strings.HasSuffix(singular(list), "name")
 	for _, use := range f.uses {
 		if l.value == f.element() && len(use.Ref().Rest) == 0 && !isListOfNames {

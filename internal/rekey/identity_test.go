@@ -58,6 +58,8 @@ func TestIdentity(t *testing.T) {
 		{"a network", byPosition(`[{ cidr = "a", zone = "b" }]`), "rekey x.cidr"},
 		{"a network in a rule", byPosition(`[{ cidr = "a", port = 1 }]`), `unsafe "${x.cidr}-${x.port}"`},
 		{"a zone beside a size", byPosition(`[{ zone = "a", size = 1 }]`), `unsafe "${x.zone}-${x.size}"`},
+		{"a role of what cannot be in the key", byPosition(`[{ role = "a", teams = ["b"] }]`), "no-identity"},
+		{"whole documents", local("manifests", `["a"]`) + door("for_each = { for i, x in local.manifests : i => x }"), "no-identity"},
 		{"prose", byPosition(`[{ description = "a" }]`), "no-identity"},
 		{"no prose or secret in a guess", byPosition(`[{ role = "a", team = "b", why = "it was asked for", token = "c" }]`), `unsafe "${x.team}-${x.role}"`},
 		{"a name that one element lacks", byPosition(`[{ name = "a" }, {}]`), "no-identity"},

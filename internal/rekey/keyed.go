@@ -86,12 +86,12 @@ func editOrigins(fix *edit.Fix, r Request, p *pairing, withTriggers bool) ([]mem
 func (e *keyedEdit) declareTables() {
 	var locals []string
 	if e.local != "" {
-		locals = append(locals, fmt.Sprintf("# The former instance keys of %s, for what still depends on them.\n%s = %s",
-			e.block.Address(), e.local, e.origin.oldKeys(e.candidate)))
+		locals = append(locals, hclgen.Comment("The former instance keys of %s, for what still depends on them.", e.block.Address())+
+			e.local+" = "+e.origin.oldKeys(e.candidate))
 	}
 	if e.inverse != "" {
-		locals = append(locals, fmt.Sprintf("# The instance keys of %s, for what still looks them up by their former keys.\n%s = %s",
-			e.block.Address(), e.inverse, e.origin.newKeys(e.candidate)))
+		locals = append(locals, hclgen.Comment("The instance keys of %s, for what still looks them up by their former keys.", e.block.Address())+
+			e.inverse+" = "+e.origin.newKeys(e.candidate))
 	}
 	if len(locals) == 0 {
 		return
@@ -146,7 +146,11 @@ func (e *keyedEdit) keepValues() *reason.Reason {
 	return nil
 }
 
+// oldKeys names a map from new key to old. A local that was a set of the old keys has become just that.
 func (e *keyedEdit) oldKeys() string {
+	if e.origin.isSetInLocal() {
+		return e.origin.Node.Attr.Address()
+	}
 	if e.local == "" {
 		e.local = hclgen.LocalName(e.module, hclgen.Label(e.block)+"_old_keys")
 	}

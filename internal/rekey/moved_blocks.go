@@ -12,6 +12,7 @@ import (
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/moves"
 	"tf-fixkeys/internal/reason"
 )
@@ -147,7 +148,7 @@ func (plan movePlan) addTo(fix edit.Fix, b *config.Block) edit.Fix {
 		}
 		if len(blocks) > 0 {
 			path, base := movedFile(home)
-			fix.Append(path, base, fmt.Sprintf("# New instance keys for %s. Environments: %s.\n%s", b.Address(), plan.environmentsOf(home), strings.Join(blocks, "\n")))
+			fix.Append(path, base, hclgen.Comment("New instance keys for %s. Environments: %s.", b.Address(), plan.environmentsOf(home))+strings.Join(blocks, "\n"))
 		}
 	}
 	fix.Migrations = slices.DeleteFunc(slices.Clone(plan.migrations), func(m edit.Migration) bool { return len(m.Moves) == 0 && m.Triggers == 0 })

@@ -25,6 +25,10 @@ type Origin struct {
 
 func (o Origin) isSet() bool { return refs.SetList(o.Node) != nil }
 
+func (o Origin) isSetInLocal() bool {
+	return o.isSet() && o.Node.Outer().Parent == nil && o.Node.Attr.IsLocal()
+}
+
 // loop writes a loop with the origin's header and filter.
 func (o Origin) loop(c Candidate, open, body, end string) string {
 	if body == o.KeyVar+" => "+o.ValVar && o.Cond == "" && o.isSet() && refs.Inline(refs.SetList(o.Node)).IsTuple() {

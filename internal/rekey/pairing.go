@@ -9,6 +9,7 @@ import (
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/moves"
 	"tf-fixkeys/internal/reason"
+	"tf-fixkeys/internal/refs"
 )
 
 // pairing is a candidate that gives each element its own new key, everywhere.
@@ -58,10 +59,24 @@ func pairKeys(s subject, old oldKeys, c Candidate) (*pairing, *reason.Reason) {
 	if c.secret {
 		return nil, refuseSecretName()
 	}
+	if call := remoteSourceOf(s); call != nil && !c.chosen {
+		return nil, reason.New(reason.KeyNotPlannable, "it may come from %s, which is not read, and so may not be known until apply", call.Address())
+	}
 	if !c.Unique && !c.chosen && !c.suggested && !c.Shown && !c.Tracks && !p.allStrings {
 		return nil, reason.New(reason.KeyNotShownUnique, "no values are known to show that it is unique")
 	}
 	return p, nil
+}
+
+// remoteSourceOf finds a remote module whose outputs may be in the elements. Positions are known
+// at plan time even where the elements are not.
+func remoteSourceOf(s subject) *config.Block {
+	for n := range (refs.Tracer{}).Dependencies(s.collectionNode()) {
+		if call := n.Target(); s.Positional && call != nil && call.IsCall() && call.CalleeDir() == "" {
+			return call
+		}
+	}
+	return nil
 }
 
 // listPatterns gives each element's pattern, or "" where it has none.

@@ -75,7 +75,7 @@ func (e *keyedEdit) triggerTable(b *config.Block) string {
 	switch {
 	case e.pairing.trigger != nil:
 		return e.contentTable()
-	case e.local != "" || b.File != e.origin.Node.Span().File:
+	case e.local != "" || e.origin.isSetInLocal() || b.File != e.origin.Node.Span().File:
 		return e.oldKeys()
 	}
 	return e.origin.oldKeys(e.candidate)
@@ -139,9 +139,8 @@ func isOldKey(n *config.Node) bool {
 // addTrigger uses triggers_replace: in input, marking a value sensitive would replace everything.
 func (e *keyedEdit) addTrigger(b *config.Block, forEach, value string) string {
 	name := hclgen.ResourceName(e.module, "terraform_data", hclgen.Label(b)+"_trigger")
-	e.fix.Before(b.Lead(), hclgen.Block(fmt.Sprintf(
-		"# Replaces an instance of %s when the value that was its key changes.\n"+
-			"resource \"terraform_data\" %q {\nfor_each = %s\ntriggers_replace = %s\n}\n\n", b.Address(), name, forEach, value)))
+	e.fix.Before(b.Lead(), hclgen.Block(hclgen.Comment("Replaces an instance of %s when the value that was its key changes.", b.Address())+
+		fmt.Sprintf("resource \"terraform_data\" %q {\nfor_each = %s\ntriggers_replace = %s\n}\n\n", name, forEach, value)))
 	e.fix.Triggers = append(e.fix.Triggers, "terraform_data."+name)
 	return "terraform_data." + name
 }

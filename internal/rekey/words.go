@@ -35,6 +35,8 @@ var (
 		"count capacity replica weight priority ttl timeout retention interval limit quota threshold memory ram cpu vcpu core " +
 		"iop throughput storage mb gb gib tb second minute hour day color colour")
 	proseWords = strings.Fields("description desc comment note summary message reason text content body script document")
+	// A list of these holds whole documents.
+	documentWords = strings.Fields("doc document manifest json yaml content body statement")
 )
 
 var (
@@ -58,6 +60,8 @@ func isSetting(name string) bool {
 	owner, _ := ownerOf(singular(name))
 	return endsIn(owner, settingWords)
 }
+
+func isDocument(name string) bool { return endsIn(singular(name), documentWords) }
 
 // ownerOf splits vpc_id into vpc and id. The suffix of a name such as size is "".
 func ownerOf(name string) (owner, suffix string) {
