@@ -44,6 +44,9 @@ type Finder struct {
 
 	roots        sync.Map // directory → func() ([]Environment, error)
 	variablesOf  sync.Map // tfvars file → func() []string
+	ownFiles     sync.Map // root and tfvars file → func() bool
+	pinning      sync.Map // top → func() []*config.Dir
+	workTrees    sync.Map // directory → func() string
 	ignored      sync.Map // path → bool
 	repositories sync.Map // top → *git.Repository
 	loose        func() looseFiles
@@ -154,4 +157,10 @@ func (f *Finder) RootsToPlan(modules []string) (roots []string) {
 	}
 	slices.Sort(roots)
 	return slices.Compact(roots)
+}
+
+// once works out a value for a key at most once, however many goroutines ask.
+func once[K comparable, V any](known *sync.Map, key K, compute func(K) V) V {
+	get, _ := known.LoadOrStore(key, sync.OnceValue(func() V { return compute(key) }))
+	return get.(func() V)()
 }

@@ -14,6 +14,8 @@ type Graph struct {
 	tree     *config.Tree
 	snapshot *config.Snapshot
 	made     sync.Map // directory → []call
+
+	variables sync.Map // directory → func() map[string]bool
 }
 
 type call struct{ address, from, to string }

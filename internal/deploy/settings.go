@@ -45,10 +45,27 @@ func (g *Graph) misspelt(file *settings.File, block settings.Environment) string
 }
 
 func (g *Graph) mayDeclare(dir, variable string) bool {
-	return slices.ContainsFunc(config.Dialects, func(dialect config.Dialect) bool {
-		m := g.snapshot.View(dialect).Module(dir)
-		return m.Block("var."+variable) != nil || m.Unread() != nil
-	})
+	declared := once(&g.variables, dir, g.declaredVariables)
+	return declared == nil || declared[variable]
+}
+
+// declaredVariables is nil for a module that cannot be read. Loading one for each question would be slow,
+// since nothing keeps it in memory.
+func (g *Graph) declaredVariables(dir string) map[string]bool {
+	names := map[string]bool{}
+	for _, dialect := range config.Dialects {
+		view := g.snapshot.View(dialect)
+		if view.Module(dir).Unread() != nil {
+			return nil
+		}
+		for _, b := range view.Module(dir).OfType("variable") {
+			names[b.Name()] = true
+		}
+		if !view.Diverges() {
+			break
+		}
+	}
+	return names
 }
 
 func (r *root) fromBlock(block settings.Environment) (Environment, error) {

@@ -29,9 +29,10 @@ type Signs []Sign
 // have been read, so the keys must have been evaluated in each deployment.
 func (all Deployments) Uncovered() (signs Signs) {
 	signs = all.finder.otherCallers(all.modules(), all.needed(""))
+	seen := map[*config.Module]bool{}
 	for _, path := range all.Paths {
-		if root := path.Top; !slices.ContainsFunc(signs, func(s Sign) bool { return s.root == root.Dir }) {
-			signs = append(signs, all.uncoveredFiles(root)...)
+		if root := path.Top; !seen[root] && !slices.ContainsFunc(signs, func(s Sign) bool { return s.root == root.Dir }) {
+			signs, seen[root] = append(signs, all.uncoveredFiles(root)...), true
 		}
 	}
 	return signs

@@ -43,7 +43,7 @@ func mayCall(path string, modules []string) bool {
 // pinnedCallers finds the calls that take a module from a git ref of this same repository. They get
 // the new keys when the ref is raised.
 func (f *Finder) pinnedCallers(top string, modules []string) (signs Signs) {
-	for _, dir := range f.tree.Dirs() {
+	for _, dir := range once(&f.pinning, top, f.dirsThatPin) {
 		isPinned := func(source string) bool {
 			callee, ok := ownDirectory(top, dir.Path, source)
 			return ok && slices.Contains(modules, callee)
@@ -62,6 +62,16 @@ func (f *Finder) pinnedCallers(top string, modules []string) (signs Signs) {
 		}
 	}
 	return signs
+}
+
+// dirsThatPin lists the modules that may take any module from a git ref of the repository at top.
+func (f *Finder) dirsThatPin(top string) []*config.Dir {
+	return slices.DeleteFunc(slices.Clone(f.tree.Dirs()), func(dir *config.Dir) bool {
+		return !slices.ContainsFunc(dir.Sources, func(source string) bool {
+			_, isOwn := ownDirectory(top, dir.Path, source)
+			return isOwn
+		})
+	})
 }
 
 // absentCallers finds the files of the last commit that are not on disk, and that name one of the

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"tf-fixkeys/internal/config"
 )
@@ -49,8 +48,7 @@ func (r rootFiles) name() string {
 
 // sets lists the needed variables that a tfvars file sets.
 func (r rootFiles) sets(path string) []string {
-	read, _ := r.variablesOf.LoadOrStore(path, sync.OnceValue(func() []string { return variablesIn(path) }))
-	return common(r.needed, read.(func() []string)())
+	return common(r.needed, once(&r.variablesOf, path, variablesIn))
 }
 
 // variablesIn gives every word of a file that does not parse: a pipeline may fill it in first.
@@ -99,13 +97,16 @@ func (r rootFiles) strays() (signs Signs) {
 		paths = append(paths, r.loose().byWord[name]...)
 	}
 	slices.Sort(paths)
-	var used []string
+	var used, dirs []string
 	for _, e := range r.environments {
-		auto, _ := autoFiles(e.Root, cmp.Or(e.Unit, e.Root))
-		used = slices.Concat(used, auto, e.VarFiles)
+		used = append(used, e.VarFiles...)
+		if dir := cmp.Or(e.Unit, e.Root); !slices.Contains(dirs, dir) {
+			auto, _ := autoFiles(e.Root, dir)
+			used, dirs = append(used, auto...), append(dirs, dir)
+		}
 	}
 	for _, path := range slices.Compact(paths) {
-		if !slices.Contains(used, path) && r.mayBeOwn(path) && len(r.sets(path)) > 0 && !slices.ContainsFunc(used, sameFile(path)) && !r.isAnothers(path) {
+		if !slices.Contains(used, path) && r.mayBeOwn(path) && len(r.sets(path)) > 0 && !r.isAnothers(path) && !slices.ContainsFunc(used, sameFile(path)) {
 			signs = append(signs, r.sign(path, fmt.Sprintf("sets var.%s, which the keys need, and may be passed to %s", r.sets(path)[0], r.name()), path))
 		}
 	}
@@ -122,15 +123,25 @@ func sameFile(path string) func(other string) bool {
 
 // mayBeOwn reports whether a file is no sample, and not of another stage than the root.
 func (r rootFiles) mayBeOwn(path string) bool {
-	stage, own := soleStage(r.root.Relative(path)), soleStage(r.root.Relative(r.root.Dir))
-	return (stage == own || stage == "" || own == "") && !isSampleFile(path) &&
-		!holdsSampleValues(filepath.Dir(path), r.root.Dir) && !inOtherRepositories(filepath.Dir(path), r.root.Dir)
+	return once(&r.ownFiles, [2]string{r.root.Dir, path}, func([2]string) bool {
+		stage, own := soleStage(r.root.Relative(path)), soleStage(r.root.Relative(r.root.Dir))
+		return (stage == own || stage == "" || own == "") && !isSampleFile(path) &&
+			!r.inOtherRepositories(filepath.Dir(path), r.root.Dir) && !holdsSampleValues(filepath.Dir(path), r.root.Dir)
+	})
 }
 
 // inOtherRepositories is for a directory of checkouts. A submodule is part of the repository around it.
-func inOtherRepositories(a, b string) bool {
-	a, b = config.Top(a), config.Top(b)
-	return isRepository(a) && isRepository(b) && !config.Under(a, b) && !config.Under(b, a)
+func (f *Finder) inOtherRepositories(a, b string) bool {
+	a, b = once(&f.workTrees, a, workTree), once(&f.workTrees, b, workTree)
+	return a != "" && b != "" && !config.Under(a, b) && !config.Under(b, a)
+}
+
+// workTree is "" for a directory that is in none.
+func workTree(dir string) string {
+	if top := config.Top(dir); isRepository(top) {
+		return top
+	}
+	return ""
 }
 
 func isRepository(dir string) bool {
