@@ -54,11 +54,6 @@ func (a *Attr) ReadsAs(other *Attr) bool {
 	return other != nil && bytes.Equal(bytes.TrimSpace(a.source()), bytes.TrimSpace(other.source()))
 }
 
-// MayCompare reports, without parsing, whether an attribute may have ==, != or contains().
-func (a *Attr) MayCompare() bool {
-	return a.mayContain("==") || a.mayContain("!=") || a.mayContain("contains")
-}
-
 // LocalAt is Local for an address such as local.x, and nil for any other.
 func (l Layers) LocalAt(address string) *Attr {
 	if name, isLocal := strings.CutPrefix(address, "local."); isLocal {

@@ -69,14 +69,20 @@ func applyToFile(edits []Edit) (out []byte, touchups []Touchup, err error) {
 }
 
 func editBlock(base []byte, edits []Edit) (*draft, error) {
-	d, err := newDraft(base, edits)
-	if err != nil {
-		return nil, err
+	d, err := tidyBlock(base, edits)
+	if err == nil {
+		d.layOut(base[edits[0].blockStart:edits[0].blockEnd], withLineEnds(base, "\n"))
 	}
-	d.keepKeysComputed()
-	d.dropInterpolations()
-	d.layOut(base[edits[0].blockStart:edits[0].blockEnd], withLineEnds(base, "\n"))
-	return d, nil
+	return d, err
+}
+
+func tidyBlock(base []byte, edits []Edit) (*draft, error) {
+	d, err := newDraft(base, edits)
+	if err == nil {
+		d.keepKeysComputed()
+		d.dropInterpolations()
+	}
+	return d, err
 }
 
 var errOverlap = errors.New("two edits overlap")

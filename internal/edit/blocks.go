@@ -9,15 +9,15 @@ type EditedBlock struct {
 	Text       []byte // what stands there afterwards, which may be several blocks
 }
 
-// Blocks gives the blocks that the fix changes, as Apply writes them, in the order of each file.
-// It leaves out what the fix appends.
+// Blocks gives the blocks that the fix changes, in the order of each file. They are as Apply writes
+// them but for their layout, which is slow. It leaves out what the fix appends.
 func (f *Fix) Blocks() (blocks []EditedBlock, err error) {
 	for _, path := range f.Paths() {
 		edits := slices.DeleteFunc(slices.Clone(f.Edits), func(e Edit) bool { return e.Append || e.Path != path })
 		sortEdits(edits)
 		for len(edits) > 0 {
 			first, n := edits[0], inOneBlock(edits)
-			block, err := editBlock(first.Base, edits[:n])
+			block, err := tidyBlock(first.Base, edits[:n])
 			if err != nil {
 				return nil, err
 			}

@@ -7,6 +7,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
+
+	"tf-fixkeys/internal/eval/funcs"
 )
 
 // conditional converts the chosen branch to the type that it shares with the other.
@@ -23,13 +25,19 @@ func (s *scope) conditional(e *hclsyntax.ConditionalExpr) (cty.Value, hcl.Diagno
 	if diags != nil && !isPlaceholder(v) {
 		return errUntraced.Value(), diags
 	}
-	// Nothing converts a string, but the other branch can still make a try() fail.
-	if diags != nil || v.Type() == cty.String && !s.trying {
+	if diags != nil {
 		return withSecrecy(v, condition), diags
 	}
 	doubt := s.doubt
 	other, _ := s.eval(skipped)
 	s.doubt = doubt
+	// Nothing converts a string, but the other branch can still make it sensitive, or a try() fail.
+	if v.Type() == cty.String && !s.trying {
+		if other.HasMark(funcs.Sensitive) {
+			v = v.Mark(funcs.Sensitive)
+		}
+		return withSecrecy(v, condition), nil
+	}
 	converted, ok := s.reconcile(v, other)
 	switch {
 	case ok:

@@ -85,6 +85,9 @@ func (s *scope) equality(e *hclsyntax.BinaryOpExpr) (cty.Value, hcl.Diagnostics)
 		return cty.UnknownVal(cty.Bool), diags
 	}
 	a, b := left.value, right.value
+	if s.in.ev.matchesLiteral(a, b) || s.in.ev.matchesLiteral(b, a) {
+		return withSecrecy(cty.BoolVal(e.Op == hclsyntax.OpEqual), a, b), nil
+	}
 	knownScalars := a.IsKnown() && b.IsKnown() && !hasParts(a) && !hasParts(b)
 	if knownScalars && (a.IsNull() || b.IsNull()) {
 		return withSecrecy(cty.BoolVal((a.IsNull() == b.IsNull()) == (e.Op == hclsyntax.OpEqual)), a, b), nil
@@ -162,7 +165,7 @@ func (s *scope) traverse(v cty.Value, steps hcl.Traversal) (_ cty.Value, diags h
 
 func (s *scope) attribute(v cty.Value, name string, at *hcl.Range) (cty.Value, hcl.Diagnostics) {
 	if from, ok := s.in.ev.symbolIn(v); ok {
-		return withSecrecy(s.in.ev.Sample.attribute(from, name), v), nil
+		return withSecrecy(from.step(name).value(), v), nil
 	}
 	if o := opaqueOf(v); o != nil {
 		part, ok := o.attribute(name)
@@ -201,6 +204,9 @@ func (s *scope) index(v, key cty.Value, at *hcl.Range) (cty.Value, hcl.Diagnosti
 		s.doubt = graver(s.doubt, errSchema) // a set has no index
 	}
 	part, diags := hcl.Index(bare(v), bare(key), at)
+	if diags != nil {
+		part, diags = hcl.Index(bare(v), bare(s.in.ev.keyIn(v, key)), at)
+	}
 	part, diags = picked(part, diags, v)
 	return withSecrecy(part, key), diags
 }

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/zclconf/go-cty/cty"
@@ -12,20 +13,25 @@ import (
 // true, and whether an optional attribute is given. It is for one goroutine.
 type Sample struct {
 	Seed     int
-	Size     int // the elements of a collection; nested ones have fewer
-	Switches Switches
+	Size     int      // the elements of a collection; nested ones have fewer
+	Switches Switches // which bools are true, and which optional attributes are given
 	Defaults Defaults
 	// Lists makes a symbol of no known type a list where a loop goes over it, and not a map. It must be
 	// set if the first variable of a loop is to equal count.index.
 	Lists bool
-	// Literals lists by name what a variable or an attribute is compared with. Under Mixed it often is
-	// one of them, since a filter such as v.kind == "public" would otherwise drop every element.
-	Literals map[string][]cty.Value
+	// Matches says which symbols equal the literal that they are compared with. If none did, a filter
+	// such as v.kind == "public" would drop every element, and leave nothing to compare.
+	Matches Switches
+	// Decoded, which samples may share, keeps what jsondecode() and its like have made of each text.
+	Decoded map[string]cty.Value
+
+	// HasChosen is set once any of these choices has decided a value.
+	HasChosen bool
 
 	variables map[*config.Block]cty.Value
 }
 
-// Switches says which bools are true, and which optional attributes are given.
+// Switches says which of many choices are yes.
 type Switches int
 
 // The choices of switches.
@@ -52,33 +58,19 @@ func (s *Sample) replacesDefault(v cty.Value) bool {
 }
 
 func (s *Sample) variable(b *config.Block, ty cty.Type) cty.Value {
+	s.HasChosen = true
 	if _, made := s.variables[b]; !made {
-		put(&s.variables, b, s.named(s.root().step("var"), b.Name(), ty, 0))
+		put(&s.variables, b, s.typed(s.root().step("var").step(b.Name()), ty, 0))
 	}
 	return s.variables[b]
-}
-
-// attribute is an attribute of a symbol of no known type.
-func (s *Sample) attribute(of symbol, name string) cty.Value {
-	return s.named(of, name, cty.DynamicPseudoType, 0)
-}
-
-func (s *Sample) named(of symbol, name string, ty cty.Type, depth int) cty.Value {
-	own, literals := of.step(name), s.Literals[name]
-	if s.Switches == Mixed && len(literals) > 0 && own.choose("is a literal", 3) > 0 {
-		if v := literals[own.choose("literal", len(literals))]; ty == cty.DynamicPseudoType || v.Type().Equals(ty) {
-			return v
-		}
-	}
-	return s.typed(own, ty, depth)
 }
 
 func (s symbol) choose(what string, choices int) int {
 	return int(digestOf(string(s), what)[0]) % choices
 }
 
-func (s *Sample) isOn(of symbol, what string) bool {
-	return s.Switches == AllOn || s.Switches == Mixed && of.choose(what, 3) > 0
+func (s Switches) isOn(of symbol, what string) bool {
+	return s == AllOn || s == Mixed && of.choose(what, 3) > 0
 }
 
 // typed gives a symbol a type. The depth counts the collections around it.
@@ -87,7 +79,7 @@ func (s *Sample) typed(of symbol, ty cty.Type, depth int) cty.Value {
 	case ty == cty.String:
 		return cty.StringVal(of.text())
 	case ty == cty.Bool:
-		return cty.BoolVal(s.isOn(of, "true"))
+		return cty.BoolVal(s.Switches.isOn(of, "true"))
 	case ty == cty.Number && depth == 0:
 		return cty.NumberIntVal(int64(s.Size)) // it may be a count
 	case ty == cty.Number:
@@ -110,8 +102,8 @@ func (s *Sample) object(of symbol, ty cty.Type, depth int) cty.Value {
 	fields := map[string]cty.Value{}
 	for name, fieldType := range ty.AttributeTypes() {
 		fields[name] = cty.NullVal(fieldType.WithoutOptionalAttributesDeep())
-		if !ty.AttributeOptional(name) || s.isOn(of, name) {
-			fields[name] = s.named(of, name, fieldType, depth)
+		if !ty.AttributeOptional(name) || s.Switches.isOn(of, name) {
+			fields[name] = s.typed(of.step(name), fieldType, depth)
 		}
 	}
 	return cty.ObjectVal(fields)
@@ -130,4 +122,22 @@ func (s *Sample) collection(of symbol, ty cty.Type, depth int) cty.Value {
 		return p.structure() // a map of strings would take only a string as the default of lookup()
 	}
 	return p.as(ty.WithoutOptionalAttributesDeep())
+}
+
+// matches decides whether text with a symbol in it equals a literal. A symbol is never empty.
+func (s *Sample) matches(text, literal string) bool {
+	if !HoldsSymbol(text) || HoldsSymbol(literal) || literal == "" {
+		return false
+	}
+	s.HasChosen = true
+	return s.Matches.isOn(symbol(text), literal)
+}
+
+// keyFor decides which of the keys that are written out a symbol is, as in local.settings[var.stage].
+func (s *Sample) keyFor(text string, keys []string) string {
+	if !HoldsSymbol(text) || len(keys) == 0 || slices.ContainsFunc(keys, HoldsSymbol) {
+		return text
+	}
+	s.HasChosen = true
+	return keys[symbol(text).choose("key", len(keys))]
 }

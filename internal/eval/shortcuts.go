@@ -54,7 +54,7 @@ func (ev *evaluator) lookup(args []cty.Value) (cty.Value, bool) {
 		return cty.NilVal, false
 	}
 	if s, ok := ev.symbolIn(from); ok {
-		return withSecrecy(ev.Sample.attribute(s, name), from, args[1]), true
+		return withSecrecy(s.step(name).value(), from, args[1]), true
 	}
 	if o := opaqueOf(from); o != nil {
 		if v, ok := o.attribute(name); ok {
@@ -97,11 +97,14 @@ func (s *scope) search(e *hclsyntax.FunctionCallExpr, name string) (cty.Value, h
 		i, found := positions[text]
 		switch {
 		case positions == nil:
-		case name == "contains":
+		case name == "contains" && (found || !isSymbolic(wanted)):
 			return withSecrecy(cty.BoolVal(found), wanted), nil
 		case found:
 			return withSecrecy(cty.NumberIntVal(int64(i)), wanted), nil
 		}
+	}
+	if s.in.ev.Sample != nil {
+		return s.callWithSymbols(e, name, []cty.Value{list, wanted}, true)
 	}
 	return s.apply(e, name, []cty.Value{list, wanted})
 }

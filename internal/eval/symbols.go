@@ -79,6 +79,7 @@ func (ev *evaluator) orSymbol(v cty.Value, name string) cty.Value {
 // as gives a symbol a type, and leaves any other value alone.
 func (ev *evaluator) as(v cty.Value, ty cty.Type) cty.Value {
 	if s, ok := ev.symbolIn(v); ok && ty != cty.String {
+		ev.Sample.HasChosen = true
 		return withSecrecy(ev.Sample.typed(s, ty, 0), v)
 	}
 	return v
@@ -100,8 +101,9 @@ func (ev *evaluator) asLooped(v cty.Value) cty.Value {
 // pick reads an attribute or an element of a symbol.
 func (ev *evaluator) pick(from symbol, key cty.Value) (cty.Value, bool) {
 	if name, ok := knownString(key); ok {
-		return ev.Sample.attribute(from, name), true
+		return from.step(name).value(), true
 	}
+	ev.Sample.HasChosen = true
 	position, ok := naturalNumber(key)
 	if keys := from.keys(ev.Sample.Size); ok && position < len(keys) {
 		return from.step(keys[position]).value(), true
@@ -125,19 +127,21 @@ func (ev *evaluator) openArguments(name string, args []cty.Value) {
 // function, or cidrsubnet() of a symbol, which is no valid prefix.
 func (s *scope) callWithSymbols(e *hclsyntax.FunctionCallExpr, name string, args []cty.Value, isKnown bool) (cty.Value, hcl.Diagnostics) {
 	v, diags, doubt := cty.DynamicVal, hcl.Diagnostics(nil), s.doubt
-	if isKnown {
+	switch {
+	case isKnown && refs.Decodes(name) && len(args) == 1:
+		v, diags = s.decodeOnce(e, name, args[0])
+	case isKnown:
 		v, diags = s.callWith(e, name, slices.Clone(args))
+	}
+	if v.IsKnown() && diags == nil {
+		return s.in.ev.keepSymbolic(name, v, args), nil
 	}
 	if v.IsKnown() || refs.MovesValues.Has(name) || name == "index" {
 		return v, diags
 	}
 	all := s.in.ev.comparable(cty.TupleVal(args))
-	takesSymbol := slices.ContainsFunc(args, func(arg cty.Value) bool {
-		text, _ := knownString(arg)
-		return HoldsSymbol(text)
-	})
 	switch {
-	case diags != nil && !takesSymbol:
+	case diags != nil && !slices.ContainsFunc(args, isSymbolic):
 		return v, diags
 	case !all.IsWhollyKnown() || s.in.ev.steps < 0:
 		return unknown(Why(all), v), nil
@@ -145,6 +149,58 @@ func (s *scope) callWithSymbols(e *hclsyntax.FunctionCallExpr, name string, args
 	s.doubt = doubt
 	all, _ = all.UnmarkDeep()
 	return s.in.ev.orSymbol(dependent(args...), fmt.Sprintf("%s%#v", name, all)), nil
+}
+
+func isSymbolic(v cty.Value) bool {
+	text, _ := knownString(v)
+	return HoldsSymbol(text)
+}
+
+// keepSymbolic mends a result that takes a symbol for the text that spells it: a part of a symbol is
+// no literal, and a list of literals may contain a symbol.
+func (ev *evaluator) keepSymbolic(name string, v cty.Value, args []cty.Value) cty.Value {
+	switch text, _ := knownString(v); {
+	case name == "substr" && isSymbolic(args[0]) && !HoldsSymbol(text):
+		return cty.StringVal(ofText + text).WithSameMarks(v)
+	case name == "contains" && len(args) == 2 && isSymbolic(args[1]) && hasParts(args[0]) && bare(v).False():
+		isMatch := func(element cty.Value) bool { return ev.matchesLiteral(args[1], element) }
+		return cty.BoolVal(slices.ContainsFunc(partsOf(args[0]).values, isMatch)).WithSameMarks(v)
+	}
+	return v
+}
+
+// matchesLiteral reports whether the Sample has it that a symbol equals a string, a number or a bool.
+func (ev *evaluator) matchesLiteral(v, literal cty.Value) bool {
+	text, isText := knownString(v)
+	if ev.Sample == nil || !isText || !literal.IsKnown() || literal.IsNull() {
+		return false
+	}
+	if other, isText := knownString(literal); isText {
+		return ev.Sample.matches(text, other)
+	}
+	return literal.Type().IsPrimitiveType() && bare(ev.as(v, literal.Type())).RawEquals(bare(literal))
+}
+
+// keyIn puts one of a map's own keys in the place of a symbol that it lacks.
+func (ev *evaluator) keyIn(collection, key cty.Value) cty.Value {
+	if ev.Sample == nil || !isSymbolic(key) || !hasParts(collection) || !isMapping(collection.Type()) {
+		return key
+	}
+	return cty.StringVal(ev.Sample.keyFor(bare(key).AsString(), partsOf(collection).names)).WithSameMarks(key)
+}
+
+// decodeOnce spares each plan of a module the decoding of its data files, which can be most of the work.
+func (s *scope) decodeOnce(e *hclsyntax.FunctionCallExpr, name string, arg cty.Value) (cty.Value, hcl.Diagnostics) {
+	text, isText := knownString(arg)
+	decoded, key := s.in.ev.Sample.Decoded, name+" "+text
+	if v, known := decoded[key]; known && isText && !arg.IsMarked() {
+		return v, nil
+	}
+	v, diags := s.callWith(e, name, []cty.Value{arg})
+	if decoded != nil && isText && !arg.IsMarked() && v.IsKnown() {
+		decoded[key] = v
+	}
+	return v, diags
 }
 
 // unifiesWithSymbols reports whether the type that two branches share is hidden behind a symbol.

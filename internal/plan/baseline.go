@@ -39,7 +39,7 @@ func (c *Checker) deployedBaseline(d *deploy.Deployment, intent Intent) *baselin
 	id := baselineID{deployment: d, lists: intent.ByPosition}
 	if c.baselines[id] == nil {
 		inputs := d.Environment.Inputs
-		inputs.Sample, inputs.Ignored = &eval.Sample{Size: 2, Lists: id.lists}, nil
+		inputs.Sample, inputs.Ignored = &eval.Sample{Size: 2, Lists: id.lists, Decoded: c.decoded}, nil
 		c.baselines[id] = newBaseline("in "+d.Label, c.view, d.CallPath, inputs)
 	}
 	return c.baselines[id]
@@ -48,18 +48,18 @@ func (c *Checker) deployedBaseline(d *deploy.Deployment, intent Intent) *baselin
 // samples plan the module by itself. They stand for the callers that are not in the tree, and for the
 // next edit of those that are.
 var samples = []eval.Sample{
-	{Size: 3, Switches: eval.AllOn, Defaults: eval.NoDefaults},
-	{Size: 3, Switches: eval.Mixed, Defaults: eval.ScalarDefaults},
-	{Size: 3, Switches: eval.Mixed, Defaults: eval.NoDefaults},
-	{Size: 2, Switches: eval.AllOff, Defaults: eval.NoDefaults},
-	{Size: 0, Switches: eval.AllOff, Defaults: eval.AllDefaults},
+	{Size: 3, Switches: eval.AllOn, Matches: eval.AllOff, Defaults: eval.NoDefaults},
+	{Size: 2, Switches: eval.AllOn, Matches: eval.AllOn, Defaults: eval.NoDefaults},
+	{Size: 3, Switches: eval.Mixed, Matches: eval.Mixed, Defaults: eval.ScalarDefaults},
+	{Size: 2, Switches: eval.AllOff, Matches: eval.Mixed, Defaults: eval.NoDefaults},
+	{Size: 0, Switches: eval.AllOff, Matches: eval.AllOff, Defaults: eval.AllDefaults},
 }
 
 func (c *Checker) sampleBaseline(seed int, intent Intent) *baseline {
 	id := baselineID{seed: seed, lists: intent.ByPosition}
 	if c.baselines[id] == nil {
 		sample := samples[seed]
-		sample.Seed, sample.Lists, sample.Literals = seed, id.lists, c.literals()
+		sample.Seed, sample.Lists, sample.Decoded = seed, id.lists, c.decoded
 		c.baselines[id] = newBaseline("with other values of its variables", c.view, deploy.CallPath{Top: c.module}, eval.Inputs{Sample: &sample})
 	}
 	return c.baselines[id]

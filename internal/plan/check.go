@@ -20,15 +20,15 @@ type Checker struct {
 	top    *frame
 
 	deployments func() deploy.Deployments
-	literals    func() map[string][]cty.Value
+	decoded     map[string]cty.Value
 	baselines   map[baselineID]*baseline
 }
 
 // NewChecker works out nothing until a fix is checked.
 func NewChecker(view *config.View, m *config.Module, finder *deploy.Finder) *Checker {
 	c := &Checker{view: view, module: m, top: &frame{module: m}, baselines: map[baselineID]*baseline{}}
+	c.decoded = map[string]cty.Value{}
 	c.deployments = sync.OnceValue(func() deploy.Deployments { return finder.Deployments(view, m) })
-	c.literals = sync.OnceValue(func() map[string][]cty.Value { return comparedLiterals(m) })
 	return c
 }
 
@@ -71,8 +71,12 @@ func (c *Checker) Check(fix *edit.Fix, intent Intent) *reason.Reason {
 		}
 	}
 	for seed := range samples {
-		if refusal := c.sampleBaseline(seed, intent).compare(ch); refusal != nil {
+		b := c.sampleBaseline(seed, intent)
+		if refusal := b.compare(ch); refusal != nil {
 			return refusal
+		}
+		if seed == 0 && !b.inputs.Sample.HasChosen {
+			break // nothing so far has read an input, so the other samples are the same
 		}
 	}
 	if intent.Rekeyed == nil {
