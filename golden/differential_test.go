@@ -12,16 +12,18 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"tf-fixkeys/internal/enginetest"
+	"tf-fixkeys/internal/reason"
 )
 
+const defaultSamples = 40
+
 var (
-	sampleCount = flag.Int("samples", 40, "how many configurations TestDifferential generates")
+	sampleCount = flag.Int("samples", defaultSamples, "how many configurations TestDifferential generates")
 	firstSeed   = flag.Int("seed", 1, "the seed of the first; each next one has the next seed")
 	failuresDir = flag.String("failures", "", "a directory in which to save each failing configuration as a case")
 	unprotected = flag.Bool("unprotected", false, "pass --no-protect, with which TestDifferential must fail")
@@ -30,24 +32,51 @@ var (
 // batchSize weighs the cost of starting an engine against that of an apply, which is quadratic.
 const batchSize = 10
 
-// TestDifferential generates configurations, and lets the engine judge what the command does to them.
+// sample is a generated case, and what the command made of it.
+type sample struct {
+	*testCase
+	next nextEdit
+
+	findings []finding
+	migrated tree // as the command left it
+	finished tree // after --finish
+
+	offline offlineCount
+	edit    editCount
+	fault   error // found by the offline plan or the next edit
+}
+
+// finding is what the tests need of one in the JSON report.
+type finding struct {
+	Rule, Address, Reason string
+	ReasonCode            reason.Code `json:"reason_code"`
+	Applied               bool
+}
+
+func readFindings(report string) []finding {
+	var run struct{ Findings []finding }
+	check(json.Unmarshal([]byte(report), &run))
+	return run.Findings
+}
+
+// call names the module call that stands for a deployment in a batch.
+func (c *testCase) call(deployment int) string { return fmt.Sprint(c.name, "_", deployment) }
+
+// TestDifferential generates configurations, and lets the engine judge what the command does to them:
+// the plan of the migration, that of the next edit, and the offline plans before and after.
 func TestDifferential(t *testing.T) {
 	enginetest.Find(t)
-	var samples []*testCase
+	var samples []sample
 	for seed := *firstSeed; seed < *firstSeed+*sampleCount; seed++ {
-		sample := must(parseCase(fmt.Sprint("sample", seed), txtar.Parse([]byte(configurations.Example(seed)))))
+		g := configurations.Example(seed)
+		c := must(parseCase(fmt.Sprint("sample", seed), txtar.Parse([]byte(g.archive))))
 		if *unprotected {
-			sample.Args = append(sample.Args, "--no-protect")
+			c.Args = append(c.Args, "--no-protect")
 		}
-		samples = append(samples, sample)
+		samples = append(samples, sample{testCase: c, next: g.next})
 	}
-	count := &tally{rules: map[string]int{}}
-	t.Cleanup(func() {
-		t.Logf("%d of %d configurations were rewritten and passed; by rule: %v", count.rewritten, len(samples), count.rules)
-		if !t.Failed() && len(samples) >= batchSize && 2*count.rewritten < len(samples) {
-			t.Error("fewer than half were rewritten, which tests too little")
-		}
-	})
+	count := &tally{samples: len(samples), rules: map[string]int{}}
+	t.Cleanup(func() { count.report(t) })
 	for batch := range slices.Chunk(samples, batchSize) {
 		t.Run(batch[0].name, func(t *testing.T) {
 			t.Parallel()
@@ -59,22 +88,31 @@ func TestDifferential(t *testing.T) {
 var sampleName = regexp.MustCompile(`sample\d+`)
 
 // judgeBatch takes out the samples that an error names, until the rest pass.
-func judgeBatch(t *testing.T, batch []*testCase, count *tally) {
-	reports, err := migrateTogether(t, batch)
+func judgeBatch(t *testing.T, batch []sample, count *tally) {
+	var judged []*sample // copies, so that a second try starts afresh
+	for _, c := range batch {
+		judged = append(judged, &c)
+	}
+	err := migrateTogether(t, judged)
 	if err == nil {
-		count.add(reports)
+		for _, c := range judged {
+			c.conclude(t, count)
+		}
 		return
 	}
 	blamed := sampleName.FindAllString(err.Error(), -1)
-	var rest []*testCase
+	var rest []sample
+	explained := false
 	for _, c := range batch {
 		if len(blamed) > 0 && !slices.Contains(blamed, c.name) {
 			rest = append(rest, c)
-		} else {
-			isolate(t, c, count)
+			continue
 		}
+		c.isolate(t)
+		c.conclude(t, count)
+		explained = explained || c.fault != nil
 	}
-	if !t.Failed() {
+	if !explained {
 		t.Errorf("each passes alone, but together: %v", err)
 	}
 	if len(rest) > 0 && len(rest) < len(batch) {
@@ -82,49 +120,87 @@ func judgeBatch(t *testing.T, batch []*testCase, count *tally) {
 	}
 }
 
-// isolate judges one sample as a golden case, and prints it as one if it fails.
-func isolate(t *testing.T, c *testCase, count *tally) {
-	s := newSite(t, c)
+// isolate judges one sample as a golden case.
+func (c *sample) isolate(t *testing.T) {
+	s := newSite(t, c.testCase)
 	if err := s.deploy(); err != nil {
-		t.Errorf("the generator is wrong, since %s cannot be deployed: %v\n%s", c.name, err, c.format())
+		c.fault = fmt.Errorf("the generator is wrong, since this cannot be deployed: %w", err)
 		return
 	}
 	report, err := s.migrate(t, "--format", "json")
-	if err == nil {
-		count.add([]string{report})
+	if c.fault = err; report != "" {
+		c.findings = readFindings(report)
+	}
+}
+
+// conclude counts a sample, and prints it as a case if it failed.
+func (c *sample) conclude(t *testing.T, count *tally) {
+	count.add(c)
+	if c.fault == nil {
 		return
 	}
-	t.Errorf("%s: %v\nSave this in cases/ and run make golden:\n%s", c.name, err, c.format())
+	t.Errorf("%s: %v\nSave this in cases/ and run make golden:\n%s", c.name, c.fault, c.format())
 	if *failuresDir != "" {
-		summary, _, _ := strings.Cut(err.Error(), "\n")
-		tree{c.name + ".txtar": "# " + summary + "\n" + string(c.format())}.write(*failuresDir)
+		comment := "# " + strings.ReplaceAll(c.fault.Error(), "\n", "\n# ") + "\n"
+		tree{c.name + ".txtar": comment + string(c.format())}.write(*failuresDir)
 	}
 }
 
 // migrateTogether has the engine see every deployment as a module call of one root, while the
-// command sees each sample on its own. It returns the command's reports.
-func migrateTogether(t *testing.T, batch []*testCase) (reports []string, err error) {
+// command sees each sample on its own. A fault that spoils no other sample's verdict is left in its sample.
+func migrateTogether(t *testing.T, batch []*sample) (err error) {
 	s, unseen := newSite(t, combine(batch, false)), newSite(t, combine(batch, true))
 	if err := errors.Join(s.deploy(), unseen.deploy()); err != nil {
-		return nil, err
+		return err
 	}
 	after, state := tree{}, s.state(0)
 	for _, c := range batch {
-		own := ""
-		if c.readsState() {
-			own = stateOfCall(state, "module."+c.name+"_0")
-		}
-		files, report, failure := c.checkout(t, own).rewrite("--format", "json")
-		if failure == nil && files.isProtected() {
-			failure = c.checkFinish(t, files, own)
-		}
-		if failure != nil {
+		if failure := c.rewrite(t, state); failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", c.name, failure))
 		}
-		maps.Copy(after, files.under(c.name))
-		reports = append(reports, report)
+		maps.Copy(after, c.migrated.under(c.name))
 	}
-	return reports, errors.Join(err, s.judge(t, after), unseen.judgeEachUnseen(after))
+	if err != nil {
+		return err
+	}
+	rewritten := slices.DeleteFunc(slices.Clone(batch), func(c *sample) bool { return maps.Equal(c.migrated, c.files) })
+	s.judgeOfflinePlans("original", batch)
+	original, err := s.planNextEdits(rewritten)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(s.applyMigration(after), unseen.judgeEachUnseen(after)); err != nil {
+		return err
+	}
+	s.judgeOfflinePlans("rewritten", rewritten)
+	return s.judgeNextEdits(rewritten, original)
+}
+
+// rewrite runs the command and --finish, given the state of the whole batch.
+func (c *sample) rewrite(t *testing.T, state string) error {
+	own := ""
+	if c.readsState() {
+		own = stateOfCall(state, "module."+c.call(0))
+	}
+	files, report, err := c.checkout(t, own).rewrite("--format", "json")
+	if err != nil {
+		return err
+	}
+	c.findings, c.migrated, c.finished = readFindings(report), files, files
+	if !files.isProtected() {
+		return nil
+	}
+	if c.finished, err = finished(t, files); err != nil {
+		return err
+	}
+	return c.checkFinished(t, files, c.finished, own)
+}
+
+// applyMigration judges the plan that the apply prints, which saves a run of the engine.
+func (s *site) applyMigration(after tree) error {
+	after.write(s.dir())
+	p, err := s.run(0, "apply", "-auto-approve", "-backup=-")
+	return errors.Join(err, s.judgeChanges(0, p))
 }
 
 // judgeEachUnseen plans the unseen deployments of a batch. An error would excuse them all, so each
@@ -161,7 +237,7 @@ func (files tree) under(dir string) tree {
 
 // combine relies on a tfvars file having the syntax of a module call's arguments. It takes either
 // the deployments that are unseen, or the others.
-func combine(batch []*testCase, unseen bool) *testCase {
+func combine(batch []*sample, unseen bool) *testCase {
 	all := &testCase{AddsTriggers: true, Deployments: []deployment{{}}, files: tree{"main.tf": ""}}
 	for _, c := range batch {
 		maps.Copy(all.files, c.files.under(c.name))
@@ -169,18 +245,23 @@ func combine(batch []*testCase, unseen bool) *testCase {
 			if d.Unseen != unseen {
 				continue
 			}
-			call, values := fmt.Sprint(c.name, "_", i), "terraform.tfvars"
+			call, values := c.call(i), "terraform.tfvars"
 			if len(d.Flags) > 0 {
 				values = strings.TrimPrefix(d.Flags[0], "-var-file=")
 			}
-			all.files[call+".tf"] = fmt.Sprintf("module %q {\nsource = %q\n%s}\noutput %[1]q {\nvalue = module.%[1]s\n}\n",
-				call, "./"+path.Join(c.name, d.Root), c.files[path.Join(d.Root, values)])
+			all.files[call+".tf"] = c.callText(i, c.files[path.Join(d.Root, values)])
 			for _, target := range d.Bootstrap {
 				all.Deployments[0].Bootstrap = append(all.Deployments[0].Bootstrap, strings.Replace(target, "=", "=module."+call+".", 1))
 			}
 		}
 	}
 	return all
+}
+
+// callText is the file that deploys a sample in a batch.
+func (c *testCase) callText(deployment int, values string) string {
+	return fmt.Sprintf("module %q {\nsource = %q\n%s}\noutput %[1]q {\nvalue = module.%[1]s\n}\n",
+		c.call(deployment), "./"+path.Join(c.name, c.Deployments[deployment].Root), values)
 }
 
 // stateOfCall is the state that a module would have if it were the root.
@@ -198,33 +279,4 @@ func stateOfCall(state, call string) string {
 	}
 	resources := strings.ReplaceAll(string(must(json.Marshal(own))), call+".", "")
 	return `{"version": 4, "serial": 1, "lineage": "batch", "outputs": {}, "resources": ` + resources + "}"
-}
-
-// tally counts the samples that were rewritten, in all and by each rule.
-type tally struct {
-	sync.Mutex
-	rewritten int
-	rules     map[string]int
-}
-
-func (c *tally) add(reports []string) {
-	c.Lock()
-	defer c.Unlock()
-	for _, text := range reports {
-		var report struct {
-			Findings []struct {
-				Rule    string
-				Applied bool
-			}
-		}
-		check(json.Unmarshal([]byte(text), &report))
-		applied := map[string]bool{}
-		for _, f := range report.Findings {
-			if f.Applied && !applied[f.Rule] {
-				applied[f.Rule] = true
-				c.rules[f.Rule]++
-			}
-		}
-		c.rewritten += min(len(applied), 1)
-	}
 }

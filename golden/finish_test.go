@@ -38,12 +38,17 @@ func (c *testCase) checkFinish(t testing.TB, protected tree, state string) error
 	if err != nil {
 		return err
 	}
+	return c.checkFinished(t, protected, got, state)
+}
+
+func (c *testCase) checkFinished(t testing.TB, protected, got tree, state string) error {
 	if _, findings, _ := c.checkout(t, state).run("--dry-run"); strings.Contains(findings, "pass --no-protect") {
 		return nil // that flag would make a further re-key
 	}
 	want, _, err := c.checkout(t, state).rewrite("--no-protect")
 	if protected.contains("No moved block covers") { // a guard draws the moves into its module
 		isMoves := func(name, _ string) bool { return path.Base(name) == "moved.tf" }
+		got = maps.Clone(got)
 		maps.DeleteFunc(want, isMoves)
 		maps.DeleteFunc(got, isMoves)
 	}

@@ -79,13 +79,28 @@ func (d *draft) fan(ids string) {
 		d.resource("fed", "for_each = "+ids, "input = "+pick(d, "each.value", "[each.key, each.value]"))
 		return
 	}
-	d.blocks = append(d.blocks, block(fmt.Sprintf("module %q", d.fresh("fan")), `source = "./fan"`, "input = "+ids))
+	d.callOf("fan", "fan", "input = "+ids)
 }
 
 // call declares a call of echoModule and returns its address.
-func (d *draft) call(name string, lines ...string) string {
+func (d *draft) call(name string, lines ...string) string { return d.callOf("echo", name, lines...) }
+
+// childModules holds the files of each module that a draft can call.
+var childModules = map[string]tree{
+	"echo":          {"main.tf": echoModule},
+	"fan":           {"main.tf": fanModule},
+	"fleet":         {"main.tf": fleetModule},
+	"net":           {"main.tf": netModule, "zone/main.tf": zoneModule},
+	"lookup":        {"main.tf": lookupModule(), "net.json": remoteState},
+	"checked":       {"main.tf": lookupModule(postcondition), "net.json": remoteState},
+	"first_counted": {"main.tf": firstModule("count = length(var.input)", "input = var.input[count.index]")},
+	"first_keyed":   {"main.tf": firstModule("for_each = { for i, zone in var.input : i => zone }", "input = each.value")},
+}
+
+// callOf declares a call of one of childModules and returns its address.
+func (d *draft) callOf(module, name string, lines ...string) string {
 	name = d.fresh(name)
-	d.blocks = append(d.blocks, block(fmt.Sprintf("module %q", name), append([]string{`source = "./echo"`}, lines...)...))
+	d.blocks = append(d.blocks, block(fmt.Sprintf("module %q", name), append([]string{`source = "./` + module + `"`}, lines...)...))
 	return "module." + name
 }
 

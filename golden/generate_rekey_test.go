@@ -20,7 +20,9 @@ type fragile struct {
 }
 
 // hashes adds a block with a hash in its keys.
-func (d *draft) hashes() {
+func (d *draft) hashes() { d.declare(d.hashed()) }
+
+func (d *draft) hashed() fragile {
 	s := d.source()
 	key := pick(d, `"${<name>}-${md5(<port>)}"`, `"${<name>}-${md5(jsonencode(<self>))}"`, `"${substr(sha1(<port>), 0, 6)}_${<name>}"`,
 		`format("%s-%s", <name>, sha1(<port>))`, `join("-", [<name>, substr(sha256(<port>), 0, 8)])`, `"${<name>}:${md5(<port>)}:${<port>}"`,
@@ -42,7 +44,7 @@ func (d *draft) hashes() {
 		}
 		f.literal = constant(fill(key, "name", s.anchor, "port", port))
 	}
-	d.declare(f)
+	return f
 }
 
 // constant evaluates an expression without references to a string literal.
@@ -92,8 +94,8 @@ func (d *draft) applyTime() {
 	d.declare(f)
 }
 
-// declare adds the block, and readers of its keys, their order and its instances.
-func (d *draft) declare(f fragile) {
+// declare adds the block, and readers of its keys, their order and its instances. It returns its address.
+func (d *draft) declare(f fragile) string {
 	d.rekeys = true
 	if f.data != "each.value" && f.forEach[0] == '{' && d.oneIn(5) {
 		f.forEach = fill(pick(d, "var.enabled ? <m> : {}", "merge(<m>, {})", "merge(<m>, { spare = values(<m>)[0] })"), "m", f.forEach)
@@ -109,6 +111,7 @@ func (d *draft) declare(f fragile) {
 	for range pick(d, 0, 1, 1, 2) {
 		d.readKeyed(f, address)
 	}
+	return address
 }
 
 // asMap has the keys of a for_each, which may be a set.

@@ -2,6 +2,7 @@ package golden
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -13,15 +14,28 @@ import (
 	"tf-fixkeys/internal/config"
 )
 
-// configurations generates the text of a case: a module with one or two of the shapes that the
+// generated is the text of a case, and the edit that its user makes after the migration.
+type generated struct {
+	archive string
+	next    nextEdit
+}
+
+// configurations generates a case: a module with one or two of the shapes that the
 // rules know, or near misses of them, and the roots and environments that deploy it.
-var configurations = rapid.Custom(func(t *rapid.T) string {
+var configurations = rapid.Custom(func(t *rapid.T) generated {
 	d := &draft{T: t, names: map[string]int{}}
 	for range pick(d, 1, 1, 1, 2) {
-		pick(d, d.loops, d.loops, d.loops, d.siblings, d.hashes, d.hashes, d.positions, d.counts, d.counts, d.applyTime)()
+		common := []func(){d.loops, d.loops, d.loops, d.siblings, d.hashes, d.hashes, d.positions, d.counts, d.counts, d.applyTime}
+		rare := []func(){
+			d.untakenBranch, d.overCall, d.nullsUnderTry, d.deferredRead, d.fedBack, d.firstInModule, d.callAndContent, d.untypedCount,
+			d.nestedLoops, d.nestedLoops, d.uniqueSetting, d.uniqueSetting, d.parallelLists, d.positionInArgument,
+		}
+		pick(d, pick(d, common, rare)...)()
 	}
 	l := &layout{draft: d, body: strings.Join(d.blocks, "\n"), files: tree{}, rows: d.rows()}
-	return l.archive()
+	l.next = nextEdit{kind: pick(d, appendElement, removeElement, changeAttribute), position: pick(d, 0, 1, 1, 2)}
+	archive := l.archive()
+	return generated{archive, l.next}
 })
 
 const rowType = "object({ name = string, port = number, on = bool, tags = list(string) })"
@@ -31,6 +45,32 @@ type row struct {
 	name string
 	port int
 	on   bool
+	age  rowAge
+}
+
+// rowAge says what the next edit did to a row.
+type rowAge int
+
+const (
+	deployed rowAge = iota
+	changed         // one attribute that is no name has another value; a bare element has none
+	appended
+)
+
+// setting is the value of the attribute that an edit changes.
+func (r row) setting(value int) int {
+	if r.age == changed {
+		return value + 10000
+	}
+	return value
+}
+
+// untyped has an attribute more in an appended row, so that the elements no longer have one type.
+func (r row) untyped() string {
+	if r.age == appended {
+		return fmt.Sprintf(`{ name = %s, port = %d, note = "x" }`, r.name, r.port)
+	}
+	return fmt.Sprintf("{ name = %s, port = %d }", r.name, r.setting(r.port))
 }
 
 var variables = []struct {
@@ -44,19 +84,30 @@ var variables = []struct {
 	{"labels", "set(string)", "[]", func(r row) string { return r.name }},
 	{"repeats", "list(string)", "[]", func(r row) string { return r.name + `, "web"` }},
 	{"ports", "list(number)", "[]", func(r row) string { return fmt.Sprint(r.port) }},
+	{"cidrs", "list(string)", "[]", func(r row) string { return fmt.Sprintf(`"10.%d.%d.0/24"`, r.port/256, r.port%256) }},
+	{"untyped", "any", "[]", row.untyped},
+	{"rules", "list(object({ protocol = string, port = number }))", "[]", func(r row) string {
+		return fmt.Sprintf(`{ protocol = "p%d", port = %d }`, r.setting(r.port%1000), 80+r.port/2000)
+	}},
+	{"disks", "list(object({ size = number, type = string }))", "[]", func(r row) string {
+		return fmt.Sprintf(`{ size = %d, type = "ssd" }`, r.setting(r.port%1000))
+	}},
+	{"databases", "list(object({ identifier = string, class = string }))", "[]", func(r row) string {
+		return fmt.Sprintf(`{ identifier = %s, class = "c%d" }`, r.name, r.setting(r.port%1000))
+	}},
 	{"enabled", "bool", "", nil},
 }
 
 func (r row) object(name, onFormat string) string {
-	return fmt.Sprintf(`{ name = %s, port = %d, on = `+onFormat+`, tags = %s }`, name, r.port, r.on, []string{"[]", `["y", "x"]`}[r.port%2])
+	return fmt.Sprintf(`{ name = %s, port = %d, on = `+onFormat+`, tags = %s }`, name, r.setting(r.port), r.on, []string{"[]", `["y", "x"]`}[r.port%2])
 }
 
 // rows starts with the anchor. The other names sort awkwardly, need escaping or look like positions.
 func (d *draft) rows() []row {
-	rows := []row{{`"web"`, 443, true}}
+	rows := []row{{`"web"`, 443, true, deployed}}
 	for size := pick(d, 2, 3, 3); len(rows) < size; {
 		name := pick(d, "ssh", "ssh", "db", "Admin", "web-2", "9", "10", "1", "a b", "é", `x"y`, "a/b", "${v}", "%{x}", `a\b`, "a.b[0]")
-		r := row{config.Quote(name), pick(d, 22, 9, 80, 1001, 8080, 35), !d.oneIn(3)}
+		r := row{config.Quote(name), pick(d, 22, 9, 80, 1001, 8080, 35), !d.oneIn(3), deployed}
 		if !slices.ContainsFunc(rows, func(other row) bool { return other.name == r.name || other.port == r.port }) {
 			rows = append(rows, r)
 		}
@@ -71,7 +122,7 @@ func (d *draft) otherRows(first []row) []row {
 	case "edited":
 		rows[1].port += 2000
 	case "longer":
-		rows = append(rows, row{`"extra"`, 7, true})
+		rows = append(rows, row{`"extra"`, 7, true, deployed})
 	default:
 		rows = d.rows()
 	}
@@ -86,11 +137,11 @@ func (l *layout) unseenRows() []row {
 	case kind == "edited":
 		rows[1].port += 4000
 	case kind == "inserted":
-		rows = slices.Insert(rows, 1, row{`"unseen"`, 5, true})
+		rows = slices.Insert(rows, 1, row{`"unseen"`, 5, true, deployed})
 	case kind == "swapped" && slices.Equal(l.callers, []string{""}):
 		rows[0], rows[1] = rows[1], rows[0]
 	default:
-		rows[1] = row{`"unseen"`, 5, true}
+		rows[1] = row{`"unseen"`, 5, true, deployed}
 	}
 	return rows
 }
@@ -102,6 +153,7 @@ type layout struct {
 	rows    []row
 	files   tree
 	header  []string
+	next    nextEdit
 	callers []string // the address of each instance of the module, with a final dot
 }
 
@@ -153,11 +205,15 @@ func (l *layout) archive() string {
 		l.root(root, main, len(roots) == 1 && !l.needState)
 	}
 	if l.rekeys {
-		l.deployment(roots[0], "unseen.values", l.values(l.unseenRows(), true), "unseen = true")
+		l.deployment(roots[0], "unseen.values", l.unseenRows(), true, "unseen = true")
 	}
 	archive := &txtar.Archive{Comment: hclwrite.Format([]byte(strings.Join(l.header, "\n")))}
 	for _, name := range l.files.names() {
-		archive.Files = append(archive.Files, txtar.File{Name: name, Data: hclwrite.Format([]byte(l.files[name]))})
+		data := []byte(l.files[name])
+		if path.Ext(name) != ".json" {
+			data = hclwrite.Format(data)
+		}
+		archive.Files = append(archive.Files, txtar.File{Name: name, Data: data})
 	}
 	return string(txtar.Format(archive))
 }
@@ -187,9 +243,9 @@ func (l *layout) place(roots []string) string {
 		}
 		main += "\n" + block(`output "app"`, "value = module.app")
 	}
-	for name, text := range map[string]string{"echo": echoModule, "fan": fanModule} {
+	for name, files := range childModules {
 		if strings.Contains(l.body, `"./`+name+`"`) {
-			l.files[path.Join(dir, name, "main.tf")] = text
+			maps.Copy(l.files, files.under(path.Join(dir, name)))
 		}
 	}
 	return main
@@ -201,25 +257,27 @@ func (l *layout) root(dir, main string, mayHaveSeveral bool) {
 	l.files[path.Join(dir, "main.tf")] = l.declarations(where == "defaults") + main
 	switch {
 	case where == "defaults":
-		l.deployment(dir, "", "")
+		l.deployment(dir, "", l.rows, true)
 	case where == "environments" && mayHaveSeveral && l.rekeys:
-		l.deployment(dir, "env/dev.tfvars", l.values(l.rows, true))
-		l.deployment(dir, "env/prod.tfvars", l.values(l.otherRows(l.rows), true))
+		l.deployment(dir, "env/dev.tfvars", l.rows, true)
+		l.deployment(dir, "env/prod.tfvars", l.otherRows(l.rows), true)
 	default:
-		l.files[path.Join(dir, "terraform.tfvars")] = l.values(l.otherRows(l.rows), true)
-		l.deployment(dir, "", "")
+		rows := l.otherRows(l.rows)
+		l.files[path.Join(dir, "terraform.tfvars")] = l.values(rows, true)
+		l.deployment(dir, "", rows, true)
 	}
 	// Any fix but a re-key must also hold for values that the command never sees.
 	if !l.rekeys {
 		unseen := l.draft.rows()
-		l.deployment(dir, "unseen.values", l.values(pick(l.draft, unseen, unseen, unseen[1:], nil), !l.oneIn(3)))
+		l.deployment(dir, "unseen.values", pick(l.draft, unseen, unseen, unseen[1:], nil), !l.oneIn(3))
 	}
 }
 
-func (l *layout) deployment(root, varFile, values string, settings ...string) {
+func (l *layout) deployment(root, varFile string, rows []row, enabled bool, settings ...string) {
+	l.next.values = append(l.next.values, l.values(l.next.apply(rows), enabled))
 	lines := append([]string{fmt.Sprintf("root = %q", root)}, settings...)
 	if varFile != "" {
-		l.files[path.Join(root, varFile)] = values
+		l.files[path.Join(root, varFile)] = l.values(rows, enabled)
 		lines = append(lines, fmt.Sprintf(`flags = ["-var-file=%s"]`, varFile))
 	}
 	var targets []string

@@ -45,7 +45,7 @@ func readPlan(log string) plan {
 			p.changes = append(p.changes, line.Change)
 		}
 		for name, output := range line.Outputs {
-			if output.Action != "noop" {
+			if output.Action != "noop" && output.Action != "" { // an apply ends with the values, without actions
 				p.changedOutputs = append(p.changedOutputs, name)
 			}
 		}

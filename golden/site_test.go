@@ -148,6 +148,11 @@ func (s *site) judgePlan(i int) error {
 	if err != nil {
 		return err
 	}
+	return s.judgeChanges(i, p)
+}
+
+// judgeChanges allows only moves and new triggers.
+func (s *site) judgeChanges(i int, p plan) error {
 	var faults []error
 	for _, address := range s.Deployments[i].Addresses {
 		if !slices.ContainsFunc(p.changes, func(c change) bool { return c.Resource.Addr == address }) {
