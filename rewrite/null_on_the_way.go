@@ -43,12 +43,20 @@ func hasNullOnTheWay(n *config.Node) bool {
 		return false
 	}
 	for _, step := range ref.Rest {
-		if slices.ContainsFunc(refs.Parts(source, path...), isNull) {
+		if slices.ContainsFunc(refs.Parts(source, path...), mayBeNull) {
 			return true
 		}
 		path = append(path, addrs.StepName(step))
 	}
 	return false
+}
+
+// mayBeNull also looks into the branches of a conditional.
+func mayBeNull(n *config.Node) bool {
+	if choice, ok := n.Inner().Conditional(); ok {
+		return mayBeNull(choice.True) || mayBeNull(choice.False)
+	}
+	return isNull(n.Inner())
 }
 
 func isNull(n *config.Node) bool {

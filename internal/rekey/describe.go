@@ -34,6 +34,9 @@ func describe(s subject, p *pairing, ch change, plan movePlan, opts Options) (wh
 	} else if s.Replaces && opts.Update && !p.candidate.Tracks {
 		what = what.With("an edit now updates the object in place")
 	}
+	if awaited := awaitedByOldKey(s, ch); awaited != nil {
+		what = what.With("only the old key made the apply wait for %s, so add a depends_on if that order matters", awaited.Ref().Address)
+	}
 	what = withProtection(what, ch)
 	if len(ch.guards) > 0 && minor < 4 {
 		minor, feature = 4, "the terraform_data guard of a module call needs (--no-protect needs none)"

@@ -5,14 +5,17 @@ import (
 	"slices"
 
 	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/plan"
+	"tf-fixkeys/internal/refs"
 )
 
 // intent tells the offline plan which instance is meant to become which, for any inputs.
 func intent(s subject, p *pairing, ch change, opts Options) plan.Intent {
 	reliesOnOrder := s.Counted == nil && !s.Positional && p.keepsOrder()
-	return plan.Intent{Rekeyed: ch.addresses(), Moves: !opts.NoState, ByPosition: s.Positional, NewKeys: func(in *eval.Instance) (map[addrs.Key]addrs.Key, bool) {
+	meant := plan.Intent{Rekeyed: ch.addresses(), Moves: !opts.NoState, ByPosition: s.Positional, DropsWaits: awaitedByOldKey(s, ch) != nil}
+	meant.NewKeys = func(in *eval.Instance) (map[addrs.Key]addrs.Key, bool) {
 		if _, unknown, failure := listOldKeys(s, in); unknown != nil || failure != nil {
 			return nil, false
 		}
@@ -24,5 +27,20 @@ func intent(s subject, p *pairing, ch change, opts Options) plan.Intent {
 		keys := slices.Compact(slices.SortedFunc(slices.Values(inOldOrder), addrs.Key.Compare))
 		isOneToOne := len(keys) == len(newOf) && !slices.Contains(keys, addrs.NoKey)
 		return newOf, isOneToOne && (!reliesOnOrder || slices.Equal(keys, inOldOrder))
-	}}
+	}
+	return meant
+}
+
+// awaitedByOldKey finds random_id.salt in the key "${name}-${random_id.salt.hex}", if no trigger goes
+// on reading it. The user has then said with --on-change update that it does not concern the object.
+func awaitedByOldKey(s subject, ch change) *config.Node {
+	if !s.Replaces || len(ch.fix.Triggers) > 0 || s.Origins[0].isSet() { // a set keeps its old keys as values
+		return nil
+	}
+	origin := s.Origins[0].Node
+	kept := slices.DeleteFunc(refs.Arguments(s.Block), func(n *config.Node) bool { return n.Attr.Repeats() })
+	if loop, isLoop := origin.Loop(); isLoop {
+		kept = append(kept, loop.Coll, loop.Value)
+	}
+	return refs.Tracer{View: s.view}.OnlyAwaitedBy([]*config.Node{origin}, kept...)
 }
