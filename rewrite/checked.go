@@ -24,7 +24,10 @@ func checked(fix edit.Fix, checker *plan.Checker) edit.Fix {
 	if fix.Class == edit.None {
 		return fix
 	}
-	intent := plan.Intent{DropsWaits: fix.Class == edit.Unsafe && fix.Reason.Code == reason.RemoveTry}
+	intent := plan.Intent{
+		NeedsValues: fix.Reason.Code == reason.UseLookup,
+		DropsWaits:  fix.Class == edit.Unsafe && fix.Reason.Code == reason.RemoveTry,
+	}
 	if refusal := checker.Check(&fix, intent); refusal != nil {
 		return edit.Refuse(refusal)
 	}

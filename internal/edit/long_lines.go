@@ -29,7 +29,7 @@ func (d *draft) layOut(old []byte, newline string) {
 		}
 	}
 	unaligned := *d
-	if realign(); !hasLongLine(d.src) {
+	if realign(); !hasNewLongLine(d.src, old) {
 		return
 	}
 	grown := unaligned.grownArguments(old)
@@ -47,7 +47,9 @@ func (d *draft) layOut(old []byte, newline string) {
 		if !d.touchUp(edits) {
 			return
 		}
-		realign()
+		if realign(); !hasNewLongLine(d.src, old) {
+			return
+		}
 	}
 }
 
@@ -144,14 +146,17 @@ func (d *draft) overflows(line extent, argument hclsyntax.Expression) bool {
 	return utf8.RuneCount(d.src[line.start:min(line.end, extentOf(argument).end)]) > maxWidth
 }
 
-func hasLongLine(src []byte) bool {
-	return slices.ContainsFunc(bytes.Split(src, []byte("\n")), func(line []byte) bool { return len(line) > maxWidth })
+func hasNewLongLine(src, old []byte) bool {
+	return slices.ContainsFunc(bytes.Split(src, []byte("\n")), func(line []byte) bool { return len(line) > maxWidth && !hasLine(old, line) })
 }
 
 // hasLine compares lines whatever their alignment.
 func hasLine(src, line []byte) bool {
 	words := bytes.Fields(line)
-	return slices.ContainsFunc(bytes.Split(src, []byte("\n")), func(other []byte) bool {
-		return slices.EqualFunc(bytes.Fields(other), words, bytes.Equal)
-	})
+	for other := range bytes.Lines(src) {
+		if len(words) > 0 && bytes.Contains(other, words[len(words)-1]) && slices.EqualFunc(bytes.Fields(other), words, bytes.Equal) {
+			return true
+		}
+	}
+	return false
 }

@@ -42,6 +42,10 @@ type Inputs struct {
 	// FormerKey, if set, gives the key that an instance had before those edits. Its symbols, its state
 	// and the Address of the module that it calls go by that key.
 	FormerKey func(in *Instance, b *config.Block, key addrs.Key) addrs.Key
+	// Unedited, if set, is the root without the edits, and gives the values of all but what IsEdited
+	// names. It may be set only if nothing that is read depends on an edit.
+	Unedited *Instance
+	IsEdited func(address string) bool
 }
 
 // Reads is the inputs on which some values depend.

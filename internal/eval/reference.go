@@ -68,6 +68,9 @@ func (i *Instance) resolve(root, name, address string) (v cty.Value, isDeclared 
 	if v := i.values[address]; v != nil {
 		return *v, true
 	}
+	if unedited := i.ev.Unedited; unedited != nil && i.call == nil && !i.ev.IsEdited(address) {
+		return unedited.resolve(root, name, address)
+	}
 	if i.Module.Unread() != nil {
 		return Hidden(address, "may be defined in a file that cannot be read"), true
 	}

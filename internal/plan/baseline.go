@@ -78,6 +78,9 @@ func (b *baseline) compare(ch *change) *reason.Reason {
 	}
 	inputs := b.inputs
 	inputs.Edited, inputs.FormerKey = ch.edited, keys.of
+	if len(b.path.Calls) == 0 && ch.isConfined() {
+		inputs.Unedited, inputs.IsEdited = b.root, ch.edits
+	}
 	after, _ := b.path.Instances(eval.Root(b.view, b.path.Top, inputs))
 	if len(after) != len(b.instances) {
 		return differs("the module itself would have other instances %s", b.where)

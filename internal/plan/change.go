@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
@@ -87,4 +88,17 @@ func (ch *change) versionsOf(b *config.Block) versions {
 		return ch.blocks[i]
 	}
 	return versions{b, b}
+}
+
+// edits reports whether the change edits or adds what has an address.
+func (ch *change) edits(address string) bool {
+	name, isLocal := strings.CutPrefix(address, "local.")
+	return isLocal && slices.Contains(ch.locals, name) || slices.ContainsFunc(ch.blocks, func(v versions) bool { return v.after.Address() == address })
+}
+
+// isConfined reports whether the comparison will read nothing that depends on an edit, as is so for
+// most fixes: just one block or local is edited, and it must keep its value.
+func (ch *change) isConfined() bool {
+	locals := slices.DeleteFunc(slices.Clone(ch.locals), func(name string) bool { return ch.module.Local(name) == nil })
+	return ch.Rekeyed == nil && len(locals)+len(ch.blocks) == 1 && (len(locals) == 0 || ch.fix.Class == edit.Safe)
 }

@@ -44,13 +44,27 @@ type Intent struct {
 	// ByPosition says that the old keys were positions, which tell nothing of the objects under them.
 	ByPosition bool
 
+	// NeedsValues says that the fix is right only for some inputs, as a re-key is. It is then planned in
+	// every deployment.
+	NeedsValues bool
 	// DropsWaits says that the fix tells the user of a dependency that it takes away.
 	DropsWaits bool
 }
 
-// maxDeployments is how many deployments a fix that keeps every key is planned in. It has to hold for
-// any input, so they are but further samples.
-const maxDeployments = 3
+// maxEnvironments is how many of a root's own environments serve as further samples.
+const maxEnvironments = 3
+
+// deploymentsFor spares a fix that holds for any input the evaluation of the module's callers, which
+// would take longer than all the rest.
+func (c *Checker) deploymentsFor(intent Intent) []*deploy.Deployment {
+	if intent.NeedsValues {
+		return c.deployments().Known
+	}
+	if len(c.view.Tree.MayCall(c.module.Dir)) > 0 || len(c.module.OfType("variable")) == 0 {
+		return nil
+	}
+	return c.deployments().Known[:min(len(c.deployments().Known), maxEnvironments)]
+}
 
 // Check says how the plan with a fix differs from the one without, or is nil.
 func (c *Checker) Check(fix *edit.Fix, intent Intent) *reason.Reason {
@@ -61,11 +75,7 @@ func (c *Checker) Check(fix *edit.Fix, intent Intent) *reason.Reason {
 	if refusal := c.checkOrder(ch); refusal != nil {
 		return refusal
 	}
-	deployments := c.deployments().Known
-	if intent.Rekeyed == nil {
-		deployments = deployments[:min(len(deployments), maxDeployments)]
-	}
-	for _, d := range deployments {
+	for _, d := range c.deploymentsFor(intent) {
 		if refusal := c.deployedBaseline(d, intent).compare(ch); refusal != nil {
 			return refusal
 		}

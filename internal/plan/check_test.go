@@ -126,7 +126,7 @@ func TestValues(t *testing.T) {
 		{name: "but not its readers", module: output("local.b") + "locals {\n  a = «1|2»\n  b = [local.a]\n}", want: value},
 		{name: "a new local fails", module: queues + "locals {\n  a = 1«|\n  b = var.queues.x»\n}", want: "the new local.b would fail"},
 		{
-			name: "values of a caller", want: "output.o would fail",
+			name: "values of a caller", want: "output.o would fail", intent: plan.Intent{NeedsValues: true},
 			module: "variable \"v\" {}\noutput \"o\" {\n  value = «try(var.v.a.b, 1)|lookup(var.v.a, \"b\", 1)»\n}",
 			others: "-- main.tf --\nmodule \"m\" {\n  source = \"./m\"\n  v = { a = null }\n}",
 		},

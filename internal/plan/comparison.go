@@ -86,7 +86,7 @@ func (c *comparison) compareLocal(name string) string {
 	}
 	before, after := c.before.Local(c.module.Local(name)), c.after.Local(c.change.after().Local(name))
 	what := c.compareArgument(address, before, after)
-	if after.Failure != nil || c.fix.Class == edit.Safe && what != "" {
+	if after.Failure != nil || c.fix.Class == edit.Safe {
 		return what
 	}
 	if what != "" || !before.Value.IsWhollyKnown() {

@@ -117,11 +117,14 @@ func (r rewired) checkCycles(before, after graph) *reason.Reason {
 		return nil // it is new, and so any cycle through it passes through what refers to it
 	}
 	before.inside = true
+	inside := after
+	inside.inside = true
 	added := without(r.after, r.before)
 	for i := 0; i < len(added); i++ {
 		switch n := added[i]; {
+		case slices.Contains(r.before, n):
 		case n.in == r.in && !before.has(n) && after.has(n):
-			added = append(added, without(after.edges(n), added)...)
+			added = append(added, without(inside.edges(n), added)...)
 		case n.in != r.in && after.block(r.node) != nil && after.block(r.node).IsCall(): // an argument may read the call's own output
 		case !before.reaches(r.before, n) && after.reaches([]node{n}, r.node) && !before.reaches(r.before, r.node):
 			return differs("%s would wait for %s, which waits for it, in a cycle", r.address, n.name(r.in))

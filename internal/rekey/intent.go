@@ -14,7 +14,8 @@ import (
 // intent tells the offline plan which instance is meant to become which, for any inputs.
 func intent(s subject, p *pairing, ch change, opts Options) plan.Intent {
 	reliesOnOrder := s.Counted == nil && !s.Positional && p.keepsOrder()
-	meant := plan.Intent{Rekeyed: ch.addresses(), Moves: !opts.NoState, ByPosition: s.Positional, DropsWaits: awaitedByOldKey(s, ch) != nil}
+	meant := plan.Intent{Rekeyed: ch.addresses(), Moves: !opts.NoState, ByPosition: s.Positional, NeedsValues: true}
+	meant.DropsWaits = awaitedByOldKey(s, ch) != nil
 	meant.NewKeys = func(in *eval.Instance) (map[addrs.Key]addrs.Key, bool) {
 		if _, unknown, failure := listOldKeys(s, in); unknown != nil || failure != nil {
 			return nil, false
