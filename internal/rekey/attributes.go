@@ -24,21 +24,28 @@ type attribute struct {
 	optional bool
 	short    bool // every value is short text that may be shown
 	number   bool
+	isNoun   bool // it is named as the elements are: queue in var.queues
 }
 
 // attributes lists those of a level's values, the likeliest identity first. It is complete if the
 // values have nothing else, such as a list or a secret.
 func (f finder) attributes(l level) (attributes []attribute, complete bool) {
 	columns, size := f.columns(l)
-	names := slices.Sorted(maps.Keys(columns))
+	l = f.withMetadata(l, columns)
+	names, readable := slices.Sorted(maps.Keys(columns)), 0
 	declared, nouns := declaredObjects(l.collection), f.nouns(l)
 	for _, name := range names {
 		values := columns[name]
-		a := attribute{name: name, expr: cmp.Or(l.fields[name], l.value+"."+name), meaning: meaningOf(name, nouns)}
+		a := attribute{name: name, expr: l.expr(name), meaning: meaningOf(name, nouns)}
 		isText := len(values) == 0 || slices.ContainsFunc(values, mayBeText)
-		if !isText || !hclsyntax.ValidIdentifier(name) || secrets.InName(name) || slices.Contains(f.Tainted, a.expr) {
+		if a.meaning == qualifier && slices.ContainsFunc(values, isList) {
+			attributes = append(attributes, attribute{name: name, meaning: qualifier}) // no key holds ports, but it tells two rules apart
+		}
+		if !isText || !hclsyntax.ValidIdentifier(name) || f.isSecretAttribute(l, name, columns) || slices.Contains(f.Tainted, a.expr) {
 			continue
 		}
+		readable++
+		a.isNoun = slices.Contains(nouns, name)
 		a.short = a.meaning != prose && !slices.ContainsFunc(values, isUnfitForKey)
 		a.number = slices.ContainsFunc(values, func(v cty.Value) bool { return v.Type() == cty.Number })
 		isOptional, mayBeNull := declaredOptional(declared, name, names)
@@ -50,7 +57,24 @@ func (f finder) attributes(l level) (attributes []attribute, complete bool) {
 		attributes = append(attributes, a)
 	}
 	slices.SortStableFunc(attributes, func(a, b attribute) int { return cmp.Compare(a.rank(), b.rank()) })
-	return attributes, size > 0 && len(attributes) == len(names)
+	return attributes, size > 0 && readable == len(names)
+}
+
+// withMetadata adds the name and the namespace of a Kubernetes object to the level and its columns.
+func (f finder) withMetadata(l level, columns map[string][]cty.Value) level {
+	if l.value == "" || columns["metadata"] == nil || columns["name"] != nil {
+		return l
+	}
+	fields := map[string]string{}
+	maps.Copy(fields, l.fields)
+	for _, name := range []string{"name", "namespace"} {
+		expr := l.value + ".metadata." + name
+		if values := f.values(expr); len(texts(values)) > 0 && columns[name] == nil {
+			fields[name], columns[name] = expr, values
+		}
+	}
+	l.fields = fields
+	return l
 }
 
 // rank puts name before id, and protocol before port.
@@ -112,6 +136,9 @@ func (f finder) readWithDefault(a attribute) (expr string, isOptional bool) {
 	}
 	for _, use := range f.uses {
 		if r, ok := readOf(use); ok && r.attribute == field {
+			if r.isTestedForNull() {
+				return "", true
+			}
 			withDefault, optional := r.withDefault(element)
 			expr, isOptional = cmp.Or(expr, withDefault), isOptional || optional
 		}
@@ -128,6 +155,16 @@ func (f finder) readWithDefault(a attribute) (expr string, isOptional bool) {
 		}
 	}
 	return expr, isOptional
+}
+
+// texts gives those of the values that are known strings.
+func texts(values []cty.Value) (all []string) {
+	for _, v := range values {
+		if v, _ = v.Unmark(); v.Type() == cty.String && v.IsKnown() && !v.IsNull() {
+			all = append(all, v.AsString())
+		}
+	}
+	return all
 }
 
 func isPrimitive(v cty.Value) bool { return v.Type().IsPrimitiveType() }

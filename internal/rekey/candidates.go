@@ -29,6 +29,7 @@ type Candidate struct {
 	chosen    bool // by the user
 	suggested bool // the user could choose it, so no values need to show that it is unique
 	secret    bool // it is named like a secret
+	mayRepeat bool // it is a bare element that may well come twice, which toset() would hide
 	disclosed bool // the old key was made under nonsensitive()
 }
 
@@ -65,6 +66,7 @@ func (f finder) candidates() []Candidate {
 		if c.Partial && !slices.ContainsFunc(all, f.restIdentifies) {
 			c.evidence = byLuck
 		}
+		c.secret = f.showsSecret(c.Key)
 		if c.Last {
 			last = append(last, c)
 		} else {
@@ -82,6 +84,7 @@ func (f finder) inOrder(all []Candidate) (list []Candidate) {
 		if i := slices.IndexFunc(f.Candidates, func(own Candidate) bool { return own.Key == c.Key }); i >= 0 {
 			c.Shown, c.Tracks, c.Pattern = f.Candidates[i].Shown, f.Candidates[i].Tracks, f.Candidates[i].Pattern
 		}
+		c.mayRepeat = c.Key == f.element() && f.placesMachines()
 		isRepeat := slices.ContainsFunc(list, func(earlier Candidate) bool { return earlier.Key == c.Key && earlier.evidence != standIn })
 		if c.Key != "" && !isRepeat {
 			list = append(list, c)
@@ -129,8 +132,16 @@ func (f finder) outerIdentities(l level) identities {
 
 // restIdentifies reports whether the rest of the old key holds an identity of every loop.
 func (f finder) restIdentifies(loops []identities) bool {
-	return !slices.ContainsFunc(loops, func(ids identities) bool { return !slices.ContainsFunc(ids.evident, f.isInRest) })
+	for _, ids := range loops {
+		isWholeInRest := func(expr string) bool { return !slices.ContainsFunc(ids.whole(expr), f.isNotInRest) }
+		if !slices.ContainsFunc(ids.evident, isWholeInRest) {
+			return false
+		}
+	}
+	return true
 }
+
+func (f finder) isNotInRest(expr string) bool { return !f.isInRest(expr) }
 
 func (f finder) isInRest(expr string) bool { return slices.Contains(f.Rest, expr) }
 
@@ -139,7 +150,7 @@ func (f finder) best(loops []identities) (exprs []string, sure evidence) {
 	for _, ids := range loops {
 		switch {
 		case len(ids.evident) > 0 && ids.evident[0] != ids.secret:
-			exprs = append(exprs, ids.evident[max(0, slices.IndexFunc(ids.evident, f.isInRest))])
+			exprs = append(exprs, ids.whole(ids.evident[max(0, slices.IndexFunc(ids.evident, f.isInRest))])...)
 		case len(ids.guess) == 0 && ids.merged:
 			sure = byLuck
 		default:
@@ -163,7 +174,10 @@ func (f finder) combine(loops []identities) (found []Candidate) {
 		found = append(found, c)
 	}
 	for _, expr := range inner.evident {
-		add(evident, expr)
+		add(evident, inner.whole(expr)...)
+		if len(inner.whole(expr)) > 1 {
+			add(standIn, expr) // a namespace may differ between the environments
+		}
 	}
 	for _, expr := range inner.places {
 		add(standIn, expr)
@@ -199,7 +213,7 @@ func (f finder) byHashed() []Candidate {
 	for _, hashed := range f.Hashed {
 		l := level{collection: f.collectionNode(), value: hashed}
 		if values := f.values(hashed); slices.ContainsFunc(values, isPrimitive) {
-			if slices.ContainsFunc(values, isUnfitForKey) || secrets.InName(hashed) || secrets.EndsName(f.collection()) {
+			if slices.ContainsFunc(values, isUnfitForKey) || secrets.EndsName(f.collection()) || f.showsSecret(hashed) || secrets.InName(hashed) {
 				return nil
 			}
 			exprs = append(exprs, hashed)
@@ -239,7 +253,7 @@ func (f finder) byIdentities(exprs []string) Candidate {
 	if f.KeyWith == nil {
 		return Candidate{Key: joinIdentities(parts)}
 	}
-	return Candidate{Key: f.KeyWith(parts)}
+	return Candidate{Key: f.withClearSeparators(f.KeyWith(parts))}
 }
 
 // joinIdentities writes "${r.protocol}-${r.port}".

@@ -85,9 +85,9 @@ func (ch chooser) firstThatWorks(candidates []Candidate) (fix edit.Fix, anotherM
 
 func (ch chooser) noIdentity(candidates []Candidate) *reason.Reason {
 	own := level{collection: ch.collectionNode(), noun: ch.element(), value: ch.element()}
-	if name := ch.settingName(own); name != "" && ch.isBare(own) {
-		return reason.New(reason.NoIdentity, "the elements are settings (%s) and not names: as keys, an edit of one would replace "+
-			"its object, and no two could be equal", name).With("give each a name, as in a map")
+	if what := ch.whyNoName(own); what != "" && ch.isBare(own) {
+		return reason.New(reason.NoIdentity, "the elements are %s and not names: as keys, an edit of one would replace "+
+			"its object, and no two could be equal", what).With("give each a name, as in a map")
 	}
 	if _, sure := ch.best(ch.outerLoops()); sure == byLuck {
 		return reason.New(reason.NoIdentity, "nothing names the elements of the outer loop, and merge() would silently drop "+

@@ -88,6 +88,64 @@ func (r read) withDefault(element string) (expr string, isOptional bool) {
 	return call.Function() + "(" + arguments + ", " + fallback.Text() + ")", true
 }
 
+// isTestedForNull recognises x.name != null ? x.name : "other". A filter or a precondition with
+// that test lets no element through that lacks the attribute.
+func (r read) isTestedForNull() bool {
+	test := r.whole.Outer().Parent
+	if test == nil || test.Attr.Name == "condition" {
+		return false
+	}
+	e, ok := test.Expr.(*hclsyntax.BinaryOpExpr)
+	if !ok || e.Op != hclsyntax.OpEqual && e.Op != hclsyntax.OpNotEqual {
+		return false
+	}
+	for n := test; n.Parent != nil; n = n.Parent {
+		if loop, ok := n.Parent.Loop(); ok && loop.Cond == n {
+			return false
+		}
+	}
+	return slices.ContainsFunc(test.Kids, func(side *config.Node) bool { return side.Text() == "null" })
+}
+
+// readsOf lists the reads of an attribute of the element. For "" it lists those of the whole element.
+func (f finder) readsOf(attribute string) (reads []*config.Node) {
+	for _, use := range f.uses {
+		if r, ok := readOf(use); ok && r.attribute == attribute {
+			reads = append(reads, r.whole)
+		} else if !ok && attribute == "" {
+			reads = append(reads, use)
+		}
+	}
+	return reads
+}
+
+func argumentsFed(reads []*config.Node) (names []string) {
+	for _, n := range reads {
+		names = append(names, argumentFed(n))
+	}
+	return names
+}
+
+// isInstanceName reports whether a value makes the name of an instance, with no help from its
+// position. The name in sku { name = x } is not the instance's.
+func isInstanceName(n *config.Node) bool {
+	if argumentFed(n) != "name" || n.Attr.Block.Parent != nil && n.Attr.Block.Type != "metadata" {
+		return false
+	}
+	for n.Parent != nil && !n.Parent.IsObject() {
+		n = n.Parent
+	}
+	if n.Parent != nil && isSetting(argumentFed(n.Parent)) {
+		return false
+	}
+	for part := range n.All() {
+		if picked, _ := refs.PickedBy(part); part.Ref().Kind == config.CountIndex && picked == nil {
+			return false
+		}
+	}
+	return true
+}
+
 // argumentFed names the argument or the field that a value is the text of, as size in
 // size = "${x}GB". It is "" for x in size = var.sizes[x].
 func argumentFed(n *config.Node) string {

@@ -10,7 +10,6 @@ import (
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/eval"
-	"tf-fixkeys/internal/secrets"
 )
 
 // finder works out what tells the elements apart. Being unique in today's values is no evidence:
@@ -25,11 +24,20 @@ type finder struct {
 // identities is the ways to tell apart the turns of one loop.
 type identities struct {
 	evident []string
-	places  []string // each may stand in for an evident one that differs between the environments
-	guess   []string // the short attributes, to be taken together
-	others  []string // for the user to choose from
-	merged  bool     // the loop is around the origin, where merge() drops a key that comes twice, with no error
-	secret  string   // the one among them whose name suggests a secret
+	places  []string            // each may stand in for an evident one that differs between the environments
+	guess   []string            // the short attributes, to be taken together
+	others  []string            // for the user to choose from
+	merged  bool                // the loop is around the origin, where merge() drops a key that comes twice, with no error
+	scoped  map[string][]string // an evident name, with the attributes that it is unique within
+	secret  string              // the one among them whose name suggests a secret
+}
+
+// whole is all that a key needs for one of the evident identities.
+func (ids identities) whole(expr string) []string {
+	if exprs, ok := ids.scoped[expr]; ok {
+		return exprs
+	}
+	return []string{expr}
 }
 
 func (f finder) identitiesOf(l level) (ids identities) {
@@ -38,10 +46,11 @@ func (f finder) identitiesOf(l level) (ids identities) {
 	}
 	ids.evident = append(ids.evident, l.names...)
 	if f.isBare(l) {
-		if secrets.InName(l.value) || secrets.EndsName(l.collection.Text()) {
+		if f.isSecretElement(l) {
 			ids.secret = l.value
 		}
-		if f.settingName(l) == "" {
+		ids.evident = append(ids.evident, f.namesByPosition(l)...)
+		if f.whyNoName(l) == "" {
 			ids.evident = append(ids.evident, l.value)
 		} else {
 			ids.others = append(ids.others, l.value)
@@ -62,6 +71,7 @@ func (f finder) identitiesOf(l level) (ids identities) {
 		}
 	}
 	ids.evident = slices.DeleteFunc(ids.evident, func(expr string) bool { return slices.Contains(f.Tainted, expr) })
+	ids.scoped = f.scopedNames(l, attributes)
 	ids.guess = shortAttributes(attributes, complete || l.value == "")
 	return ids
 }
@@ -70,7 +80,10 @@ func (f finder) identitiesOf(l level) (ids identities) {
 // a zone and a size, but not beside a port: one network may get a second rule.
 func standsAlone(a attribute, all []attribute) bool {
 	return !slices.ContainsFunc(all, func(other attribute) bool {
-		describes := other.meaning == setting || other.meaning == placeName || !other.short
+		describes := other.meaning == setting || other.meaning == placeName || !other.short && other.meaning != qualifier
+		if a.isNoun && other.number && other.meaning == otherText && !endsIn(other.name, numberWords) {
+			describes = true // any amount beside queue, in a list of queues
+		}
 		if a.meaning == placeName {
 			describes = other.meaning == prose
 		}
@@ -80,7 +93,7 @@ func standsAlone(a attribute, all []attribute) bool {
 
 // shortAttributes is the best guess. There is none in one optional attribute, or in settings alone:
 // two disks may well have the same size and type. Nor is there in a permission alone, if it is that of
-// a team whose ID cannot be in the key.
+// a team whose ID cannot be in the key, or in a network alone beside a list of ports.
 func shortAttributes(all []attribute, complete bool) (exprs []string) {
 	short := slices.DeleteFunc(slices.Clone(all), func(a attribute) bool { return !a.short || a.expr == "" })
 	if len(short) == 1 && short[0].optional || !slices.ContainsFunc(short, func(a attribute) bool { return !isSetting(a.name) }) {
@@ -88,6 +101,10 @@ func shortAttributes(all []attribute, complete bool) (exprs []string) {
 	}
 	lacksSubject := !complete || slices.ContainsFunc(all, func(a attribute) bool { return !a.short && a.meaning < qualifier })
 	if len(short) == 1 && short[0].meaning == qualifier && lacksSubject {
+		return nil
+	}
+	lacksQualifier := slices.ContainsFunc(all, func(a attribute) bool { return !a.short && a.meaning == qualifier })
+	if len(short) == 1 && lacksQualifier {
 		return nil
 	}
 	for _, a := range short {
@@ -119,25 +136,6 @@ func (f finder) isMapKey(key string) bool {
 func (f finder) isBare(l level) bool {
 	return l.value == f.element() && f.StringElements || slices.Contains(f.Rest, l.value) ||
 		slices.ContainsFunc(f.values(l.value), func(v cty.Value) bool { return isPrimitive(v) || !v.IsKnown() && eval.Why(v).NeedsState })
-}
-
-// settingName is what shows that bare values are settings: var.disk_sizes, or instance_type = each.value.
-func (f finder) settingName(l level) string {
-	list := lastName(l.collection)
-	names := []string{list, l.noun, l.value[strings.LastIndex(l.value, ".")+1:]}
-	if i := slices.IndexFunc(names, isDocument); i >= 0 {
-		return names[i]
-	}
-	isListOfNames := strings.HasSuffix(singular(list), "name")
-	for _, use := range f.uses {
-		if l.value == f.element() && len(use.Ref().Rest) == 0 && !isListOfNames {
-			names = append(names, argumentFed(use))
-		}
-	}
-	if i := slices.IndexFunc(names, isSetting); i >= 0 {
-		return names[i]
-	}
-	return ""
 }
 
 // nouns is what the code calls one element: "log_bucket" and "bucket" for var.log_buckets.

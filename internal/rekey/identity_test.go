@@ -48,6 +48,14 @@ func TestIdentity(t *testing.T) {
 	hashed := func(list, key string) string {
 		return local("items", list) + door("for_each = { for k, x in local.items : "+key+" => x }")
 	}
+	counted := func(name, list string, arguments ...string) string {
+		return local(name, list) + door(append([]string{"count = length(local." + name + ")"}, arguments...)...)
+	}
+	const item = "n = local.items[count.index]"
+	users := local("users", `[{ name = "bo", role = "dev" }]`) + local("names", `["web"]`) + local("sizes", `{ web = "s" }`) + local("app_version", `"1"`)
+	merged := func(app, key string) string {
+		return local("apps", `{ "`+app+`" = [{ name = "a-b" }] }`) + door("for_each = merge([for k, rs in local.apps : { for i, r in rs : "+key+" => r }]...)")
+	}
 	for _, c := range []struct{ name, module, want string }{
 		{"a name before a setting", byPosition(`[{ class = "a", identifier = "b" }]`), "rekey x.identifier"},
 		{"the name of what the list holds", local("vpcs", `[{ vpc_name = "a", team = "b" }]`) + door("for_each = { for i, x in local.vpcs : i => x }"), "rekey x.vpc_name"},
@@ -86,6 +94,54 @@ func TestIdentity(t *testing.T) {
 		{"a hash of more than that", hashed(`[{ role = "r", team = "t", rules = [] }]`, "md5(jsonencode(x))"), `unsafe "${x.team}-${x.role}"`},
 		{"a hash of a sentence", hashed(`[{ text = "to be or not" }]`, "md5(x.text)"), "key-is-content"},
 		{"one hash for all", hashed(`[{ role = "r" }]`, `"${x.role}-${md5("v1")}"`), "rekey x.role"},
+
+		{"a hash of a password", hashed(`[{ user = "a", pass = "p" }]`, `"${x.user}-${md5(x.pass)}"`), "unsafe x.user"},
+		{"a hash of a webhook", hashed(`["https://hooks.example/a/b"]`, "md5(x)"), "key-looks-secret"},
+		{"a hash of what feeds a password", local("items", `[{ word = "a" }]`) + door("for_each = { for x in local.items : md5(x.word) => x }", "password = each.value.word"), "key-looks-secret"},
+		{"an element that feeds a password", byPosition(`["a"]`, "password = each.value"), "key-looks-secret"},
+		{"values in a list of secrets", counted("secrets", `[{ of = "a", value = "b" }]`, "n = local.secrets[count.index]"), "no-identity"},
+		{"names in a list of secrets", counted("secrets", `[{ name = "a", value = "b" }]`, "n = local.secrets[count.index]"), "rekey secret.name"},
+		{"keys of values in a list of secrets", counted("secrets", `[{ key = "a", value = "b" }]`, "n = local.secrets[count.index]"), "rekey secret.key"},
+		{"an API key", byPosition(`[{ vendor = "a", key = "aB1cD2eF3gH" }]`), "unsafe x.vendor"},
+		{"an SSH key", byPosition(`[{ user = "a", key = "ssh-rsa AAAA" }]`), "unsafe x.user"},
+
+		{"switches", byPosition(`[true]`), "no-identity"},
+		{"sentences", byPosition(`["to be or not"]`), "no-identity"},
+		{"names of several words", byPosition(`["Site Reliability Team"]`, "name = each.value"), "rekey x"},
+		{"JSON", byPosition(`["{}"]`), "no-identity"},
+		{"assignments", byPosition(`["A=1"]`), "no-identity"},
+		{"amounts", counted("items", `[100]`, item), "no-identity"},
+		{"ports", counted("items", `[100]`, "port = local.items[count.index]"), "rekey item"},
+		{"several names in one", byPosition(`[{ names = "a,b" }]`), "unsafe x.names"},
+		{"the values of a map", users + counted("items", "values(local.sizes)", item), "rekey keys(local.sizes)[i]"},
+		{"the same in a loop", users + byPosition("values(local.sizes)"), "no-identity"},
+		{"a splat of a role", users + counted("items", "local.users[*].role", item), "rekey local.users[i].name"},
+		{"a splat of a name", users + counted("items", "local.users[*].name", item), "rekey item"},
+		{"distinct roles", users + counted("items", "distinct(local.users[*].role)", item), "rekey item"},
+		{"filtered roles", users + counted("items", `[for u in local.users : u.role if u.name != ""]`, item), "no-identity"},
+		{"a lookup", users + counted("items", "[for n in local.names : local.sizes[n]]", item), "rekey local.names[i]"},
+		{"a version in a template", users + counted("items", `[for n in local.names : "${n}:${local.app_version}"]`, item), "rekey local.names[i]"},
+		{"a parallel list of names", users + counted("items", `["a"]`, item, "name = local.names[count.index]"), "rekey local.names[i]"},
+		{"settings that name the instances", counted("tiers", `["a"]`, `name = "sg-${local.tiers[count.index]}"`), "rekey tier"},
+		{"but not with the position", counted("tiers", `["a"]`, `name = "${local.tiers[count.index]}-${count.index}"`), "no-identity"},
+		{"nor the name of a SKU", counted("skus", `["a"]`, `sku = { name = local.skus[count.index] }`), "no-identity"},
+
+		{"a separator that no outer key holds", merged("shop", `"${k}-${i}"`), `rekey "${k}-${r.name}"`},
+		{"one that an outer key holds", merged("shop-eu", `"${k}-${i}"`), `rekey "${k}/${r.name}"`},
+		{"two that it holds", merged("shop-eu/1", `"${i}-${k}"`), `rekey "${r.name}:${k}"`},
+		{"the old key's separator", merged("shop-eu", `"${k}.${i}"`), `rekey "${k}.${r.name}"`},
+
+		{"a namespace", byPosition(`[{ name = "a", namespace = "b" }]`), `rekey "${x.namespace}-${x.name}"`},
+		{"an ID needs none", byPosition(`[{ id = "a", namespace = "b" }]`), "rekey x.id"},
+		{"a rest that lacks it", hashed(`[{ name = "a", namespace = "b", on = [] }]`, `"${x.name}-${md5(jsonencode(x))}"`), `rekey "${x.name}-${x.namespace}"`},
+		{"a DNS record", byPosition(`[{ name = "a", type = "MX" }]`), `rekey "${x.name}-${x.type}"`},
+		{"another type", byPosition(`[{ name = "a", type = "ssd", port = 1, cidr = "c", protocol = "tcp" }]`), "rekey x.name"},
+		{"a membership", counted("grants", `[{ login = "a", team = "b" }]`, "n = local.grants[count.index]"), `rekey "${grant.team}-${grant.login}"`},
+		{"a name tested for null", byPosition(`[{ name = "a" }]`, `n = each.value.name != null ? 1 : 0`), "no-identity"},
+		{"a filter on null", door("for_each = { for i, x in local.doors : i => x if x.name != null }"), "rekey x.name"},
+		{"a network beside ports", byPosition(`[{ cidr = "a", ports = [1] }]`), "no-identity"},
+		{"a name in metadata", byPosition(`[{ metadata = { name = "a", namespace = "b" }, replicas = 1 }]`), `rekey "${x.metadata.namespace}-${x.metadata.name}"`},
+		{"an attribute named as the list", counted("queues", `[{ queue = "a", wait = 1 }]`, "n = local.queues[count.index]"), "rekey queue.queue"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if got := outcomeOf(t, example{module: c.module}); got != c.want {

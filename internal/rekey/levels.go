@@ -1,6 +1,7 @@
 package rekey
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,6 +27,11 @@ type level struct {
 	fields     map[string]string // attributes of the value that an object holds one by one
 	added      []string          // attributes that merge() has put into the value
 	names      []string          // what the author has built from it and called a name: key = "${app}.${r.port}"
+}
+
+// expr reads an attribute of the level's value.
+func (l level) expr(attribute string) string {
+	return cmp.Or(l.fields[attribute], l.value+"."+attribute)
 }
 
 // maxLevels ends the search in locals that refer to one another.
@@ -139,7 +145,7 @@ func (h holder) translate(l level, loop config.Loop) level {
 			held.names = append(held.names, found)
 		}
 	}
-	if h.built.IsTemplate() && readsLoop(h.built, loop) {
+	if h.built.IsTemplate() && readsLoop(h.built, loop) && settingIn(h.built) == "" {
 		held.names = append(held.names, h.element)
 	}
 	isMerged := h.built.Function() == "merge" && h.merges(l.value)

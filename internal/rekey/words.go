@@ -29,14 +29,25 @@ var (
 	// The X of an X_name that usually names what an element belongs to, or is for people to read.
 	otherWords = strings.Fields("vpc vnet subnet network group cluster namespace project account subscription org organization " +
 		"team owner parent key env environment stage app application service server bucket vault profile pool policy template " +
-		"target source display friendly first last full given family")
+		"target source metric display friendly first last full given family")
 	qualifierWords = strings.Fields("port protocol proto role permission action method direction effect access scope type kind")
 	settingWords   = strings.Fields("size type version class tier sku flavor flavour shape plan image ami engine runtime edition mode level " +
 		"count capacity replica weight priority ttl timeout retention interval limit quota threshold memory ram cpu vcpu core " +
-		"iop throughput storage mb gb gib tb second minute hour day color colour")
-	proseWords = strings.Fields("description desc comment note summary message reason text content body script document")
+		"iop throughput storage mb gb gib tb second minute hour day color colour replicas skus delay schedule cron os")
+	proseWords = strings.Fields("description desc comment note summary message reason text content body script document command")
 	// A list of these holds whole documents.
 	documentWords = strings.Fields("doc document manifest json yaml content body statement")
+	// Numbers that are called so stand for something, where others measure it.
+	numberWords = strings.Fields("id key name port vlan number num asn account shard partition index slot lun uid gid year")
+	// A name is unique only within one of these.
+	scopeWords = strings.Fields("namespace database schema resource_id resource_arn")
+	// These names are unique in any scope.
+	globalNameWords = strings.Fields("id identifier hostname host_name fqdn")
+	// Each of these links two things, so the name of one may come again.
+	linkWords = strings.Fields("membership grant assignment attachment association binding")
+	// Several of these share a subnet or a zone.
+	machineWords = strings.Fields("instance vm machine node server host worker")
+	recordTypes  = strings.Fields("A AAAA CAA CNAME MX NS PTR SOA SRV TXT")
 )
 
 var (
@@ -78,6 +89,8 @@ func meaningOf(attribute string, nouns []string) meaning {
 	name := singular(attribute)
 	owner, suffix := ownerOf(name)
 	switch {
+	case slices.Contains(nameWords, name) && strings.HasSuffix(attribute, "s"):
+		return otherText // names = "a,b"
 	case slices.Contains(nameWords, name):
 		return ownName
 	case suffix != "" && slices.Contains(nouns, owner) && !endsIn(owner, settingWords):
