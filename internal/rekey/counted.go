@@ -67,7 +67,7 @@ func editCounted(fix *edit.Fix, c *Counted, p *pairing) *reason.Reason {
 		Counted: c, fix: fix, pairing: p, key: p.candidate.Key,
 		ordered: map[*config.Block]string{}, done: map[*config.Node]bool{}, renamed: map[*config.Node]bool{},
 	}
-	e.isSet = e.key == e.Element && p.allStrings
+	e.isSet = e.key == e.Element && p.allStrings && !p.candidate.mayRepeat
 	e.source = e.chooseSource()
 	for _, b := range e.Blocks {
 		if refusal := e.block(b); refusal != nil {

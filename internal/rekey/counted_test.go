@@ -54,3 +54,22 @@ func TestAddressByComputedPosition(t *testing.T) {
 		},
 	})
 }
+
+func TestElementThatMayRepeat(t *testing.T) {
+	placed := func(list string) string {
+		return local(list, `["a", "b"]`) + door("count = length(local."+list+")", "subnet_id = local."+list+"[count.index]")
+	}
+	run(t, []example{
+		{name: "one for each subnet", module: placed("subnet_ids"), want: []string{"toset("}},
+		{name: "the subnet of each machine", module: placed("instance_subnet_ids"), lacks: []string{"toset("}},
+	})
+}
+
+func TestLiteralOuterLoop(t *testing.T) {
+	pairs := local("pairs", `flatten([for e in ["d", "p"] : [for n in var.items : { env = e, app = n }]])`)
+	run(t, []example{{
+		name:   "the inner list is a variable",
+		module: typed("string", `["a", "b"]`) + pairs + door("count = length(local.pairs)", "n = local.pairs[count.index]"),
+		want:   []string{`from = r.door[3] to = r.door["p-b"]`},
+	}})
+}

@@ -61,7 +61,7 @@ var libraryFuncs = table{
 	"contains":        stdlib.ContainsFunc,
 	"csvdecode":       stdlib.CSVDecodeFunc,
 	"element":         stdlib.ElementFunc,
-	"flatten":         stdlib.FlattenFunc,
+	"flatten":         flattenFunc,
 	"floor":           stdlib.FloorFunc,
 	"format":          stdlib.FormatFunc,
 	"formatdate":      stdlib.FormatDateFunc,
