@@ -10,6 +10,7 @@ import (
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/refs"
 )
 
 // PositionArgument is a block whose keys are sound, while a position still feeds an argument. A re-key
@@ -23,15 +24,15 @@ type PositionArgument struct {
 	Site
 	Block     *config.Block
 	Arguments []string
-	Position  *config.Node // a loop's variable, or a call of index
+	Position  *config.Node // a loop's variable, a call of index, or the numbers in a call of zipmap
 }
 
 // withPositionArguments adds a rule's share of those findings to its own.
 func withPositionArguments(rule Rule, find func(*Analysis) []Match) func(*Analysis) []Match {
 	return func(a *Analysis) []Match {
 		matches := find(a)
-		for _, b := range withForEach(a.Module) {
-			if m, ok := findPositionArgument(a, b); ok && m.Rule == rule {
+		for _, m := range a.findPositionArguments() {
+			if m.Rule == rule {
 				matches = append(matches, m)
 			}
 		}
@@ -39,22 +40,32 @@ func withPositionArguments(rule Rule, find func(*Analysis) []Match) func(*Analys
 	}
 }
 
-func findPositionArgument(a *Analysis, b *config.Block) (m PositionArgument, ok bool) {
-	if b.Type == "data" || !mayReadPosition(a, b) {
-		return m, false
+func (a *Analysis) findPositionArguments() (matches []PositionArgument) {
+	filter := newPositionFilter(a)
+	for _, b := range withForEach(a.Module) {
+		if b.Type == "data" {
+			continue
+		}
+		if m, ok := findPositionArgument(a, b, filter.suspects(b)); ok {
+			matches = append(matches, m)
+		}
 	}
+	return matches
+}
+
+func findPositionArgument(a *Analysis, b *config.Block, attrs []*config.Attr) (m PositionArgument, ok bool) {
 	m.Block = b
-	m.Arguments, m.Position = positionTrace{Analysis: a}.arguments(b)
+	m.Arguments, m.Position = positionTrace{Analysis: a, block: b}.arguments(attrs)
 	// Someone who chose sound keys and writes i == 0 means "the first". After a re-key it may be an oversight.
 	if m.Position != nil && testsForFirst(m.Position) && len(formerKeys(a.View, b)) == 0 {
-		m.Arguments, m.Position = positionTrace{Analysis: a, allowsFirst: true}.arguments(b)
+		m.Arguments, m.Position = positionTrace{Analysis: a, block: b, allowsFirst: true}.arguments(attrs)
 	}
 	if m.Position == nil || hasPositionKeys(a, b) {
 		return m, false
 	}
 	m.Site = Site{
 		Rule: PositionKey, Severity: edit.Note, At: b.Attr("for_each").NameSpan(), Address: b.Address(),
-		Message: fmt.Sprintf("a position in %s feeds %s of %s", excerpt(positionIn(a.Solver, m.Position)), strings.Join(m.Arguments, ", "), b.Address()),
+		Message: fmt.Sprintf("a position in %s feeds %s of %s", excerpt(listOf(a.Solver, m.Position)), strings.Join(m.Arguments, ", "), b.Address()),
 		Notes:   []string{"adding or removing an element shifts the ones after it, so the plan changes or replaces them although their keys stay"},
 	}
 	if wasCounted(a.View, m) {
@@ -100,6 +111,9 @@ func wasCounted(view *config.View, m PositionArgument) bool {
 	if !ok || ref.Name != positionName(map[string]bool{}) || loop.Attr != m.Block.Attr("for_each") {
 		return false
 	}
+	if pick, _ := refs.PickedBy(m.Position); pick != nil {
+		return pick == loop.Value || pick.Parent == loop.Value && loop.Value.IsObject()
+	}
 	return m.Position == loop.Value || m.Position.Parent == loop.Value && fieldName(m.Position) == "index"
 }
 
@@ -143,7 +157,8 @@ func KeptPositions(a *Analysis, match Match) (names []string) {
 		blocks, trace.keyIsPosition = withChained(m.Blocks), m.Rule == PositionKey
 	}
 	for _, b := range blocks {
-		if arguments, _ := trace.arguments(b); len(arguments) > 0 && b.Type != "data" {
+		trace.block = b
+		if arguments, _ := trace.arguments(slices.Collect(b.AllAttrs())); len(arguments) > 0 && b.Type != "data" {
 			names = append(names, strings.Join(arguments, ", ")+" of "+b.Address())
 		}
 	}

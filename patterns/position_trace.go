@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/keys"
 	"tf-fixkeys/internal/refs"
 )
 
@@ -19,26 +21,18 @@ const oldKeysSuffix = "_old_keys"
 // To pick from a parallel list, as var.zones[i] does, is not: both lists are edited together.
 type positionTrace struct {
 	*Analysis
+	block         *config.Block
 	keyIsPosition bool // each.key counts as one
 	allowsFirst   bool // the i in i == 0 does not
 
-	seen map[*config.Node]bool
-}
-
-// mayReadPosition spares the trace the arguments of most blocks.
-func mayReadPosition(a *Analysis, b *config.Block) bool {
-	for attr := range b.AllAttrs() {
-		if attr.MayName(func(name string) bool { return name == "index" || strings.HasSuffix(name, oldKeysSuffix) }) {
-			return true
-		}
-	}
-	t := positionTrace{Analysis: a, seen: map[*config.Node]bool{}}
-	return t.inAny(refs.Parts(b.Attr("for_each").Root(), refs.AnyField)) != nil
+	ownListOnly bool         // a position in another list than the block's does not
+	numbered    *config.Node // a loop over range(), whose variable does
+	seen        map[*config.Node]bool
 }
 
 // arguments also returns the first position that it finds.
-func (t positionTrace) arguments(b *config.Block) (names []string, first *config.Node) {
-	for a := range b.AllAttrs() {
+func (t positionTrace) arguments(attrs []*config.Attr) (names []string, first *config.Node) {
+	for _, a := range attrs {
 		name := argumentName(a)
 		if a.Repeats() || a.TakesAddresses() || strings.HasPrefix(name, "lifecycle.") || slices.Contains(names, name) {
 			continue
@@ -86,7 +80,7 @@ func (t positionTrace) in(n, value *config.Node) *config.Node {
 		if strings.HasSuffix(collection.Ref().Address, oldKeysSuffix) && key.Ref().Kind == config.EachKey {
 			return t.inAny(refs.Parts(collection, refs.AnyField))
 		}
-		return t.inPicked(collection, key, value)
+		return t.inPick(n, value)
 	}
 	if found := t.inAny(valuesOf(n, value)); found != nil {
 		return found
@@ -95,14 +89,6 @@ func (t positionTrace) in(n, value *config.Node) *config.Node {
 		if found := t.in(kid, value); found != nil {
 			return found
 		}
-	}
-	return nil
-}
-
-// inPicked looks only at the field that lookup(each.value, "name", null) reads.
-func (t positionTrace) inPicked(collection, key, value *config.Node) *config.Node {
-	if name, ok := key.StringLiteral(); ok {
-		return t.inAny(valuesOf(collection.Inner(), value, name))
 	}
 	return nil
 }
@@ -118,11 +104,32 @@ func (t positionTrace) isPosition(n, value *config.Node) bool {
 		return t.keyIsPosition && ref.Block.Parent == nil
 	case t.allowsFirst && testsForFirst(n):
 		return false
-	case ref.Loop.Within(value) || n.Function() == "index" && !readsInstance(n, value):
+	case ref.Loop.Within(value) || n.Function() == "index" && !t.findsOwnElement(n, value):
 		return false
+	case ref.Kind == config.LoopValue && ref.Loop == t.numbered:
+		return true
 	}
 	list := positionIn(t.Solver, n)
-	return list != nil && !isSequence(list) && !t.Flow.ElementsApplyTime(list)
+	if n == value && zippedWith(n) != nil {
+		list = zippedWith(n)
+	}
+	if list == nil || t.ownListOnly && !t.isOwnList(list) {
+		return false
+	}
+	return !isSequence(list) && !t.Flow.ElementsApplyTime(list)
+}
+
+// listOf is the list that a position, which the trace has found, is in.
+func listOf(solver *keys.Solver, position *config.Node) *config.Node {
+	return cmp.Or(positionIn(solver, position), zippedWith(position))
+}
+
+// zippedWith is LIST if n is the second argument in zipmap(LIST, range(…)) or zipmap(LIST, cidrsubnets(…)).
+func zippedWith(n *config.Node) *config.Node {
+	if call := n.Parent; call.Function() == "zipmap" && len(call.Kids) == 2 && call.Kids[1] == n && countsUp(refs.Inline(n)) {
+		return call.Kids[0]
+	}
+	return nil
 }
 
 // testsForFirst reports whether a position is the i in i == 0 or i != 0.
@@ -135,9 +142,10 @@ func testsForFirst(position *config.Node) bool {
 	return ok && (e.Op == hclsyntax.OpEqual || e.Op == hclsyntax.OpNotEqual) && test.Kids[1].Text() == "0"
 }
 
-// readsInstance reports whether index(LIST, x) looks up the instance's own element: each.key, each.value, or
-// the variable of a loop over LIST. To look each.value.tier up in a list of tiers is no position of the instance.
-func readsInstance(call, value *config.Node) bool {
+// findsOwnElement reports whether index(LIST, x) looks up the instance's own element: each.key or each.value in
+// the block's own list, or the variable of a loop over LIST. To look each.value.tier up in a list of tiers, or
+// each.key in a list of every name ever used, gives no position of the instance.
+func (t positionTrace) findsOwnElement(call, value *config.Node) bool {
 	if len(call.Kids) != 2 {
 		return false
 	}
@@ -145,7 +153,8 @@ func readsInstance(call, value *config.Node) bool {
 	if loop, ok := ref.Loop.Loop(); ok {
 		return !loop.Within(value) && len(ref.Rest) == 0 && loop.Coll.Text() == call.Kids[0].Text()
 	}
-	return (ref.Kind == config.EachKey || ref.Kind == config.EachValue) && ref.Block.Parent == nil && len(ref.Rest) == 0
+	isEach := (ref.Kind == config.EachKey || ref.Kind == config.EachValue) && ref.Block.Parent == nil && len(ref.Rest) == 0
+	return isEach && t.isOwnList(call.Kids[0])
 }
 
 // picked reads X[k], element(X, k) and lookup(X, k, d).
@@ -161,18 +170,33 @@ func picked(n *config.Node) (collection, key *config.Node) {
 
 // valuesOf lists the expressions that give each.value.a, or x.a for the variable of a loop around value.
 func valuesOf(n, value *config.Node, fields ...string) []*config.Node {
-	ref, path := n.Ref(), []string{refs.AnyField}
-	for _, step := range ref.Rest {
-		key, _ := addrs.StepKey(step)
-		path = append(path, key.Text())
-	}
-	path = append(path, fields...)
+	ref := n.Ref()
+	path := append(fieldNames(ref.Rest), fields...)
 	switch {
 	case ref.Kind == config.EachValue && ref.Block.Parent == nil && ref.Block.Attr("for_each") != nil:
-		return refs.Parts(ref.Block.Attr("for_each").Root(), path...)
+		return elementsOf(ref.Block.Attr("for_each").Root(), path...)
 	case ref.Kind == config.LoopValue && !ref.Loop.Within(value):
 		loop, _ := ref.Loop.Loop()
-		return refs.Parts(loop.Coll, path...)
+		return elementsOf(loop.Coll, path...)
 	}
 	return nil
+}
+
+// elementsOf lists the expressions that give the elements of a collection, or a field of each.
+func elementsOf(collection *config.Node, fields ...string) []*config.Node {
+	if call := refs.Inline(collection); call.Function() == "zipmap" && len(call.Kids) == 2 {
+		if zippedWith(call.Kids[1]) != nil {
+			return call.Kids[1:]
+		}
+		collection = call.Kids[1]
+	}
+	return refs.Parts(collection, append([]string{refs.AnyField}, fields...)...)
+}
+
+func fieldNames(steps hcl.Traversal) (names []string) {
+	for _, step := range steps {
+		key, _ := addrs.StepKey(step)
+		names = append(names, key.Text())
+	}
+	return names
 }

@@ -22,7 +22,7 @@ const (
 
 // PinnedPositions writes the map from each instance key of a block to its position, such as
 // { a = 0, b = 1 }, for each deployment that has its own. Where the values are not known, it is a sketch.
-// The position is the variable of the loop that makes the keys, or a call of index.
+// The position is the variable of the loop that makes the keys, a call of index, or the numbers in a call of zipmap.
 func PinnedPositions(view *config.View, b *config.Block, position *config.Node, opts Options) string {
 	table := positionTable(b, position)
 	if table == "" {
@@ -55,6 +55,9 @@ func positionTable(b *config.Block, position *config.Node) string {
 	if position.Function() == "index" && position.Attr.Block.Top() == b && !position.Attr.Repeats() {
 		instances := fmt.Sprintf("[for k, v in (%s) : { key = k, value = v }]", b.Attr("for_each").Root().Text())
 		return fmt.Sprintf("{ for __each in %s : __each.key => %s }", instances, substitute(position.Text(), "each", "__each"))
+	}
+	if position.Parent.Function() == "zipmap" && position.Parent.IsClosed() {
+		return fmt.Sprintf("{ for __i, __key in %s : __key => __i }", position.Parent.Kids[0].Text())
 	}
 	for n := position; n != nil; n = n.Parent {
 		if loop, ok := n.Loop(); ok && loop.Key != nil {
