@@ -49,8 +49,7 @@ func findParallels(a *Analysis) []Parallel {
 			m.LooksBack = len(m.Indexes) > 0 && looksBack(a.View, b, siblings, m.Indexes[0].Resource)
 			m.Notes = []string{"the two for_each arguments must be kept in step by hand"}
 		}
-		// The re-key of count-index leaves companions unchained on purpose.
-		if len(m.Indexes) == 0 || b.IsResource() && slices.ContainsFunc(formerKeys(a.View, b), isCountIndex) {
+		if len(m.Indexes) == 0 || wasCompanion(a.View, m) {
 			continue
 		}
 		name := b.Address()
@@ -61,6 +60,15 @@ func findParallels(a *Analysis) []Parallel {
 		matches = append(matches, m)
 	}
 	return matches
+}
+
+// wasCompanion recognises a block that the re-key of count-index has left unchained on purpose.
+func wasCompanion(view *config.View, m Parallel) bool {
+	moved := m.Block
+	if moved.Type == "data" { // it has no moves of its own
+		moved = m.Indexes[0].Resource
+	}
+	return m.Block.IsResource() && slices.ContainsFunc(formerKeys(view, moved), isCountIndex)
 }
 
 func isSibling(solver *keys.Solver, x Index) bool {
