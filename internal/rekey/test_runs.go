@@ -152,6 +152,8 @@ func (u *testUpdate) checkRuns(runs []*testRun) {
 		switch {
 		case refusal != nil && refusal.Code == reason.KeyDuplicate:
 			u.leave(at, "the values of this run give "+u.Block.Address()+" one new key twice: make them differ")
+		case refusal != nil && (refusal.Code == reason.KeyNotPlannable || refusal.Code == reason.KeyNotText):
+			u.leave(at, "the values of this run give "+u.Block.Address()+" a new key that for_each does not accept: give each element a string for its key")
 		case len(u.change.guards) > 0 && (refusal != nil || slices.ContainsFunc(sites, u.tripsGuard)):
 			u.leave(at, "the guard "+u.change.guards[0]+" stops a run with other elements than the deployed ones: run it after tf-fixkeys --finish")
 		}
