@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/hclgen"
@@ -81,7 +83,9 @@ func findCountedLists(a *Analysis) []CountedList {
 		maps.Copy(names, l.list.Names())
 		match.Element, match.Position = hclgen.Fresh(names, hclgen.ElementName(l.list), "item"), positionName(names)
 		match.Parallel = parallelPicks(a, match.Counted)
-		match.Uniform, match.AlwaysReadable = a.Solver.IsUniform(l.list), isAlwaysReadable(a, l.list)
+		match.AlwaysReadable = isAlwaysReadable(a, l.list)
+		// The next edit may put another type into a tuple that is written out.
+		match.Uniform = a.Solver.IsUniform(l.list) && (!refs.Inline(l.list).IsTuple() || !match.AlwaysReadable)
 		match.Site = Site{
 			Rule: CountIndex, Severity: edit.Note, At: b.Attr("count").Span(), Address: b.Address(), Notes: []string{shiftNote},
 			Message: fmt.Sprintf("the instances of %s are positions in %s", b.Address(), excerpt(l.list)),
@@ -127,6 +131,9 @@ func (l length) condition() string {
 		return l.test.Text()
 	case l.want:
 		return hclgen.Operand(l.test)
+	}
+	if not, ok := l.test.Inner().Expr.(*hclsyntax.UnaryOpExpr); ok && not.Op == hclsyntax.OpLogicalNot {
+		return length{test: l.test.Inner().Kids[0].Inner(), want: true}.condition()
 	}
 	return "!" + hclgen.Operand(l.test)
 }

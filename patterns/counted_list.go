@@ -67,12 +67,20 @@ func parallelPicks(a *Analysis, c rekey.Counted) (picks []*config.Node) {
 				continue
 			}
 			// Under a condition, for_each may convert its values to one type.
-			if isAlwaysEvaluated(whole) && isPlainInput(a, other) && (c.Cond == "" || a.Solver.IsUniform(other)) {
+			if isAlwaysEvaluated(whole) && isPlainInput(a, other) && (c.Cond == "" || hasDeclaredElementType(a, other)) {
 				picks = append(picks, whole)
 			}
 		}
 	}
 	return picks
+}
+
+// hasDeclaredElementType reports whether the elements of a list will have one type after any edit of
+// its value. Those of [80, 443] have one only until someone adds "any".
+func hasDeclaredElementType(a *Analysis, list *config.Node) bool {
+	value := refs.Inline(list)
+	isDeclared := value.Ref().Kind == config.Variable || value.Function() == "tolist" || refs.GivesStringList.Has(value.Function())
+	return isDeclared && a.Solver.IsUniform(list)
 }
 
 // isAlwaysEvaluated reports whether an error in n fails the plan of each instance. It does not in
