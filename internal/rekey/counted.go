@@ -98,8 +98,12 @@ func (e *countedEdit) block(b *config.Block) *reason.Reason {
 			Then("move it above")
 	}
 	value.replaceReaders(e.fix)
+	forEach := e.forEach(value)
+	if len(value.ofMap) > 0 {
+		forEach = e.readMapValues(value, forEach)
+	}
 	e.fix.Replace(count.NameSpan(), "for_each")
-	e.fix.Replace(count.Root().Span(), e.forEach(value))
+	e.fix.Replace(count.Root().Span(), forEach)
 	return nil
 }
 
@@ -131,6 +135,8 @@ func (e *countedEdit) position(use *config.Node, value *eachValue) *reason.Reaso
 		e.replace(whole, "each.key")
 	case isElement:
 		value.add(e.Element, e.Element, whole.Span())
+	case e.isMapValue(whole, list):
+		value.ofMap = append(value.ofMap, whole.Span())
 	case slices.Contains(e.Parallel, whole):
 		value.add(hclgen.ElementName(list), e.inLoopTerms(whole), whole.Span())
 	default:

@@ -58,6 +58,9 @@ func (e *countedEdit) literalReader(n *config.Node) *reason.Reason {
 		e.fix.Replace(stepSpan(n, step), "["+e.keyOf(number, e.source.operand+position.String())+"]")
 		return nil
 	}
+	if e.pairing.isTriggerByInput(n) {
+		return refuseTrigger(n)
+	}
 	// [0] means the first, and a module must not be given one caller's name for it.
 	isCallersKey := e.pairing.keysComeFromCallers()
 	switch renamed, ok := e.pairing.rename(position, n.Attr.TakesAddresses()); {
@@ -88,6 +91,12 @@ func (e *countedEdit) indexReader(index *config.Node) bool {
 		e.fix.Replace(index.Span(), e.keyOf(index.Text(), element))
 		return true
 	}
+	if key := e.searchedKey(index); key != nil {
+		whole := index.Span()
+		e.fix.Replace(whole.Between(whole.Start, key.Span().Start), "")
+		e.fix.Replace(whole.Between(key.Span().End, whole.End), "")
+		return true
+	}
 	parts := strings.Split(substitute(e.key, e.Element, "\x00"), "\x00")
 	if len(parts) != 2 || len(freeNames(e.key)) != 1 {
 		return false
@@ -95,6 +104,23 @@ func (e *countedEdit) indexReader(index *config.Node) bool {
 	e.fix.Before(index.Span(), parts[0]+e.source.operand+"[")
 	e.fix.After(index.Span(), "]"+parts[1])
 	return true
+}
+
+// searchedKey is K in index(LIST, K) or index(LIST[*].name, K), if that searches the new keys. Under
+// try, K must be a literal string: index does not find 1 in ["1"], where R[1] finds R["1"].
+func (e *countedEdit) searchedKey(index *config.Node) *config.Node {
+	if index.Function() != "index" || len(index.Kids) != 2 || index.Expands() || index.Span().HasComment() || !e.pairing.allStrings {
+		return nil
+	}
+	list, key, searched := index.Kids[0], index.Kids[1], e.Element
+	if splat, ok := list.Splat(); ok && refs.SplatSteps(splat) != "" && list.Text() != e.List.Text() {
+		list, searched = splat.Source, e.Element+refs.SplatSteps(splat)
+	}
+	_, isString := key.StringLiteral()
+	if list.Text() != e.List.Text() || !list.IsClosed() || searched != e.key || index.Tolerated() && !isString {
+		return nil
+	}
+	return key
 }
 
 // elementAt is v, if index is i in the innermost loop, "for i, v in LIST".

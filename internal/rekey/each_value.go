@@ -11,7 +11,10 @@ import (
 
 // eachValue is what an instance needs besides its key. One thing is each.value itself, and several
 // are its fields: { subnet = subnet, zone = var.zones[i], index = i }.
-type eachValue struct{ fields []valueField }
+type eachValue struct {
+	fields []valueField
+	ofMap  []config.Span // each values(MAP)[count.index], where the list is keys(MAP)
+}
 
 type valueField struct {
 	name, text string

@@ -108,6 +108,9 @@ func (e *keyedEdit) renamed(l lookup) (string, bool) {
 // today's name for that element cannot take its place. A root keeps the name where nothing else can stand.
 func (e *keyedEdit) meansPosition(l lookup) bool {
 	n := l.of.node
+	if e.positional && e.pairing.isTriggerByInput(n) {
+		return true
+	}
 	needsLiteral := n.Attr.TakesAddresses() || e.pairing.checkWholeRead(n) != nil
 	return e.positional && e.pairing.perRoot && (!needsLiteral || e.pairing.keysComeFromCallers()) && n.Attr.Name != "depends_on"
 }
@@ -167,6 +170,9 @@ func (e *keyedEdit) recomputes(l lookup) bool {
 // the closing bracket, once the edits inside old are made.
 func (e *keyedEdit) openTranslation(l lookup) *reason.Reason {
 	n := l.of.node
+	if _, isLiteral := l.literal(); isLiteral && e.positional && e.pairing.isTriggerByInput(n) {
+		return refuseTrigger(n)
+	}
 	if n.Attr.TakesAddresses() {
 		return refuseNoOneKey(n)
 	}
@@ -184,6 +190,17 @@ func (e *keyedEdit) openTranslation(l lookup) *reason.Reason {
 	old, _ := l.literal()
 	e.fix.Replace(l.span(), "[local."+e.inverse+old.String()+"]")
 	return nil
+}
+
+// isTriggerByInput reports whether n is in replace_triggered_by, while an input decides the keys. A key
+// that is written there would fail the plan as soon as the input lacks it.
+func (p *pairing) isTriggerByInput(n *config.Node) bool {
+	return p.perRoot && n.Attr.Name == "replace_triggered_by" && n.Attr.TakesAddresses()
+}
+
+func refuseTrigger(n *config.Node) *reason.Reason {
+	return reason.New(reason.AddressHasNoNewKey, "replace_triggered_by at %s takes no computed key, and no one new key fits every value of the inputs", reason.At(n)).
+		Then("put what it watches into the triggers_replace of a terraform_data, and name that instead")
 }
 
 func refuseNoOneKey(n *config.Node) *reason.Reason {

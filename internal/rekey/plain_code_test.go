@@ -136,3 +136,57 @@ func TestTypedOutputs(t *testing.T) {
 		},
 	})
 }
+
+func TestConditionalConvertsNothingAfterAnEdit(t *testing.T) {
+	const on = `variable "on" { default = true }` + "\n"
+	picking := func(list string) string {
+		return on + nameList + door("count = var.on ? length(var.names) : 0", "name = var.names[count.index]", "port = "+list+"[count.index]")
+	}
+	run(t, []example{
+		{name: "a literal", module: local("ports", "[80, 22]") + picking("local.ports"), want: []string{"port = local.ports[each.value]"}},
+		{name: "a declared type", module: "variable \"ports\" {\ntype = list(number)\ndefault = [80, 22]\n}\n" + picking("var.ports"), want: []string{"name => var.ports[i]"}},
+		{
+			name:   "the list itself",
+			module: on + local("ports", "[80, 22]") + door("count = var.on ? length(local.ports) : 0", "port = local.ports[count.index]"),
+			key:    "port",
+			want:   []string{"port => port if var.on }"},
+		},
+		{
+			name:   "a negated condition",
+			module: on + nameList + door("count = !var.on ? 0 : length(var.names)", "name = var.names[count.index]"),
+			want:   []string{"for_each = var.on ? toset(var.names) : []"},
+		},
+	})
+}
+
+func TestReaderSearchesTheList(t *testing.T) {
+	named := nameList + door("count = length(var.names)", "name = var.names[count.index]")
+	run(t, []example{
+		{name: "for an element", module: named + output(`r.door[index(var.names, "ssh")].id`), want: []string{`r.door["ssh"].id`}},
+		{name: "for a name", module: countedDoors + output(`r.door[index(local.doors[*].name, "ssh")].id`), want: []string{`r.door["ssh"].id`}},
+		{name: "for another attribute", module: countedDoors + output(`r.door[index(local.doors[*].port, 22)].id`), want: []string{"local.doors[index("}},
+		{name: "another list", module: named + output(`r.door[index(["a"], "a")].id`), want: []string{"var.names[index("}},
+		{name: "for a number, under try", module: named + output(`try(r.door[index(var.names, 1)].id, null)`), want: []string{"var.names[index("}},
+	})
+}
+
+func TestCountOverAMap(t *testing.T) {
+	counted := func(count, line string) string {
+		return local("m", `{ a = 1, b = "x" }`) + door("count = "+count, "k = keys(local.m)[count.index]", "v = values(local.m)[count.index]", line)
+	}
+	inPlace := []string{"v = local.m[each.key]"}
+	run(t, []example{
+		{name: "alone", module: counted("length(local.m)", ""), want: []string{"for_each = local.m", "v = each.value"}},
+		{name: "with the position", module: counted("length(local.m)", "i = count.index"), want: inPlace},
+		{name: "under a condition", module: counted("true ? length(local.m) : 0", ""), want: inPlace},
+	})
+}
+
+func TestLiteralPositionInATrigger(t *testing.T) {
+	const lock = "resource \"r\" \"lock\" {\nlifecycle { replace_triggered_by = [r.door[0].id] }\n}\n"
+	run(t, []example{
+		{name: "fixed keys", module: countedDoors + lock, want: []string{`[r.door["web"].id]`}},
+		{name: "keys from an input", module: nameList + door("count = length(var.names)", "name = var.names[count.index]") + lock, refusal: reason.AddressHasNoNewKey},
+		{name: "positions as keys", module: nameList + door("for_each = { for i, n in var.names : i => n }") + lock, refusal: reason.AddressHasNoNewKey},
+	})
+}
