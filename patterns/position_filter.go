@@ -20,29 +20,21 @@ func newPositionFilter(a *Analysis) positionFilter {
 func (f positionFilter) suspects(b *config.Block) (attrs []*config.Attr) {
 	inValue := f.mayHoldPosition(b, b.Attr("for_each"))
 	for attr := range b.AllAttrs() {
-		if f.mayReadPosition(attr, inValue) {
+		if attr.MayName(isEach) && (inValue || attr.MayName(f.mayGivePosition)) {
 			attrs = append(attrs, attr)
 		}
 	}
 	return attrs
 }
 
-func (f positionFilter) mayReadPosition(attr *config.Attr, inValue bool) bool {
-	text := attr.Span().Text()
-	if !strings.Contains(text, "each") {
-		return false
-	}
-	return inValue || attr.MayName(func(name string) bool {
-		if name == "index" || strings.HasSuffix(name, oldKeysSuffix) {
-			return true
-		}
-		local := f.localNamed(name)
-		return local != nil && mayPickFrom(text, name) && f.mayNumber(local)
-	})
-}
+func isEach(name string) bool { return strings.HasPrefix(name, "each") }
 
-func mayPickFrom(text, name string) bool {
-	return strings.Contains(text, name+"[") || strings.Contains(text, "lookup") || strings.Contains(text, "element")
+func (f positionFilter) mayGivePosition(name string) bool {
+	if name == "index" || strings.HasSuffix(name, oldKeysSuffix) {
+		return true
+	}
+	local := f.localNamed(name)
+	return local != nil && f.mayNumber(local)
 }
 
 // mayHoldPosition reports whether each.value may hold a position.
