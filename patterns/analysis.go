@@ -17,8 +17,10 @@ type Analysis struct {
 	Solver *keys.Solver
 	Flow   *flow.Analysis
 
-	indexes func() []Index
-	origins func() []*KeyOrigin
+	indexes           func() []Index
+	origins           func() []*KeyOrigin
+	positionArguments func() []PositionArgument
+
 	ignored map[*config.File]settings.Ignored
 }
 
@@ -26,6 +28,7 @@ type Analysis struct {
 func Analyse(view *config.View, m *config.Module) *Analysis {
 	a := &Analysis{View: view, Module: m, Solver: keys.New(m), Flow: flow.New(view, m), ignored: map[*config.File]settings.Ignored{}}
 	a.indexes, a.origins = sync.OnceValue(a.findIndexes), sync.OnceValue(a.findOrigins)
+	a.positionArguments = sync.OnceValue(a.findPositionArguments)
 	return a
 }
 

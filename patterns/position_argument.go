@@ -31,7 +31,7 @@ type PositionArgument struct {
 func withPositionArguments(rule Rule, find func(*Analysis) []Match) func(*Analysis) []Match {
 	return func(a *Analysis) []Match {
 		matches := find(a)
-		for _, m := range a.findPositionArguments() {
+		for _, m := range a.positionArguments() {
 			if m.Rule == rule {
 				matches = append(matches, m)
 			}

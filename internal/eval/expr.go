@@ -17,6 +17,7 @@ type scope struct {
 	oldest     int      // the index of the outermost binding read so far, which shows loop invariants
 	doubt      *Failure // why the engine might fail here though we did not, which makes a try() unknown
 	trying     bool     // try or can would catch an error
+	varies     bool     // it has read something that may differ between samples
 	inTemplate bool     // of templatefile or templatestring
 }
 

@@ -4,6 +4,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/config"
 )
 
 func (s *scope) reference(e *hclsyntax.ScopeTraversalExpr) (cty.Value, hcl.Diagnostics) {
@@ -34,6 +36,10 @@ func (s *scope) reference(e *hclsyntax.ScopeTraversalExpr) (cty.Value, hcl.Diagn
 		address = address[len("resource."):]
 	}
 	v, isDeclared := i.resolve(root, name, address)
+	if sample := i.ev.Sample; sample != nil && root != "path" {
+		_, isFixed := sample.Fixed[i.Module.Under(i.ev.Edited).LocalAt(address)]
+		s.varies = s.varies || !isFixed
+	}
 	if !isDeclared {
 		return s.undeclared(fail(Invalid, address, "is not declared here, or is declared twice"), e)
 	}
@@ -90,11 +96,25 @@ func (i *Instance) resolve(root, name, address string) (v cty.Value, isDeclared 
 	case root == "terraform" || root == "tofu" || root == "ephemeral":
 		return i.ev.orSymbol(Hidden(address, "is known only while the engine runs"), i.Address.String()+" "+address), true
 	case root == "local" && local != nil:
-		return i.named(address, func() cty.Value { return i.writtenIn(local, i.scope().define(local)) }), true
+		return i.named(address, func() cty.Value { return i.local(local) }), true
 	case b != nil && b.Type == "variable":
 		return i.named(address, func() cty.Value { return i.variable(b) }), true
 	case b != nil && (b.IsResource() || b.IsCall()):
 		return i.named(address, func() cty.Value { return i.expand(b).value(b) }), true
 	}
 	return cty.NilVal, false
+}
+
+func (i *Instance) local(a *config.Attr) cty.Value {
+	sample, s := i.ev.Sample, i.scope()
+	if sample == nil || sample.Fixed == nil || i.call != nil || i.ev.Edited != nil {
+		return i.writtenIn(a, s.define(a))
+	}
+	v, isFixed := sample.Fixed[a]
+	if !isFixed {
+		if v = s.define(a); !s.varies && i.ev.steps > 0 {
+			sample.Fixed[a] = v
+		}
+	}
+	return v
 }

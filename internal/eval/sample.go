@@ -22,8 +22,9 @@ type Sample struct {
 	// Matches says which symbols equal the literal that they are compared with. If none did, a filter
 	// such as v.kind == "public" would drop every element, and leave nothing to compare.
 	Matches Switches
-	// Decoded, which samples may share, keeps what jsondecode() and its like have made of each text.
-	Decoded map[string]cty.Value
+	// Fixed, which the samples of one module may share, keeps the locals that read only literals and files.
+	// Decoding data files can be most of the work.
+	Fixed map[*config.Attr]cty.Value
 
 	// HasChosen is set once any of these choices has decided a value.
 	HasChosen bool

@@ -127,10 +127,7 @@ func (ev *evaluator) openArguments(name string, args []cty.Value) {
 // function, or cidrsubnet() of a symbol, which is no valid prefix.
 func (s *scope) callWithSymbols(e *hclsyntax.FunctionCallExpr, name string, args []cty.Value, isKnown bool) (cty.Value, hcl.Diagnostics) {
 	v, diags, doubt := cty.DynamicVal, hcl.Diagnostics(nil), s.doubt
-	switch {
-	case isKnown && refs.Decodes(name) && len(args) == 1:
-		v, diags = s.decodeOnce(e, name, args[0])
-	case isKnown:
+	if isKnown {
 		v, diags = s.callWith(e, name, slices.Clone(args))
 	}
 	if v.IsKnown() && diags == nil {
@@ -187,20 +184,6 @@ func (ev *evaluator) keyIn(collection, key cty.Value) cty.Value {
 		return key
 	}
 	return cty.StringVal(ev.Sample.keyFor(bare(key).AsString(), partsOf(collection).names)).WithSameMarks(key)
-}
-
-// decodeOnce spares each plan of a module the decoding of its data files, which can be most of the work.
-func (s *scope) decodeOnce(e *hclsyntax.FunctionCallExpr, name string, arg cty.Value) (cty.Value, hcl.Diagnostics) {
-	text, isText := knownString(arg)
-	decoded, key := s.in.ev.Sample.Decoded, name+" "+text
-	if v, known := decoded[key]; known && isText && !arg.IsMarked() {
-		return v, nil
-	}
-	v, diags := s.callWith(e, name, []cty.Value{arg})
-	if decoded != nil && isText && !arg.IsMarked() && v.IsKnown() {
-		decoded[key] = v
-	}
-	return v, diags
 }
 
 // unifiesWithSymbols reports whether the type that two branches share is hidden behind a symbol.

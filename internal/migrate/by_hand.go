@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"bytes"
 	"cmp"
 	"regexp"
 	"slices"
@@ -47,6 +48,9 @@ var keyTable = regexp.MustCompile(`(?m)^[ \t]*([\w-]+_(?:old|new)_keys(?:_?\d+)?
 func (d *pendingTree) generatedLocals(kept map[string]bool) (tasks []edit.Task) {
 	for path := range kept {
 		f := d.files[path]
+		if !bytes.Contains(f.new, []byte("_old_keys")) && !bytes.Contains(f.new, []byte("_new_keys")) {
+			continue
+		}
 		had := map[string]bool{}
 		for _, match := range keyTable.FindAllSubmatch(f.old, -1) {
 			had[string(match[1])] = true

@@ -39,7 +39,10 @@ func (c *Checker) deployedBaseline(d *deploy.Deployment, intent Intent) *baselin
 	id := baselineID{deployment: d, lists: intent.ByPosition}
 	if c.baselines[id] == nil {
 		inputs := d.Environment.Inputs
-		inputs.Sample, inputs.Ignored = &eval.Sample{Size: 2, Lists: id.lists, Decoded: c.decoded}, nil
+		inputs.Sample, inputs.Ignored = &eval.Sample{Size: 2, Lists: id.lists}, nil
+		if len(d.Calls) == 0 && d.Environment.Unit == "" { // a unit may have other files
+			inputs.Sample.Fixed = c.fixed
+		}
 		c.baselines[id] = newBaseline("in "+d.Label, c.view, d.CallPath, inputs)
 	}
 	return c.baselines[id]
@@ -59,7 +62,7 @@ func (c *Checker) sampleBaseline(seed int, intent Intent) *baseline {
 	id := baselineID{seed: seed, lists: intent.ByPosition}
 	if c.baselines[id] == nil {
 		sample := samples[seed]
-		sample.Seed, sample.Lists, sample.Decoded = seed, id.lists, c.decoded
+		sample.Seed, sample.Lists, sample.Fixed = seed, id.lists, c.fixed
 		c.baselines[id] = newBaseline("with other values of its variables", c.view, deploy.CallPath{Top: c.module}, eval.Inputs{Sample: &sample})
 	}
 	return c.baselines[id]

@@ -20,14 +20,14 @@ type Checker struct {
 	top    *frame
 
 	deployments func() deploy.Deployments
-	decoded     map[string]cty.Value
+	fixed       map[*config.Attr]cty.Value
 	baselines   map[baselineID]*baseline
 }
 
 // NewChecker works out nothing until a fix is checked.
 func NewChecker(view *config.View, m *config.Module, finder *deploy.Finder) *Checker {
 	c := &Checker{view: view, module: m, top: &frame{module: m}, baselines: map[baselineID]*baseline{}}
-	c.decoded = map[string]cty.Value{}
+	c.fixed = map[*config.Attr]cty.Value{}
 	c.deployments = sync.OnceValue(func() deploy.Deployments { return finder.Deployments(view, m) })
 	return c
 }
