@@ -21,6 +21,9 @@ var hashKey = Definition{Name: HashKey, Needs: config.ForEach | config.ModuleCal
 func isHash(n *config.Node) bool { return refs.Hashes.Has(n.Function()) }
 
 func findHashKeys(a *Analysis) []FragileKey {
+	if !a.View.Tree.MayHaveBelow(a.Module.Dir, config.Hash) {
+		return nil
+	}
 	var matches []FragileKey
 	for _, o := range slices.Concat(a.origins(), originsAcrossModules(a)) {
 		match, hash := o.match(isHash)

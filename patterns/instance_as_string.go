@@ -34,7 +34,7 @@ func findInstanceArguments(a *Analysis) []InstanceArgument {
 	seen := map[*config.Attr]bool{}
 	for _, argument := range mayBeInstance {
 		call := argument.Block
-		if seen[argument] || !call.IsCall() || call.CalleeDir() == "" {
+		if seen[argument] || !call.IsCall() || !argument.MayBeReference() || call.CalleeDir() == "" {
 			continue
 		}
 		seen[argument] = true

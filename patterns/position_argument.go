@@ -125,14 +125,9 @@ func formerKeys(view *config.View, b *config.Block) []addrs.Key {
 }
 
 func movedFrom(view *config.View, m *config.Module, block addrs.Block, below map[*config.Module]bool) (keys []addrs.Key) {
-	for _, move := range m.OfType("moved") {
-		if move.Attr("from") == nil || move.Attr("to") == nil {
-			continue
-		}
-		from, _ := addrs.FromTraversal(move.Attr("from").Root().Steps())
-		to, _ := addrs.FromTraversal(move.Attr("to").Root().Steps())
-		if from.Key != addrs.NoKey && to.WithoutKeys() == block {
-			keys = append(keys, from.Key)
+	for _, move := range m.Moves() {
+		if move.From.Key != addrs.NoKey && move.To.WithoutKeys() == block {
+			keys = append(keys, move.From.Key)
 		}
 	}
 	below[m] = true
@@ -146,8 +141,14 @@ func movedFrom(view *config.View, m *config.Module, block addrs.Block, below map
 	return keys
 }
 
-// KeptPositions names the arguments that a position still feeds after the re-key of a match.
-func KeptPositions(a *Analysis, match Match) (names []string) {
+// KeptPosition is the arguments of one block that a position still feeds after a re-key.
+type KeptPosition struct {
+	Block     *config.Block
+	Arguments []string
+}
+
+// KeptPositions lists them for the re-key of a match.
+func KeptPositions(a *Analysis, match Match) (kept []KeptPosition) {
 	var blocks []*config.Block
 	trace := positionTrace{Analysis: a}
 	switch m := match.(type) {
@@ -159,8 +160,8 @@ func KeptPositions(a *Analysis, match Match) (names []string) {
 	for _, b := range blocks {
 		trace.block = b
 		if arguments, _ := trace.arguments(slices.Collect(b.AllAttrs())); len(arguments) > 0 && b.Type != "data" {
-			names = append(names, strings.Join(arguments, ", ")+" of "+b.Address())
+			kept = append(kept, KeptPosition{b, arguments})
 		}
 	}
-	return names
+	return kept
 }

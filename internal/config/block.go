@@ -190,6 +190,10 @@ func (b *Block) generates() string {
 // tree, and reads as an *hclsyntax.ExprSyntaxError.
 func (a *Attr) Root() *Node {
 	a.parse.Do(func() {
+		if expr := plainReference(a.source(), a.inner); expr != nil && !a.Block.Module.tree.NoPrefilters {
+			a.root = newNode(a, nil, expr)
+			return
+		}
 		f := a.home.File
 		end := a.end
 		if end < len(f.Src) && f.Src[end] == '\n' {

@@ -93,8 +93,8 @@ func (s *scanner) label() (string, bool) {
 	s.pos++
 	s.skipTemplate(quoted, nil)
 	text := s.src[start:s.pos]
-	if isPlain(text) {
-		return string(text[1 : len(text)-1]), true
+	if label, isPlain := plainString(text); isPlain {
+		return label, true
 	}
 	if s.malformed || s.limit != nil {
 		return "", false

@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -17,6 +18,8 @@ const (
 	ForEach Features = 1 << iota
 	Count
 	ModuleCalls
+	// Hash is a function that may be md5, sha256 or the like.
+	Hash
 )
 
 func featuresIn(src []byte) (features Features) {
@@ -26,8 +29,13 @@ func featuresIn(src []byte) (features Features) {
 	if hasWord(src, "count") {
 		features |= Count
 	}
+	if slices.ContainsFunc(hashNames, func(name []byte) bool { return bytes.Contains(src, name) }) {
+		features |= Hash
+	}
 	return features
 }
+
+var hashNames = bytes.Fields([]byte("md5 sha1 sha256 sha512 uuidv5"))
 
 // MayHave reports, without loading a module, whether it may have any of the features. Only local calls count.
 func (t *Tree) MayHave(dir string, features Features) bool {
@@ -36,9 +44,12 @@ func (t *Tree) MayHave(dir string, features Features) bool {
 }
 
 // Repeats reports whether for_each or count may occur in a module or in one that it calls.
-func (t *Tree) Repeats(dir string) bool {
+func (t *Tree) Repeats(dir string) bool { return t.MayHaveBelow(dir, ForEach|Count) }
+
+// MayHaveBelow is MayHave for a module and all that it calls.
+func (t *Tree) MayHaveBelow(dir string, features Features) bool {
 	below := Reachable([]string{dir}, func(dir string) []string { return t.dir(dir).Callees })
-	return slices.ContainsFunc(below, func(dir string) bool { return t.MayHave(dir, ForEach|Count) })
+	return slices.ContainsFunc(below, func(dir string) bool { return t.MayHave(dir, features) })
 }
 
 // MayHave reports whether a top-level block has any of the features.
@@ -57,24 +68,6 @@ func (m *Module) MayContain(names ...string) bool {
 
 func (a *Attr) mayContain(name string) bool {
 	return a.Block.Module.tree.NoPrefilters || bytes.Contains(a.source(), []byte(name))
-}
-
-// isPlain recognises a literal or a dotted name. Most expressions are one, and need no parser to be valid.
-func isPlain(expr []byte) bool {
-	expr = bytes.TrimRight(expr, " \t\r")
-	if last := len(expr) - 1; last > 0 && expr[0] == '"' && expr[last] == '"' {
-		return !slices.ContainsFunc(expr[1:last], func(c byte) bool { return templateByte[c] || c < ' ' || c > '~' })
-	}
-	isDigit := func(c byte) bool { return '0' <= c && c <= '9' }
-	if !slices.ContainsFunc(expr, func(c byte) bool { return !isDigit(c) }) {
-		return len(expr) > 0
-	}
-	for name := range bytes.SplitSeq(expr, []byte(".")) {
-		if len(name) == 0 || isDigit(name[0]) || name[0] == '-' || slices.ContainsFunc(name, func(c byte) bool { return c > '~' || !nameByte[c] }) {
-			return false
-		}
-	}
-	return true
 }
 
 // Mentions lists the attributes in which name may follow a dot, without parsing any.
@@ -105,9 +98,13 @@ func (a *Attr) MayName(test func(name string) bool) bool {
 	if a.Block.Module.tree.NoPrefilters || hasSpacedDot(a.source()) {
 		return true
 	}
-	for word := range bytes.FieldsFuncSeq(a.source(), func(r rune) bool { return r < utf8.RuneSelf && r != '.' && !nameByte[r] }) {
+	src := string(a.source())
+	for start, end := 0, 0; start < len(src); start = end + 1 {
+		for end = start; end < len(src) && (src[end] >= utf8.RuneSelf || src[end] == '.' || nameByte[src[end]]); {
+			end++
+		}
 		// A name may follow a number or a minus sign without a space.
-		if test(string(bytes.TrimLeft(word, "-.0123456789"))) {
+		if end > start && test(strings.TrimLeft(src[start:end], "-.0123456789")) {
 			return true
 		}
 	}
@@ -126,3 +123,12 @@ func hasSpacedDot(src []byte) bool {
 	}
 	return false
 }
+
+// MayBeReference reports whether an attribute may be just a reference or an index, perhaps in
+// parentheses or quotes. Most long expressions are objects, lists or calls.
+func (a *Attr) MayBeReference() bool {
+	p := plainText{rest: bytes.TrimSpace(a.source())}
+	isOther := p.take("{") || p.take("[") || p.name() && p.take("(")
+	return a.Block.Module.tree.NoPrefilters || !isOther
+}
+

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"path/filepath"
@@ -64,6 +65,9 @@ func (s *Snapshot) read(d *Dir, name string) ([]byte, error) {
 func (s *Snapshot) module(key moduleKey) *Module {
 	for s.parent != nil && !s.edited[key.dir] {
 		s = s.parent
+	}
+	if d := s.tree.dirs[key.dir]; d != nil && s.parent == nil && !slices.ContainsFunc(d.Names, IsTofuFile) {
+		key.dialect = Terraform // both engines read the same files
 	}
 	s.mu.Lock()
 	m := s.cache[key].Value()
@@ -159,7 +163,10 @@ func (v *View) Diverges() bool {
 // CalleeDir is the directory that a module call names, or "" if its source is not local.
 func (b *Block) CalleeDir() string {
 	if a := b.Attr("source"); a != nil && b.IsCall() {
-		source, _ := a.Root().StringLiteral()
+		source, isPlain := plainString(bytes.TrimSpace(a.source()))
+		if !isPlain || b.Module.tree.NoPrefilters {
+			source, _ = a.Root().StringLiteral()
+		}
 		if first, _, _ := strings.Cut(strings.ReplaceAll(source, `\`, "/"), "/"); first == "." || first == ".." || filepath.IsAbs(source) {
 			return b.Module.tree.sourceDir(b.Module.Dir, source)
 		}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -22,10 +23,10 @@ const (
 // layOut breaks the lines that the edits have made too long, and realigns the draft if the old
 // block was formatted.
 func (d *draft) layOut(old []byte, newline string) {
-	formatted := len(old) > 0 && bytes.Equal(hclwrite.Format(old), old)
+	wasFormatted := sync.OnceValue(func() bool { return len(old) > 0 && bytes.Equal(hclwrite.Format(old), old) })
 	realign := func() {
-		if formatted {
-			d.src = hclwrite.Format(d.src)
+		if aligned := hclwrite.Format(d.src); !bytes.Equal(aligned, d.src) && wasFormatted() {
+			d.src = aligned
 		}
 	}
 	unaligned := *d

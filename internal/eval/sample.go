@@ -26,8 +26,8 @@ type Sample struct {
 	// Decoding data files can be most of the work.
 	Fixed map[*config.Attr]cty.Value
 
-	// HasChosen is set once any of these choices has decided a value.
-	HasChosen bool
+	// HasChosen is set once any of these choices has decided a value, and HasMatched once Matches has.
+	HasChosen, HasMatched bool
 
 	variables map[*config.Block]cty.Value
 }
@@ -130,7 +130,7 @@ func (s *Sample) matches(text, literal string) bool {
 	if !HoldsSymbol(text) || HoldsSymbol(literal) || literal == "" {
 		return false
 	}
-	s.HasChosen = true
+	s.HasChosen, s.HasMatched = true, true
 	return s.Matches.isOn(symbol(text), literal)
 }
 

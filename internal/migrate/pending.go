@@ -216,10 +216,17 @@ func (d *pendingTree) advance(ctx context.Context, round []choice, changes []edi
 		}
 	}
 	d.snapshot = d.snapshot.With(contents)
+	settlesElsewhere := map[string]bool{}
+	for _, c := range round {
+		for _, path := range c.fix.Paths() {
+			for _, dir := range d.analyser.tree.Holders(path) {
+				settlesElsewhere[dir] = settlesElsewhere[dir] || !slices.Contains(localFixes, c.fix.Reason.Code)
+			}
+		}
+	}
 	var stale []int
 	for i, a := range d.analyses {
-		// A fix keeps its module's outputs, so it can settle a finding in another module but not raise one.
-		if edited[d.analyser.jobs[i]] != nil || len(a.offers) > 0 && slices.ContainsFunc(a.loaded, func(dir string) bool { return edited[dir] != nil }) {
+		if edited[d.analyser.jobs[i]] != nil || a.mayChange(edited, settlesElsewhere) {
 			stale = append(stale, i)
 		}
 	}
@@ -231,6 +238,16 @@ func (d *pendingTree) advance(ctx context.Context, round []choice, changes []edi
 		rec.offer, rec.restsOn = nil, rec.offer.from.filesAmong(edited)
 	}
 	return d, nil
+}
+
+// localFixes keep every key as known as it was, and so settle no finding in another module.
+var localFixes = []reason.Code{reason.IterateResource, reason.GuardLoop, reason.ChainBlock, reason.GuardArgument}
+
+// mayChange reports whether edits to other modules bear on an analysis. A fix keeps its module's
+// outputs, so it cannot raise a finding elsewhere. But it may settle one, or outdate another fix.
+func (a *analysis) mayChange(edited map[string][]string, settlesElsewhere map[string]bool) bool {
+	hasFix := slices.ContainsFunc(a.offers, func(o *offer) bool { return o.Fix.Class != edit.None })
+	return len(a.offers) > 0 && slices.ContainsFunc(a.loaded, func(dir string) bool { return edited[dir] != nil && (hasFix || settlesElsewhere[dir]) })
 }
 
 // filesAmong lists the files, given by module, on which an analysis depends.

@@ -53,8 +53,8 @@ func (c *Checker) deployedBaseline(d *deploy.Deployment, intent Intent) *baselin
 var samples = []eval.Sample{
 	{Size: 3, Switches: eval.AllOn, Matches: eval.AllOff, Defaults: eval.NoDefaults},
 	{Size: 2, Switches: eval.AllOn, Matches: eval.AllOn, Defaults: eval.NoDefaults},
-	{Size: 3, Switches: eval.Mixed, Matches: eval.Mixed, Defaults: eval.ScalarDefaults},
-	{Size: 2, Switches: eval.AllOff, Matches: eval.Mixed, Defaults: eval.NoDefaults},
+	{Size: 2, Switches: eval.Mixed, Matches: eval.Mixed, Defaults: eval.ScalarDefaults},
+	{Size: 1, Switches: eval.AllOff, Matches: eval.Mixed, Defaults: eval.NoDefaults},
 	{Size: 0, Switches: eval.AllOff, Matches: eval.AllOff, Defaults: eval.AllDefaults},
 }
 

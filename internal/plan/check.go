@@ -80,19 +80,25 @@ func (c *Checker) Check(fix *edit.Fix, intent Intent) *reason.Reason {
 			return refusal
 		}
 	}
-	for seed := range samples {
-		b := c.sampleBaseline(seed, intent)
-		if refusal := b.compare(ch); refusal != nil {
-			return refusal
-		}
-		if seed == 0 && !b.inputs.Sample.HasChosen {
-			break // nothing so far has read an input, so the other samples are the same
-		}
+	if refusal := c.compareSamples(ch); refusal != nil {
+		return refusal
 	}
 	if intent.Rekeyed == nil {
 		return nil
 	}
 	return c.checkRekey(ch)
+}
+
+// compareSamples skips a sample that differs from the first only in choices which nothing has read.
+func (c *Checker) compareSamples(ch *change) (refusal *reason.Reason) {
+	first := c.sampleBaseline(0, ch.Intent).inputs.Sample
+	for seed, sample := range samples {
+		isRepeat := !first.HasChosen || !first.HasMatched && sample.Switches == first.Switches
+		if refusal == nil && (seed == 0 || !isRepeat) {
+			refusal = c.sampleBaseline(seed, ch.Intent).compare(ch)
+		}
+	}
+	return refusal
 }
 
 func (c *Checker) checkRekey(ch *change) (refusal *reason.Reason) {
