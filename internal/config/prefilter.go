@@ -131,4 +131,3 @@ func (a *Attr) MayBeReference() bool {
 	isOther := p.take("{") || p.take("[") || p.name() && p.take("(")
 	return a.Block.Module.tree.NoPrefilters || !isOther
 }
-
