@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
@@ -57,10 +58,13 @@ const maxEnvironments = 3
 // deploymentsFor spares a fix that holds for any input the evaluation of the module's callers, which
 // would take longer than all the rest.
 func (c *Checker) deploymentsFor(intent Intent) []*deploy.Deployment {
+	hasVariables := len(c.module.OfType("variable")) > 0
 	if intent.NeedsValues {
-		return c.deployments().Known
+		return slices.DeleteFunc(slices.Clone(c.deployments().Known), func(d *deploy.Deployment) bool {
+			return !hasVariables && d.State() == nil && d.Environment.Inputs.Workspace == "" // it adds nothing to a sample
+		})
 	}
-	if len(c.view.Tree.MayCall(c.module.Dir)) > 0 || len(c.module.OfType("variable")) == 0 {
+	if len(c.view.Tree.MayCall(c.module.Dir)) > 0 || !hasVariables {
 		return nil
 	}
 	return c.deployments().Known[:min(len(c.deployments().Known), maxEnvironments)]
