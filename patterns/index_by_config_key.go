@@ -31,7 +31,7 @@ type ConfigIndex struct {
 	HasStringKeys bool // the loop's key variable is used, and is no position
 
 	// UntakenBranch is a conditional around the loop that keeps it from indexing a missing key, and whose
-	// other branch has a value with a type.
+	// type would change if the loop were empty.
 	UntakenBranch *config.Node
 
 	Iteration *Iteration // set if the loop could as well iterate one of the collections
@@ -86,7 +86,7 @@ func findConfigIndexes(a *Analysis) []ConfigIndex {
 				m.Iteration = it
 			}
 		}
-		m.UntakenBranch = m.untakenBranch(solver)
+		m.UntakenBranch = m.untakenBranch(a)
 		switch {
 		case !m.InBody:
 			m.Readers = followReaders(a.View, loop)

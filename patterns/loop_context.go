@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"tf-fixkeys/internal/config"
-	"tf-fixkeys/internal/keys"
 	"tf-fixkeys/internal/refs"
 )
 
@@ -25,17 +24,18 @@ func (m ConfigIndex) droppedWait(view *config.View, it *Iteration) *config.Node 
 //
 // Without var.create there is no instance. The loop is evaluated even then, for the type that
 // local.existing is converted to, and an empty result has another type than one with failed elements.
-func (m ConfigIndex) untakenBranch(solver *keys.Solver) *config.Node {
+func (m ConfigIndex) untakenBranch(a *Analysis) *config.Node {
 	for n := m.Loop.Node; n.Parent != nil && !givesPrimitive(n.Parent); n = n.Parent {
 		choice, ok := n.Parent.Conditional()
-		if !ok || n == choice.Test || hasNoElements(choice.Other(n)) {
+		if !ok || n == choice.Test {
 			continue
 		}
-		if slices.ContainsFunc(m.Lookups, func(l Lookup) bool {
+		failsUntaken := slices.ContainsFunc(m.Lookups, func(l Lookup) bool {
 			q := l.question()
 			q.Without = choice.Test
-			return !solver.Compare(q).Subset
-		}) {
+			return !a.Solver.Compare(q).Subset
+		})
+		if failsUntaken && (!hasNoElements(choice.Other(n)) || showsType(a.View, choice.Node)) {
 			return choice.Node
 		}
 	}
@@ -50,4 +50,22 @@ func givesPrimitive(n *config.Node) bool {
 func hasNoElements(n *config.Node) bool {
 	_, isLiteral := n.Literal()
 	return isLiteral || refs.IsEmpty(n)
+}
+
+// showsType reports whether anything may tell an empty list from an empty tuple, or a map from an
+// object. == and terraform_data do, and so does a function that converts one argument to another's type.
+func showsType(view *config.View, value *config.Node) bool {
+	return slices.ContainsFunc(refs.Tracer{View: view}.PossibleUses(refs.At(value)), func(u refs.Use) bool {
+		n, b := u.Node, u.Node.Attr.Block.Top()
+		loop, _ := n.Parent.Loop()
+		switch {
+		case u.Lost:
+			return true
+		case u.Step != nil || n.IndexKey() != nil || n == loop.Coll:
+			return false
+		case n.Parent == nil: // a provider converts an argument to its own type
+			return n.Attr.Name != "for_each" && b.IsResource() && b.Labels[0] == "terraform_data"
+		}
+		return !refs.IgnoresKind.Has(n.Parent.Function())
+	})
 }

@@ -97,7 +97,7 @@ var noValues = []string{"count", "for_each", "provider", "providers", "depends_o
 
 func (s *scope) arguments(prefix string, b *config.Block, wanted func(*config.Attr) bool) (args []Argument) {
 	for _, a := range b.Attrs {
-		isMeta := b.Parent == nil && slices.Contains(noValues, a.Name) || b.Type == "lifecycle" && a.Name == "ignore_changes"
+		isMeta := (b.Parent == nil || b.Parent.Type == "check") && slices.Contains(noValues, a.Name) || b.Type == "lifecycle" && a.Name == "ignore_changes"
 		if !isMeta && wanted(a) {
 			args = append(args, s.argument(prefix+a.Name, a))
 		}

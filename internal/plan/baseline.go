@@ -48,6 +48,8 @@ func (c *Checker) deployedBaseline(d *deploy.Deployment, intent Intent) *baselin
 	return c.baselines[id]
 }
 
+const madeUp = "with other values of its variables"
+
 // samples plan the module by itself. They stand for the callers that are not in the tree, and for the
 // next edit of those that are.
 var samples = []eval.Sample{
@@ -63,7 +65,7 @@ func (c *Checker) sampleBaseline(seed int, intent Intent) *baseline {
 	if c.baselines[id] == nil {
 		sample := samples[seed]
 		sample.Seed, sample.Lists, sample.Fixed = seed, id.lists, c.fixed
-		c.baselines[id] = newBaseline("with other values of its variables", c.view, deploy.CallPath{Top: c.module}, eval.Inputs{Sample: &sample})
+		c.baselines[id] = newBaseline(madeUp, c.view, deploy.CallPath{Top: c.module}, eval.Inputs{Sample: &sample})
 	}
 	return c.baselines[id]
 }
@@ -89,7 +91,7 @@ func (b *baseline) compare(ch *change) *reason.Reason {
 		return differs("the module itself would have other instances %s", b.where)
 	}
 	for i, before := range b.instances {
-		c := &comparison{change: ch, before: before, after: after[i], keys: keys, changed: map[string]bool{}}
+		c := &comparison{change: ch, before: before, after: after[i], keys: keys, isMadeUp: b.where == madeUp, changed: map[string]bool{}}
 		if what := c.run(); what != "" {
 			return differs("%s %s", what, b.where)
 		}

@@ -181,6 +181,10 @@ func TestOrder(t *testing.T) {
 			name: "what a caller passes", module: "variable \"v\" {}\noutput \"o\" { value = «try(1, var.v)|1» }", want: "no longer wait for x_a.a",
 			others: "-- main.tf --\nresource \"x_a\" \"a\" {}\nmodule \"m\" {\nsource = \"./m\"\nv = x_a.a.id\n}",
 		},
+		{
+			name: "all of a call waits for its count", others: writer, want: "module.w would no longer wait for x_a.a",
+			module: "resource \"x_a\" \"a\" {}\nmodule \"w\" {\nsource = \"./w\"\ncount = «try(1, x_a.a)|1»\nin = x_a.a.id\n}",
+		},
 		{name: "a cycle", module: "locals {\na = «1|try(1, local.b)»\nb = local.a\n}", want: "local.a would wait for local.b, which waits for it"},
 		{
 			name: "a cycle through the caller", module: call + "output \"o\" { value = module.w[«0|0 + 0»].one }", want: "in a cycle",
@@ -230,6 +234,7 @@ func TestRekey(t *testing.T) {
 		{name: "count.index is left", module: module("local.names[count.index]", "1"), intent: intent, moved: moves, want: "name of x_user.u would fail"},
 		{name: "another instance", module: module("each.key", `x_user.u[«0|"a"»].id`), intent: intent, moved: moves, want: "output.o would get another value"},
 		{name: "a reader is forgotten", module: module("each.key", `x_user.u[0].id`), intent: intent, moved: moves, want: "output.o would fail"},
+		{name: "an import keeps its object", module: module("each.key", "1") + "\nimport {\nto = x_user.u[«0|\"b\"»]\nid = 1\n}", intent: intent, moved: moves},
 		{name: "a move is missing", module: module("each.key", "1"), intent: intent, moved: move("0", "b"), want: "no moved block would take x_user.u[1]"},
 		{name: "the moves swap", module: module("each.key", "1"), intent: intent, moved: move("0", "a") + move("1", "b"), want: "no moved block would take x_user.u[0]"},
 		{name: "a move from a string", module: module("each.key", "1"), intent: intent, moved: move(`"0"`, "b") + move("1", "a"), want: "no moved block"},

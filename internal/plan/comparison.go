@@ -20,6 +20,7 @@ type comparison struct {
 	*change
 	before, after *eval.Instance
 	keys          *formerKeys
+	isMadeUp      bool // its inputs are a sample
 
 	changed       map[string]bool // the addresses that may have another value
 	pendingLocals []string
@@ -115,6 +116,9 @@ func (c *comparison) compareArgument(address string, before, after eval.Argument
 }
 
 func (c *comparison) compareBlock(v versions) string {
+	if v.before.Type == "import" && c.Rekeyed != nil && c.isMadeUp {
+		return "" // it names an object of a real deployment
+	}
 	wanted, address := c.argumentsInDoubt(v), v.before.Address()
 	before, failure, _ := c.before.Bodies(v.before, wanted)
 	if failure != nil {

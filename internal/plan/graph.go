@@ -126,6 +126,11 @@ func expressionsOf(b *config.Block, names ...string) (expressions []*config.Node
 	return expressions
 }
 
+// repeaters are the expressions of a call's expansion.
+func repeaters(call *config.Block) []*config.Node {
+	return expressionsOf(call, "for_each", "count", "depends_on")
+}
+
 // edges lists what a node waits for directly.
 func (g graph) edges(n node) (next []node) {
 	for _, c := range g.callersOf(n.in) {
@@ -143,7 +148,7 @@ func (g graph) edges(n node) (next []node) {
 		}
 		return next
 	case n.part == expansion:
-		return append(next, g.named(n.in, expressionsOf(b, "for_each", "count", "depends_on")...)...)
+		return append(next, g.named(n.in, repeaters(b)...)...)
 	case b.IsCall() && n.part == "":
 		next = append(next, g.contents(g.child(n.in, n.address))...)
 	}

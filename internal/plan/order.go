@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/reason"
 	"tf-fixkeys/internal/refs"
 )
@@ -33,18 +32,42 @@ func (c *Checker) checkOrder(ch *change) (refusal *reason.Reason) {
 		if v.before != nil {
 			r.before = before.named(c.top, refs.Arguments(v.before)...)
 		}
-		all = append(all, r)
+		if all = append(all, r); v.before != nil && v.before.IsCall() { // all that is in it waits for count, but not for each argument
+			whole := node{c.top, r.address, expansion}
+			all = append(all, rewired{whole, before.named(c.top, repeaters(v.before)...), after.named(c.top, repeaters(v.after)...)})
+		}
 	}
+	var waitsLonger []string
 	for _, r := range all {
+		if r.waitsForWholeCall(before) {
+			waitsLonger = append(waitsLonger, r.address)
+		}
 		if refusal == nil && !ch.DropsWaits {
 			refusal = r.checkReaders(before, after)
 		}
 		refusal = cmp.Or(refusal, r.checkCycles(before, after), r.checkRead(after))
 	}
-	if refusal == nil && len(ch.fix.Triggers) > 0 {
-		return c.checkTriggers(after, ch.fix.Triggers)
+	if refusal != nil {
+		return refusal
 	}
-	return refusal
+	if b := c.findDeferred(after, ch.fix.Triggers); b != nil {
+		return reason.New(reason.TriggerDefersRead, "creating a trigger would defer the data sources that wait for it (%s, at %s) until apply, "+
+			"and the plan would change what reads them", b.Address(), placeOf(b, c.module)).
+			Then("pass --on-change update to do without a trigger, or drop that dependency for one apply")
+	}
+	if b := c.findDeferred(after, waitsLonger); b != nil {
+		return differs("%s at %s would wait for all of a module rather than for one output, which can defer a data source until apply",
+			b.Address(), placeOf(b, c.module))
+	}
+	return nil
+}
+
+// waitsForWholeCall recognises module.m[0].id that has become module.m[var.names[0]].id.
+func (r rewired) waitsForWholeCall(before graph) bool {
+	before.inside = true
+	return before.has(r.node) && slices.ContainsFunc(without(r.after, r.before), func(n node) bool {
+		return n.part == "" && before.block(n) != nil && before.block(n).IsCall() && !before.reaches(r.before, n)
+	})
 }
 
 func without(nodes, others []node) []node {
@@ -145,76 +168,4 @@ func (r rewired) checkRead(after graph) *reason.Reason {
 		}
 	}
 	return nil
-}
-
-// checkTriggers looks for a data source that the creation of a trigger would defer until apply.
-// The plan would then update or replace whatever reads it.
-func (c *Checker) checkTriggers(after graph, triggers []string) *reason.Reason {
-	seen := map[node]bool{}
-	for _, f := range after.frames(c.top) {
-		for _, b := range f.module.Blocks {
-			for n := range after.awaited(seen, after.deferringWaits(f, b)...) {
-				if n.in.module == c.module && slices.Contains(triggers, n.address) {
-					return reason.New(reason.TriggerDefersRead, "creating a trigger would defer the data sources that wait for it (%s, at %s) until apply, "+
-						"and the plan would change what reads them", b.Address(), placeOf(b, c.module)).
-						Then("pass --on-change update to do without a trigger, or drop that dependency for one apply")
-				}
-			}
-		}
-	}
-	return nil
-}
-
-func placeOf(b *config.Block, from *config.Module) reason.Place {
-	span := b.Header()
-	if a := b.Attr("depends_on"); a != nil {
-		span = a.NameSpan()
-	}
-	line, _, _ := span.File.Position(span.Start)
-	return reason.Place{Path: span.File.Path, Name: from.Relative(span.File.Path), Line: line}
-}
-
-// frames lists a frame, those above it, and all below any of them.
-func (g graph) frames(top *frame) []*frame {
-	all, seen := []*frame{top}, map[*frame]bool{top: true, nil: true}
-	for i := 0; i < len(all) && len(all) < maxNodes; i++ {
-		var next []*frame
-		for _, c := range g.callersOf(all[i]) {
-			next = append(next, c.frame)
-		}
-		for _, call := range all[i].module.OfType("module") {
-			next = append(next, g.child(all[i], call.Address()))
-		}
-		for _, f := range next {
-			if !seen[f] {
-				all, seen[f] = append(all, f), true
-			}
-		}
-	}
-	return all
-}
-
-// deferringWaits lists the nodes behind which any pending change defers a data source, or those in a call.
-func (g graph) deferringWaits(f *frame, b *config.Block) []node {
-	if !b.IsCall() && b.Type != "data" || b.Attr("depends_on") == nil && b.Nested("lifecycle") == nil {
-		return nil
-	}
-	named := g.named(f, expressionsOf(b, "depends_on")...)
-	switch {
-	case b.IsCall() && g.mayRead(g.child(f, b.Address())):
-		return named
-	case b.IsCall():
-		return nil
-	case b.Nested("lifecycle") != nil: // a condition counts all that the data source depends on
-		return []node{{in: f, address: b.Address()}}
-	}
-	// Of a resource that it names, only the resource's own changes count.
-	return slices.DeleteFunc(named, func(n node) bool { return g.block(n) != nil && g.block(n).IsResource() })
-}
-
-// mayRead reports whether a module has a data source in it, or cannot be looked into.
-func (g graph) mayRead(f *frame) bool {
-	return f == nil || slices.ContainsFunc(f.module.Blocks, func(b *config.Block) bool {
-		return b.Type == "data" || b.IsCall() && g.mayRead(g.child(f, b.Address()))
-	})
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -118,16 +119,24 @@ func findOwner(key addrs.Key, planned, held []string, owners map[string][]addrs.
 	return key, false
 }
 
-// contradicted names an argument that the plan sets to the new key, if nothing in the state's object
-// shows that key. A provider may change its case, or put more around it.
+// contradicted names an argument whose planned text holds the new key, if no such text is in the state.
 func contradicted(key string, planned, held texts) (name string) {
 	for _, s := range slices.SortedFunc(maps.Keys(held), compareSlots) {
-		if slices.ContainsFunc(held[s], func(text string) bool { return strings.Contains(strings.ToLower(text), strings.ToLower(key)) }) {
-			return ""
-		}
-		if len(held[s]) > 0 && slices.ContainsFunc(planned[s], func(text string) bool { return strings.Contains(text, key) }) {
-			name = s.name
+		for _, text := range planned[s] {
+			switch {
+			case key == "" || len(held[s]) == 0 || !strings.Contains(text, key):
+			case slices.ContainsFunc(held[s], func(recorded string) bool { return mayStandFor(recorded, text) }):
+				return ""
+			default:
+				name = s.name
+			}
 		}
 	}
 	return name
+}
+
+// mayStandFor allows for a provider that changes the case of a name, or records it as a part of a
+// path, an ARN or a domain. But "prod-web" is no form of "web".
+func mayStandFor(recorded, text string) bool {
+	return regexp.MustCompile(`(?i)(^|[/:])` + regexp.QuoteMeta(text) + `($|[/:.])`).MatchString(recorded)
 }

@@ -70,6 +70,8 @@ var (
 	ReadsByPosition = Functions{"chunklist", "element", "index", "matchkeys", "slice", "zipmap"}
 	// GivesPositions functions make a list, even from a map or a set.
 	GivesPositions = Functions{"keys", "range", "sort", "tolist", "values"}
+	// IgnoresKind functions give one result for an empty list and an empty tuple, or map and object.
+	IgnoresKind = Functions{"compact", "contains", "flatten", "join", "jsonencode", "keys", "length", "sort", "yamlencode"}
 	// IgnoresOrder functions give one result for any order of the elements.
 	IgnoresOrder = Functions{"length", "toset"}
 )

@@ -97,6 +97,9 @@ func (e *countedEdit) block(b *config.Block) *reason.Reason {
 		return reason.New(reason.CommentWouldBeLost, "for_each would lose the comment in count at %s", reason.At(count.Root())).
 			Then("move it above")
 	}
+	if refusal := e.checkCallWaits(b); refusal != nil {
+		return refusal
+	}
 	value.replaceReaders(e.fix)
 	forEach := e.forEach(value)
 	if len(value.ofMap) > 0 {

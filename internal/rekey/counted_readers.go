@@ -58,6 +58,9 @@ func (e *countedEdit) literalReader(n *config.Node) *reason.Reason {
 		e.fix.Replace(stepSpan(n, step), "["+e.keyOf(number, e.source.operand+position.String())+"]")
 		return nil
 	}
+	if cycle != nil && e.pairing.perRoot { // a literal key would fail once the input lacks it
+		return cycle
+	}
 	if e.pairing.isTriggerByInput(n) {
 		return refuseTrigger(n)
 	}

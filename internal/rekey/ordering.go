@@ -45,3 +45,19 @@ func (p *pairing) isFedBack(call *config.Block) bool {
 func isAnyIn(nodes []*config.Node, b *config.Block) bool {
 	return slices.ContainsFunc(nodes, func(n *config.Node) bool { return n.Attr.Block.Top() == b })
 }
+
+// checkCallWaits refuses count = length(aws_subnet.this) on a module call. All that is in the module
+// waits for the subnets then, and with a loop over the list only what reads them would.
+func (e *countedEdit) checkCallWaits(b *config.Block) *reason.Reason {
+	count, kept := b.Attr("count").Root(), []*config.Node{e.List}
+	if dependsOn := b.Attr("depends_on"); dependsOn != nil {
+		kept = append(kept, dependsOn.Root())
+	}
+	_, _, length := refs.Switch(count)
+	if lost := (refs.Tracer{}).OnlyAwaitedBy([]*config.Node{length}, kept...); b.IsCall() && lost != nil {
+		return reason.New(reason.DependencyWouldBeLost, "count at %s makes all of %s wait for %s, and for_each would not",
+			reason.At(count), b.Address(), lost.Ref().Address).
+			Then("write count = length(%s), with a depends_on if that order matters", e.List.Text())
+	}
+	return nil
+}
