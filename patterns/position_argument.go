@@ -147,7 +147,7 @@ type KeptPosition struct {
 	Arguments []string
 }
 
-// KeptPositions lists them for the re-key of a match.
+// KeptPositions lists them for each block that the re-key of a match moves, also where there are none.
 func KeptPositions(a *Analysis, match Match) (kept []KeptPosition) {
 	var blocks []*config.Block
 	trace := positionTrace{Analysis: a}
@@ -159,7 +159,7 @@ func KeptPositions(a *Analysis, match Match) (kept []KeptPosition) {
 	}
 	for _, b := range blocks {
 		trace.block = b
-		if arguments, _ := trace.arguments(slices.Collect(b.AllAttrs())); len(arguments) > 0 && b.Type != "data" {
+		if arguments, _ := trace.arguments(slices.Collect(b.AllAttrs())); b.Type != "data" {
 			kept = append(kept, KeptPosition{b, arguments})
 		}
 	}
