@@ -20,11 +20,13 @@ func (e *countedEdit) reader(n *config.Node) *reason.Reason {
 	}
 	e.fix.Claim(n.Attr.Span())
 	switch index := n.IndexKey(); {
+	case !n.Attr.TakesAddresses() && !ignoresKeys(n) && isHiddenAt(n, e.keyOf("0", e.source.operand)):
+		return reason.New(reason.NameHidden, "a loop hides a name that the new key needs at %s", reason.At(n)).Then("rename its variable")
 	case len(n.Ref().Rest) > 0:
 		return e.literalReader(n)
 	case index != nil && n.Attr.TakesAddresses():
 		key, ok := importKey(index, e.List.Text(), e.Element, e.key)
-		if !ok || usesName(e.key, e.Position) {
+		if !ok {
 			return reason.New(reason.AddressHasNoNewKey, "%s names an instance by a computed position, where no other expression may stand", reason.At(n)).
 				Then("remove that line first")
 		}
@@ -120,7 +122,7 @@ func (e *countedEdit) searchedKey(index *config.Node) *config.Node {
 		list, searched = splat.Source, e.Element+refs.SplatSteps(splat)
 	}
 	_, isString := key.StringLiteral()
-	if list.Text() != e.List.Text() || !list.IsClosed() || searched != e.key || index.Tolerated() && !isString {
+	if list.Text() != e.List.Text() || searched != e.key || index.Tolerated() && !isString {
 		return nil
 	}
 	return key

@@ -77,3 +77,15 @@ func asFailure(err error) *eval.Failure {
 	failure, _ := errors.AsType[*eval.Failure](err)
 	return failure
 }
+
+// isHiddenAt reports whether an expression would mean something else in n's place, because a loop or
+// a dynamic block around n has taken a name that it reads: data.a.b.ids in [for data in … : n].
+func isHiddenAt(n *config.Node, text string) bool {
+	for p := n.Parent; p != nil; p = p.Parent {
+		loop, isLoop := p.Loop()
+		if isLoop && !n.Within(loop.Coll) && (usesName(text, loop.For.KeyVar) || usesName(text, loop.For.ValVar)) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(n.Attr.Dynamics(), func(b *config.Block) bool { return usesName(text, b.Iterator()) })
+}

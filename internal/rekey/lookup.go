@@ -132,6 +132,9 @@ func (e *keyedEdit) keyAtPosition(l lookup, old addrs.Key) (string, bool) {
 		list = o.Coll // a local has taken its place
 	}
 	key := substitute(substitute(e.candidate.Key, o.KeyVar, old.Text()), o.ValVar, list+"["+old.Text()+"]")
+	if isHiddenAt(n, key) {
+		return "", false
+	}
 	if l.key == nil {
 		key = "[" + key + "]"
 	}
