@@ -19,9 +19,6 @@ func chosenKey(s subject, opts Options) string {
 	for _, m := range s.members {
 		key = cmp.Or(key, opts.Key(m.block))
 	}
-	if key == "" {
-		return ""
-	}
 	if s.Counted != nil {
 		return respell(key, countedSpellings(s.Counted))
 	}

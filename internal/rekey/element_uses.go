@@ -95,8 +95,8 @@ func (r read) isTestedForNull() bool {
 	if test == nil || test.Attr.Name == "condition" {
 		return false
 	}
-	e, ok := test.Expr.(*hclsyntax.BinaryOpExpr)
-	if !ok || e.Op != hclsyntax.OpEqual && e.Op != hclsyntax.OpNotEqual {
+	// Of the binary operators, only == and != take null.
+	if _, ok := test.Expr.(*hclsyntax.BinaryOpExpr); !ok {
 		return false
 	}
 	for n := test; n.Parent != nil; n = n.Parent {

@@ -170,9 +170,6 @@ func (h holder) translate(l level, loop config.Loop) level {
 
 // find gives x.rule.name for r.name, if the element x is { rule = r }. It is "" if x does not hold that.
 func (h holder) find(expr string) string {
-	if expr == "" {
-		return ""
-	}
 	if steps, ok := stepsAfter(expr, h.built.Text()); ok {
 		return h.element + steps
 	}

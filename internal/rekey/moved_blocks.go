@@ -63,7 +63,7 @@ type movePlan struct {
 // A guard lets through every caller with the elements that it lists, so its moves must reach them all.
 func planMoves(outcomes []outcome, p *pairing, ch change, existing existingMoves, opts Options) (movePlan, *reason.Reason) {
 	plan, refusal := placeMoves(outcomes, !p.perRoot, p.deployments, existing, opts)
-	if !p.perRoot || len(ch.guards) == 0 {
+	if len(ch.guards) == 0 {
 		return plan, refusal
 	}
 	shared, conflict := placeMoves(outcomes, true, p.deployments, existing, opts)

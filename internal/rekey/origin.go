@@ -167,7 +167,7 @@ func (o Origin) rewrite(fix *edit.Fix, c Candidate) *reason.Reason {
 	if coll := cmp.Or(c.Coll, o.Coll); coll != loop.Coll.Text() {
 		fix.Replace(loop.Coll.Span(), coll)
 	}
-	if o.dropIdentityLoop(fix, c) {
+	if o.dropIdentityLoop(fix, loop, c) {
 		return nil
 	}
 	fix.Replace(loop.Key.Span(), c.Key)

@@ -78,7 +78,7 @@ func pinnedAt(in *eval.Instance, b *config.Block, table string) string {
 	if len(keys) == 0 || failure != nil || value.HasMarkDeep(funcs.Sensitive) || funcs.WhyPrivate(value) != "" {
 		return ""
 	}
-	if value, _ = value.UnmarkDeep(); !value.Type().IsObjectType() && !value.Type().IsMapType() || value.IsNull() {
+	if value, _ = value.UnmarkDeep(); !value.Type().IsObjectType() && !value.Type().IsMapType() {
 		return ""
 	}
 	all, positions := value.AsValueMap(), map[addrs.Key]addrs.Key{}

@@ -57,9 +57,8 @@ func withoutSpace(text string) string { return strings.Join(strings.Fields(text)
 //	{ for zone in var.zones : zone => zone }   toset(var.zones)
 //
 // Only a for_each cannot tell the two apart.
-func (o Origin) dropIdentityLoop(fix *edit.Fix, c Candidate) bool {
-	loop, isLoop := o.Node.Loop()
-	if !isLoop || o.Cond != "" || loop.Value.Inner().Text() != o.ValVar || !feedsOnlyForEach(o.Node) {
+func (o Origin) dropIdentityLoop(fix *edit.Fix, loop config.Loop, c Candidate) bool {
+	if o.Cond != "" || loop.Value.Inner().Text() != o.ValVar || !feedsOnlyForEach(o.Node) {
 		return false
 	}
 	solver, source := keys.New(o.Node.Module()), loop.Coll
@@ -68,8 +67,6 @@ func (o Origin) dropIdentityLoop(fix *edit.Fix, c Candidate) bool {
 	}
 	var open, end string
 	switch {
-	case source == nil:
-		return false
 	case c.Key == o.ValVar && solver.Kind(source) == keys.List && solver.ElementKind(source) == keys.String:
 		open, end = "toset(", ")"
 	case c.Key != cmp.Or(c.KeyVar, o.KeyVar) || solver.Kind(source) != keys.Map:
