@@ -23,6 +23,13 @@ func TestNameThatLacksValues(t *testing.T) {
 		{name: "nor with both", module: switched, noState: true, refusal: reason.KeyNotShownUnique, want: aboutTheName},
 		{name: "nor if the old keys lack it too", module: hashed, noState: true, refusal: reason.KeyNotShownUnique, want: aboutTheName},
 		{name: "the user may choose the size", module: counted, key: "each.value.size", want: []string{`to = r.door["small"]`}},
+		{name: "or the name, which then needs values", module: counted + sample, key: "each.value.name", refusal: reason.LooksPublished, want: aboutTheName},
+		{
+			name:    "no hashed text in its place",
+			module:  prefix + local("named", `[{ name = "${var.prefix}-web", text = "a" }]`) + door("for_each = { for d in local.named : md5(d.text) => d }"),
+			refusal: reason.KeyNeedsValues,
+			want:    aboutTheName,
+		},
 		{
 			name: "another name may take its place",
 			module: prefix + local("named", `[{ name = "${var.prefix}-web", id = "w", size = "small" }]`) +
@@ -55,4 +62,12 @@ func TestKeyThatCannotBeEvaluated(t *testing.T) {
 		key:     "d.title",
 		refusal: reason.KeyNotPlannable,
 	}})
+}
+
+func TestElementsFromARemoteModule(t *testing.T) {
+	module := `module "net" { source = "acme/net/aws" }` + "\n" + door("for_each = { for i, d in tolist(module.net.doors) : i => d }")
+	run(t, []example{
+		{name: "no key is offered", module: module, noState: true, refusal: reason.KeyNotPlannable, want: []string{"it may come from module.net"}},
+		{name: "the user may choose one", module: module, noState: true, key: "d.name", want: []string{"d.name => d"}},
+	})
 }

@@ -48,6 +48,12 @@ func TestAddressByComputedPosition(t *testing.T) {
 		{name: "by another position", module: importing("for_each = local.doors", "r.door[each.value.slot]"), refusal: reason.AddressHasNoNewKey},
 		{name: "without for_each", module: importing("", "r.door[each.key]"), refusal: reason.AddressHasNoNewKey},
 		{
+			name:    "a key that needs the position",
+			module:  importing("for_each = local.doors", "r.door[each.key]"),
+			key:     `"${door.name}-${local.sorted[i].name}"`,
+			refusal: reason.AddressHasNoNewKey,
+		},
+		{
 			name:    "depends_on, where each.value may not stand",
 			module:  countedDoors + "resource \"r\" \"lock\" {\nfor_each = local.doors\ndepends_on = [r.door[each.key]]\n}",
 			refusal: reason.AddressHasNoNewKey,

@@ -131,3 +131,13 @@ func TestEarlierTrigger(t *testing.T) {
 		{name: "no default", module: triggeredBy("lookup(local.door_old_keys, each.key)"), want: addsOne},
 	})
 }
+
+func TestWaitThatOnlyTheOldKeyMade(t *testing.T) {
+	const key = `"${d.name}-${r.wall.id}"`
+	keyed := func(forEach string) string { return `resource "r" "wall" {}` + "\n" + door("for_each = "+forEach) }
+	advice := []string{"only the old key made the apply wait for r.wall"}
+	run(t, []example{
+		{name: "a map loses it", module: keyed("{ for d in local.doors : " + key + " => d }"), noState: true, update: true, want: advice},
+		{name: "a set keeps it in its values", module: keyed("toset([for d in local.doors : " + key + "])"), noState: true, update: true, lacks: advice},
+	})
+}

@@ -8,6 +8,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config/configtest"
+	"tf-fixkeys/internal/deploy"
+	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/moves"
 )
 
@@ -111,4 +114,30 @@ func pairedFrom(t *testing.T, pairs string) *pairedSite {
 		t.Fatal(refusal)
 	}
 	return paired
+}
+
+func TestArgumentsWithoutAppliedValuesDoNotAgree(t *testing.T) {
+	view, m := configtest.Load(t, "-- main.tf --\n"+`resource "r" "door" { count = 0 }`)
+	at := deploy.Site{Instance: eval.Standalone(view, m, eval.Inputs{})}
+	if argumentsAgree(at, m.Block("r.door"), nil) {
+		t.Error("the arguments were taken to agree with state")
+	}
+}
+
+func TestIntentNeedsEveryOldKey(t *testing.T) {
+	for forEach, want := range map[string]bool{
+		`{ for n in ["a"] : md5(n) => n }`:         true,
+		`{ for n in ["a"] : md5(var.unset) => n }`: false,
+		`{ for n in var.unset : md5(n) => n }`:     false,
+	} {
+		view, m := configtest.Load(t, "-- main.tf --\nvariable \"unset\" {}\n"+`resource "r" "door" { for_each = `+forEach+" }")
+		b := m.Block("r.door")
+		loop, _ := b.Attr("for_each").Root().Loop()
+		origin := Origin{Node: loop.Node, ValVar: "n", Coll: loop.Coll.Text(), Old: loop.Key.Text()}
+		s := subject{Request: Request{Block: b, Origins: []Origin{origin}}, view: view}
+		meant := intent(s, &pairing{candidate: Candidate{Key: "n"}}, change{}, Options{})
+		if _, ok := meant.NewKeys(eval.Standalone(view, m, eval.Inputs{})); ok != want {
+			t.Errorf("%s: got %t, want %t", forEach, ok, want)
+		}
+	}
 }

@@ -88,6 +88,19 @@ func TestLiteralIsWrittenOnce(t *testing.T) {
 		{name: "one reader", module: counted, want: []string{`toset(["a", "b"])`}},
 		{name: "two", module: counted + output("r.door[*].id"), want: []string{`door_items = ["a", "b"]`, "toset(local.door_items)"}},
 		{name: "a branch that is not always taken", module: door("for_each = true ? "+hashed+" : {}") + output("keys(r.door)"), lacks: []string{"door_items"}},
+		{
+			name:   "a loop that may have no elements",
+			module: door(`for_each = merge([for wall in ["north"] : `+hashed+"]...)") + output("keys(r.door)"),
+			key:    "n",
+			lacks:  []string{"door_items"},
+		},
+		{
+			name: "a block in JSON",
+			module: local("m", hashed) + `resource "r" "lock" { for_each = local.m }` + "\n" + output("keys(local.m)") +
+				"-- door.tf.json --\n" + `{"resource": {"r": {"door": {"for_each": "${local.m}"}}}}`,
+			update: true,
+			want:   []string{`m = { for n in ["a", "b"] : n => n }`},
+		},
 	})
 }
 
@@ -100,6 +113,14 @@ func TestIdentityLoop(t *testing.T) {
 		{name: "with a comment", module: nameList + door("for_each = { for i, n in var.names : i => n /* all */ }"), want: []string{"n => n /* all */"}},
 		{name: "of numbers", module: local("ports", "[80, 22]") + door("for_each = { for i, n in local.ports : i => n }"), key: "n", want: []string{"n => n"}},
 		{name: "over a map", module: local("m", `{ a = "x" }`) + door("for_each = { for n in local.m : md5(n) => n }"), key: "n", want: []string{"n => n"}},
+		{name: "with a comment in front", module: nameList + door("for_each = { /* all */ for i, n in var.names : i => n }"), want: []string{"/* all */", "n => n"}},
+		{name: "over several lines", module: nameList + door("for_each = { for i, n in true ?\nvar.names : var.names : i => n }"), want: []string{"n => n"}},
+		{
+			name:   "over what may be no map",
+			module: `variable "m" { default = { a = "x" } }` + "\n" + door("for_each = { for k, n in var.m : md5(n) => n }"),
+			key:    "k",
+			want:   []string{"k => n"},
+		},
 	})
 }
 
@@ -110,6 +131,20 @@ func TestLiteralPositionInAnInput(t *testing.T) {
 		{name: "the first", module: keyed("i => n") + output(`r.door["0"].id`), want: []string{"r.door[var.names[0]].id"}},
 		{name: "with a filter", module: keyed(`i => n if n != ""`) + output("r.door[0].id"), want: translated},
 		{name: "in a longer key", module: keyed(`"n${i}" => n`) + output(`r.door["n0"].id`), want: translated},
+		{name: "counted from one", module: keyed("i + 1 => n") + output(`r.door["1"].id`), want: translated},
+		{name: "with a leading zero", module: keyed("i => n") + output(`try(r.door["01"].id, null)`), want: translated},
+		{name: "in a set", module: nameList + door("for_each = toset([for i, n in var.names : tostring(i)])") + output(`r.door["0"].id`), want: translated},
+		{
+			name:   "in an inner loop",
+			module: nameList + door("for_each = merge([for names in [var.names] : { for i, n in names : i => n }]...)") + output(`r.door["0"].id`),
+			key:    "n",
+			want:   translated,
+		},
+		{
+			name:   "among merged keys",
+			module: nameList + door(`for_each = merge({ for i, n in var.names : i => n }, { "9" = "main" })`) + output(`r.door["9"].id`),
+			want:   []string{`}["9"].id`},
+		},
 		{name: "with a default", module: keyed("i => n") + output(`lookup(r.door, "5", null)`), want: []string{"local.door_old_keys"}},
 	})
 }
@@ -167,6 +202,19 @@ func TestReaderSearchesTheList(t *testing.T) {
 		{name: "for another attribute", module: countedDoors + output(`r.door[index(local.doors[*].port, 22)].id`), want: []string{"local.doors[index("}},
 		{name: "another list", module: named + output(`r.door[index(["a"], "a")].id`), want: []string{"var.names[index("}},
 		{name: "for a number, under try", module: named + output(`try(r.door[index(var.names, 1)].id, null)`), want: []string{"var.names[index("}},
+		{name: "for nothing", module: named + output(`r.door[index(var.names)].id`), want: []string{"var.names[index("}},
+		{name: "with expanded arguments", module: named + output(`r.door[index(var.names, ["ssh"]...)].id`), want: []string{"var.names[index("}},
+		{name: "with a comment", module: named + output(`r.door[index(var.names, /* admin */ "ssh")].id`), want: []string{"/* admin */"}},
+		{
+			name:   "of numbers",
+			module: local("ports", "[80, 22]") + door("count = length(local.ports)", "port = local.ports[count.index]") + output("r.door[index(local.ports, 22)].id"),
+			want:   []string{"local.ports[index("},
+		},
+		{
+			name:   "with another function",
+			module: local("ids", `["1", "0"]`) + door("count = length(local.ids)", "name = local.ids[count.index]") + output("r.door[element(local.ids, 0)].id"),
+			want:   []string{"local.ids[element("},
+		},
 	})
 }
 
@@ -179,6 +227,14 @@ func TestCountOverAMap(t *testing.T) {
 		{name: "alone", module: counted("length(local.m)", ""), want: []string{"for_each = local.m", "v = each.value"}},
 		{name: "with the position", module: counted("length(local.m)", "i = count.index"), want: inPlace},
 		{name: "under a condition", module: counted("true ? length(local.m) : 0", ""), want: inPlace},
+		{name: "with other keys", module: counted("length(local.m)", ""), key: "upper(each.value)", want: []string{"values(local.m)[each.value.index]"}},
+		{name: "with a comment", module: counted("length(local.m)", "w = values(local.m)[/* same */ count.index]"), want: []string{"/* same */"}},
+		{
+			name: "a map that is no operand",
+			module: local("m", "{ a = 1 }") + door("count = length(keys(true ? local.m : {}))", "k = keys(true ? local.m : {})[count.index]",
+				"v = values(true ? local.m : {})[count.index]", "i = count.index"),
+			want: []string{"values(true ? local.m : {})["},
+		},
 	})
 }
 
@@ -187,6 +243,29 @@ func TestLiteralPositionInATrigger(t *testing.T) {
 	run(t, []example{
 		{name: "fixed keys", module: countedDoors + lock, want: []string{`[r.door["web"].id]`}},
 		{name: "keys from an input", module: nameList + door("count = length(var.names)", "name = var.names[count.index]") + lock, refusal: reason.AddressHasNoNewKey},
-		{name: "positions as keys", module: nameList + door("for_each = { for i, n in var.names : i => n }") + lock, refusal: reason.AddressHasNoNewKey},
+		{
+			name:    "positions as keys",
+			module:  nameList + door("for_each = { for i, n in var.names : i => n }") + lock,
+			refusal: reason.AddressHasNoNewKey,
+			want:    []string{"takes no computed key"},
+		},
+	})
+}
+
+func TestReaderWhereTheListIsHidden(t *testing.T) {
+	named := nameList + door("count = length(var.names)", "name = var.names[count.index]")
+	run(t, []example{
+		{name: "by a loop", module: named + output(`[for var in [{ names = ["ssh"] }] : r.door[index(var.names, "ssh")].id]`), refusal: reason.NameHidden},
+		{
+			name:    "by an iterator",
+			module:  named + "resource \"r\" \"wall\" {\ndynamic \"var\" {\nfor_each = [1]\ncontent { door = r.door[0].id }\n}\n}",
+			refusal: reason.NameHidden,
+		},
+		{name: "not in the loop's collection", module: named + output("[for var in [r.door[0].id] : var]"), want: []string{"r.door[var.names[0]].id"}},
+		{
+			name:   "from a keyed block",
+			module: nameList + door("for_each = { for i, n in var.names : i => n }") + output(`[for var in [1] : r.door["0"].id]`),
+			want:   []string{`r.door[local.door_new_keys["0"]].id`},
+		},
 	})
 }

@@ -43,6 +43,10 @@ func TestProtectionIsLeftOutOnlyWithEvidence(t *testing.T) {
 		module:  names + countedDoor() + doorsByPosition("web", "db"),
 		refusal: reason.StateUnexplained,
 	}, {
+		name:   "the key agrees, and another argument does not",
+		module: names + countedDoor("port = 22") + strings.Replace(doorsByPosition("web", "ssh"), `"web"`, `"web", "port": 80`, 1),
+		want:   []string{protected},
+	}, {
 		name:   "no argument shows the element",
 		module: names + door("count = length(var.names)", "tags = [var.names[count.index]]", `name = "web"`) + doorsByPosition("web", "web"),
 		want:   []string{protected},
@@ -116,6 +120,11 @@ func TestWhatCannotBeProtected(t *testing.T) {
 		module: names + `variable "more" { default = {} }` + "\nmodule \"m\" {\nsource = \"./m\"\nfor_each = merge({ for i, n in var.names : i => n }, var.more)\n}\n" +
 			"-- m/main.tf --\nlocals {}\n",
 		refusal: reason.CannotProtect,
+	}, {
+		name: "a conflict between environments is reported before the guard",
+		module: nameList + hostCall("count = length(var.names)\nname = var.names[count.index]") + hostModule +
+			"-- a.tfvars --\nnames = [\"web\"]\n-- b.tfvars --\nnames = [\"ssh\"]\n",
+		refusal: reason.EnvironmentsConflict,
 	}, {
 		name: "the engine has no terraform_data for a guard",
 		module: "terraform {\nrequired_version = \"~> 1.2.0\"\n}\n" + names +

@@ -131,6 +131,7 @@ func TestRefusalsOfTheWholeModule(t *testing.T) {
 		key:     "d.name +",
 		noState: true,
 		refusal: reason.FixFailed,
+		want:    []string{"the edits do not fit together here"},
 	}})
 }
 
