@@ -61,7 +61,9 @@ func changedKey(s subject, c Candidate, v deploy.Versions, history moves.History
 			return key, true
 		}
 	}
-	earlier, now := newKeysByOld(s, c, v.Committed), newKeysByOld(s, c, v.Edited)
+	committed, _, _ := listOldKeys(s, v.Committed)
+	edited, _, _ := listOldKeys(s, v.Edited)
+	earlier, now := newKeysByOld(s, c, v.Committed, committed), newKeysByOld(s, c, v.Edited, edited)
 	for _, key := range before {
 		// With a hash as the key, the same key is the same element, whatever else in it has changed.
 		if s.Positional && earlier[key] != addrs.NoKey && now[key] != addrs.NoKey && earlier[key] != now[key] {
@@ -76,8 +78,7 @@ func changedKey(s subject, c Candidate, v deploy.Versions, history moves.History
 	return addrs.NoKey, false
 }
 
-func newKeysByOld(s subject, c Candidate, in *eval.Instance) map[addrs.Key]addrs.Key {
-	old, _, _ := listOldKeys(s, in)
+func newKeysByOld(s subject, c Candidate, in *eval.Instance, old []addrs.Key) map[addrs.Key]addrs.Key {
 	values, _ := s.list(in, c, c.Key)
 	newOf := map[addrs.Key]addrs.Key{}
 	for i, key := range old {

@@ -17,10 +17,11 @@ func intent(s subject, p *pairing, ch change, opts Options) plan.Intent {
 	meant := plan.Intent{Rekeyed: ch.addresses(), Moves: !opts.NoState, ByPosition: s.Positional, NeedsValues: true}
 	meant.DropsWaits = awaitedByOldKey(s, ch) != nil
 	meant.NewKeys = func(in *eval.Instance) (map[addrs.Key]addrs.Key, bool) {
-		if _, unknown, failure := listOldKeys(s, in); unknown != nil || failure != nil {
+		old, unknown, failure := listOldKeys(s, in)
+		if unknown != nil || failure != nil {
 			return nil, false
 		}
-		newOf := newKeysByOld(s, p.candidate, in)
+		newOf := newKeysByOld(s, p.candidate, in, old)
 		var inOldOrder []addrs.Key
 		for _, old := range slices.SortedFunc(maps.Keys(newOf), addrs.Key.Compare) {
 			inOldOrder = append(inOldOrder, newOf[old])

@@ -28,7 +28,7 @@ type keyedEdit struct {
 func editKeyed(fix *edit.Fix, r Request, p *pairing, withTriggers bool) ([]member, *reason.Reason) {
 	unedited, literal := *fix, r.Origins[0].Coll
 	members, refusal := editOrigins(fix, r, p, withTriggers)
-	if refusal != nil || r.Block.File.JSON() || !r.Origins[0].copiesLiteral(fix.Edits) {
+	if r.Block.File.JSON() || !r.Origins[0].copiesLiteral(fix.Edits) {
 		return members, refusal
 	}
 	*fix = unedited

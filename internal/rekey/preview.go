@@ -1,7 +1,6 @@
 package rekey
 
 import (
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -35,8 +34,8 @@ func preview(s subject, p *pairing, ch change) (*config.View, *reason.Reason) {
 		}
 	}
 	// The view would report a mistake in the edits as one in the user's file.
-	if _, err := new(edit.Previewer).Preview(ch.fix.Edits); err != nil {
-		return nil, reason.New(reason.FixFailed, "the edits do not fit together here (%v)", errors.Unwrap(err)).Then("re-key it by hand")
+	if _, err := ch.fix.Blocks(); err != nil {
+		return nil, reason.New(reason.FixFailed, "the edits do not fit together here (%v)", err).Then("re-key it by hand")
 	}
 	return s.view.With(x.files(ch.fix, s.view.Tree)), nil
 }

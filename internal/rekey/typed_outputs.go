@@ -5,7 +5,7 @@ import "tf-fixkeys/internal/config"
 // hasTypedOutputs reports whether b's instances are a list or a map, where a loop over them gives a
 // tuple or an object.
 func (p *pairing) hasTypedOutputs(b *config.Block) bool {
-	if b == nil || !b.IsCall() {
+	if b == nil {
 		return false
 	}
 	for _, at := range p.sites {
