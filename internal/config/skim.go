@@ -16,7 +16,7 @@ const maxKept = 48 << 20
 // skim reads a directory's files without parsing them. It leaves Callees as they are written.
 func (t *Tree) skim(d *Dir) {
 	for _, name := range d.Names {
-		src, err := ReadFile(d.File(name))
+		src, err := t.Revision.ReadFile(d.File(name))
 		if err != nil {
 			d.Problem = cmp.Or(d.Problem, Unreadable(d.File(name), err))
 			if errors.Is(err, errTooLarge) {
@@ -84,5 +84,5 @@ func (t *Tree) sourceDir(caller, source string) string {
 	if t.dirs[dir] != nil {
 		return dir // the walk came by no symlink
 	}
-	return Resolve(dir)
+	return t.Revision.Resolve(dir)
 }

@@ -19,6 +19,8 @@ import (
 type Tree struct {
 	// NoPrefilters switches off all that prefilter.go does, so that a test can compare the findings.
 	NoPrefilters bool
+	// Revision is where its files are read, which is the disk unless the tree comes from At.
+	Revision *Revision
 
 	tops     []string
 	dirs     map[string]*Dir
@@ -59,8 +61,7 @@ type Dir struct {
 
 // Index walks the Top of each directory. Paths are absolute, with symlinks resolved.
 func Index(dirs []string, jobs int) *Tree {
-	t := &Tree{dirs: map[string]*Dir{}, callers: map[string][]string{}, linkers: map[string][]string{}, problems: map[Problem]bool{}}
-	t.tests = sync.OnceValue(t.indexTests)
+	t := newTree()
 	for _, dir := range dirs {
 		t.tops = append(t.tops, Top(dir))
 	}
@@ -76,12 +77,26 @@ func Index(dirs []string, jobs int) *Tree {
 	}
 	_ = workers.Wait()
 
-	t.sorted = slices.SortedFunc(maps.Values(t.dirs), func(a, b *Dir) int { return cmp.Compare(a.Path, b.Path) })
-	for _, d := range t.sorted {
+	for _, d := range t.dirs {
 		if t.kept.Load() > maxKept {
 			d.sources = nil // the room is worth more than a few saved reads
 		}
 		t.resolveCallees(d)
+	}
+	t.link()
+	return t
+}
+
+func newTree() *Tree {
+	t := &Tree{dirs: map[string]*Dir{}, callers: map[string][]string{}, linkers: map[string][]string{}, problems: map[Problem]bool{}}
+	t.tests = sync.OnceValue(t.indexTests)
+	return t
+}
+
+// link indexes the calls and the symlinks between the directories.
+func (t *Tree) link() {
+	t.sorted = slices.SortedFunc(maps.Values(t.dirs), func(a, b *Dir) int { return cmp.Compare(a.Path, b.Path) })
+	for _, d := range t.sorted {
 		for _, callee := range d.Callees {
 			t.callers[callee] = append(t.callers[callee], d.Path)
 		}
@@ -92,7 +107,12 @@ func Index(dirs []string, jobs int) *Tree {
 			t.linkers[target] = append(t.linkers[target], d.Path)
 		}
 	}
-	return t
+}
+
+func isSkipped(dirName string) bool { return dirName[0] == '.' || dirName == "node_modules" }
+
+func isUnitFile(name string) bool {
+	return name == "terragrunt.hcl" || name == "terragrunt.hcl.json" || name == "terragrunt.stack.hcl"
 }
 
 // walk follows no symlink to a directory, so it meets no cycle.
@@ -102,15 +122,15 @@ func (t *Tree) walk(path string, walked map[string]bool, workers *errgroup.Group
 	}
 	walked[path] = true
 	entries, err := os.ReadDir(path)
-	if d := listDir(path, entries, err); len(d.Names) > 0 || err != nil {
+	if d := t.listDir(path, entries, err); len(d.Names) > 0 || err != nil {
 		t.dirs[path] = d
 		workers.Go(func() error { t.skim(d); return nil })
 	}
 	for _, e := range entries {
 		switch name := e.Name(); {
-		case e.IsDir() && name[0] != '.' && name != "node_modules":
+		case e.IsDir() && !isSkipped(name):
 			t.walk(filepath.Join(path, name), walked, workers)
-		case name == "terragrunt.hcl" || name == "terragrunt.hcl.json" || name == "terragrunt.stack.hcl":
+		case isUnitFile(name):
 			t.units = append(t.units, filepath.Join(path, name))
 		case name == SettingsName:
 			t.settings = append(t.settings, filepath.Join(path, name))
@@ -124,7 +144,7 @@ func (t *Tree) walk(path string, walked map[string]bool, workers *errgroup.Group
 	}
 }
 
-func listDir(path string, entries []fs.DirEntry, err error) *Dir {
+func (t *Tree) listDir(path string, entries []fs.DirEntry, err error) *Dir {
 	d := &Dir{Path: path, links: map[string]string{}, sources: map[string][]byte{}}
 	if err != nil {
 		d.Problem = Unreadable(path, err)
@@ -135,7 +155,7 @@ func listDir(path string, entries []fs.DirEntry, err error) *Dir {
 		}
 		d.Names = append(d.Names, e.Name())
 		if e.Type()&fs.ModeSymlink != 0 {
-			d.links[e.Name()] = Resolve(filepath.Join(path, e.Name()))
+			d.links[e.Name()] = t.Revision.Resolve(filepath.Join(path, e.Name()))
 		}
 	}
 	return d
@@ -154,8 +174,8 @@ func (t *Tree) dir(path string) *Dir {
 	if d := t.dirs[path]; d != nil {
 		return d
 	}
-	entries, _ := os.ReadDir(path)
-	d := listDir(path, entries, nil)
+	entries, _ := t.Revision.ReadDir(path)
+	d := t.listDir(path, entries, nil)
 	t.skim(d)
 	t.resolveCallees(d)
 	return d

@@ -59,7 +59,7 @@ func (s *Snapshot) read(d *Dir, name string) ([]byte, error) {
 	if src, ok := d.sources[name]; ok {
 		return src, nil
 	}
-	return ReadFile(path)
+	return s.tree.Revision.ReadFile(path)
 }
 
 func (s *Snapshot) module(key moduleKey) *Module {

@@ -2,7 +2,6 @@ package deploy
 
 import (
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -86,7 +85,7 @@ func (c *unitConfig) arguments(b *hclsyntax.Block, module string) (found argumen
 			switch isOptional := name == "optional_var_files"; {
 			case err != nil:
 				return found, err
-			case isOptional && !exists(file):
+			case isOptional && !c.unit.revision.Exists(file):
 			case isOptional && !filepath.IsAbs(path):
 				return found, c.problem(b, "whether the optional file "+path+" is found depends on where Terragrunt is started")
 			default:
@@ -107,15 +106,10 @@ func (c *unitConfig) varFile(b *hclsyntax.Block, path, module string) (string, e
 		return path, nil
 	case filepath.IsAbs(path) || isDotted(path):
 		return "", c.problem(b, "the var file "+filepath.ToSlash(path)+" is outside the repository, or outside what Terragrunt copies")
-	case exists(filepath.Join(c.unit.home, path)):
+	case c.unit.revision.Exists(filepath.Join(c.unit.home, path)):
 		return filepath.Join(c.unit.home, path), nil
 	}
 	return filepath.Join(module, path), nil
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return !os.IsNotExist(err)
 }
 
 func (c *unitConfig) flags(b *hclsyntax.Block, module string) (flags []argument, err error) {

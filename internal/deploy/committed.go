@@ -38,7 +38,7 @@ func (all Deployments) Uncommitted(dialect config.Dialect, d *Deployment) (u Unc
 	values, homes := map[string]string{}, []string{all.module.Dir} // each tfvars file under the path that it links to
 	if d != nil {
 		e := d.Environment
-		auto, _ := autoFiles(e.Root, cmp.Or(e.Unit, e.Root))
+		auto, _ := autoFiles(e.files, e.Root, cmp.Or(e.Unit, e.Root))
 		for _, path := range slices.Concat(auto, e.VarFiles) {
 			values[config.Resolve(path)] = path
 		}

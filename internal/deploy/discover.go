@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,28 +15,30 @@ import (
 // root is a root module with the values that always load.
 type root struct {
 	*config.Module
+	files   *config.Revision
 	backend backend
 	auto    []string
 	vars    eval.Vars
 }
 
-func newRoot(m *config.Module) (*root, error) {
-	auto, err := autoFiles(m.Dir)
+func (g *Graph) newRoot(dir string) (*root, error) {
+	m, files := g.snapshot.View(config.OpenTofu).Module(dir), g.tree.Revision
+	auto, err := autoFiles(files, dir)
 	if err != nil {
 		return nil, err
 	}
-	r := &root{Module: m, backend: backendOf(m), auto: auto, vars: eval.Vars{}}
-	return r, load(r.vars, auto...)
+	r := &root{Module: m, files: files, backend: backendOf(m), auto: auto, vars: eval.Vars{}}
+	return r, load(files, r.vars, auto...)
 }
 
 // environment starts one with the values that always load.
 func (r *root) environment(name string) Environment {
-	return Environment{Root: r.Dir, Name: name, Inputs: eval.Inputs{Vars: maps.Clone(r.vars)}}
+	return Environment{Root: r.Dir, Name: name, Inputs: eval.Inputs{Vars: maps.Clone(r.vars)}, files: r.files}
 }
 
 func (e *Environment) addFile(path string) error {
 	e.VarFiles = append(e.VarFiles, path)
-	return load(e.Inputs.Vars, path)
+	return load(e.files, e.Inputs.Vars, path)
 }
 
 func (r *root) baseName() string {
@@ -50,7 +51,7 @@ func (r *root) baseName() string {
 
 // discover gives the root by itself, then its other tfvars files, then its other workspaces.
 func (r *root) discover() ([]Environment, error) {
-	extras, err := extraFiles(r.Dir, true)
+	extras, err := extraFiles(r.files, r.Dir, true)
 	if err != nil {
 		return nil, err
 	}
@@ -100,8 +101,8 @@ func (r *root) discover() ([]Environment, error) {
 
 // extraFiles lists the tfvars files beside a root that do not load by themselves, and those in the
 // folders under it that are no module or Terragrunt unit.
-func extraFiles(dir string, top bool) ([]string, error) {
-	entries, err := os.ReadDir(dir)
+func extraFiles(files *config.Revision, dir string, top bool) ([]string, error) {
+	entries, err := files.ReadDir(dir)
 	if err != nil {
 		return nil, config.Unreadable(dir, err)
 	}
@@ -117,21 +118,21 @@ func extraFiles(dir string, top bool) ([]string, error) {
 			paths = append(paths, path)
 		case name[0] == '.' || name == "node_modules":
 		case e.IsDir():
-			more, err := extraFiles(path, false)
+			more, err := extraFiles(files, path, false)
 			if err != nil {
 				return nil, err
 			}
 			paths = append(paths, more...)
 		case e.Type()&fs.ModeSymlink != 0:
-			paths = append(paths, linkedFiles(path)...)
+			paths = append(paths, linkedFiles(files, path)...)
 		}
 	}
 	return paths, nil
 }
 
 // linkedFiles lists the tfvars files in a linked folder. It goes no deeper, so it meets no cycle.
-func linkedFiles(link string) (paths []string) {
-	entries, _ := os.ReadDir(link) // most links are to files
+func linkedFiles(files *config.Revision, link string) (paths []string) {
+	entries, _ := files.ReadDir(link) // most links are to files
 	for _, e := range entries {
 		if config.IsConfigFile(e.Name()) {
 			return nil

@@ -29,10 +29,11 @@ type Environment struct {
 	VarFiles, Vars []string
 	StatePath      string
 
-	unitPaths  map[string]bool // the files that its Terragrunt unit reads
-	described  bool            // by flags or by an environment block
-	displaced  bool            // it is the root with no flags, and flags are given
-	localState bool            // its state was found in the local backend, and not given
+	files      *config.Revision // where its tfvars files are read
+	unitPaths  map[string]bool  // the files that its Terragrunt unit reads
+	described  bool             // by flags or by an environment block
+	displaced  bool             // it is the root with no flags, and flags are given
+	localState bool             // its state was found in the local backend, and not given
 }
 
 // Finder finds environments, each root's once. It is safe for concurrent use, and what it returns
@@ -83,7 +84,7 @@ func (f *Finder) isDescribed(dir string) bool {
 
 // CheckFlags fails if the files or the values that the flags give cannot be used.
 func (f *Finder) CheckFlags() error {
-	r, err := newRoot(f.snapshot.View(config.OpenTofu).Module(f.flags.Root))
+	r, err := f.newRoot(f.flags.Root)
 	if err == nil {
 		_, err = r.fromFlags(f.flags)
 	}
@@ -98,7 +99,7 @@ func (f *Finder) Of(root string) ([]Environment, error) {
 }
 
 func (f *Finder) find(dir string) ([]Environment, error) {
-	r, err := newRoot(f.snapshot.View(config.OpenTofu).Module(dir))
+	r, err := f.newRoot(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -135,12 +136,12 @@ func (f *Finder) Discovered(root string) ([]Environment, error) {
 // SoleValues gives the values of a root whose only tfvars files load by themselves, and which
 // nothing else deploys. For any other module, or if a file cannot be read, it is nil.
 func (f *Finder) SoleValues(dir string) map[string]cty.Value {
-	auto, err := autoFiles(dir)
-	extras, errExtras := extraFiles(dir, true)
+	auto, err := autoFiles(f.tree.Revision, dir)
+	extras, errExtras := extraFiles(f.tree.Revision, dir, true)
 	if err != nil || errExtras != nil || len(auto) == 0 || len(extras) > 0 || f.isDescribed(dir) || !f.IsRoot(dir) || len(f.Units(dir)) > 0 {
 		return nil
 	}
-	values, _ := readValues(auto...)
+	values, _ := readValues(f.tree.Revision, auto...)
 	return values
 }
 

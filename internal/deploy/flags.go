@@ -218,7 +218,7 @@ func (e *Environment) addFlagFile(path string) error {
 		return err
 	}
 	vars := eval.Vars{}
-	if err := load(vars, path); err != nil {
+	if err := load(e.files, vars, path); err != nil {
 		return err
 	}
 	maps.Copy(e.Inputs.Vars, vars)

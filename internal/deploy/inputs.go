@@ -53,14 +53,14 @@ func (u *unit) described(module string, block settings.Environment) (Environment
 }
 
 func (u *unit) loadAutoFiles(e Environment, module string) error {
-	auto, err := autoFiles(module, u.home)
+	auto, err := autoFiles(e.files, module, u.home)
 	hidden := slices.IndexFunc(auto, func(path string) bool { return isDotted(filepath.Base(path)) })
 	if hidden >= 0 {
 		// That depends on its version, the kind of source and include_in_copy.
 		err = &config.Problem{Path: auto[hidden], Line: 1, Message: "Terragrunt may or may not copy this dot-file, which sets variables"}
 		auto = slices.DeleteFunc(auto, func(path string) bool { return isDotted(filepath.Base(path)) })
 	}
-	return cmp.Or(load(e.Inputs.Vars, auto...), err)
+	return cmp.Or(load(e.files, e.Inputs.Vars, auto...), err)
 }
 
 func mergeInputs(files []*unitConfig) (map[string]cty.Value, error) {

@@ -113,7 +113,7 @@ func (r *root) complete(e *Environment, workspace string) error {
 	if e.Inputs.State != nil {
 		return nil
 	}
-	extras, err := extraFiles(r.Dir, true)
+	extras, err := extraFiles(r.files, r.Dir, true)
 	if err != nil {
 		return err
 	}

@@ -80,7 +80,7 @@ func (f *Finder) absentCallers(top string, modules, variables []string) (signs S
 	repository := f.repository(top)
 	// A file that is deleted from one of the modules is an edit of the keys, which Uncommitted compares.
 	deleted := slices.DeleteFunc(slices.Clone(repository.Changed()), func(path string) bool {
-		return exists(path) || slices.Contains(modules, filepath.Dir(path)) && config.IsConfigFile(filepath.Base(path))
+		return f.tree.Revision.Exists(path) || slices.Contains(modules, filepath.Dir(path)) && config.IsConfigFile(filepath.Base(path))
 	})
 	absent := slices.DeleteFunc(slices.Concat(repository.Absent(), deleted), func(path string) bool {
 		name := filepath.Base(path)

@@ -101,7 +101,7 @@ func (r rootFiles) strays() (signs Signs) {
 	for _, e := range r.environments {
 		used = append(used, e.VarFiles...)
 		if dir := cmp.Or(e.Unit, e.Root); !slices.Contains(dirs, dir) {
-			auto, _ := autoFiles(e.Root, dir)
+			auto, _ := autoFiles(e.files, e.Root, dir)
 			used, dirs = append(used, auto...), append(dirs, dir)
 		}
 	}

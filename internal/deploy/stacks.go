@@ -49,7 +49,7 @@ func (index *units) addStack(outermost, stack *unit, depth int) {
 
 // addLostUnit stands for what a stack places if that cannot be told. It may deploy any module.
 func (index *units) addLostUnit(stack *unit, err error) {
-	index.add(&unit{location: location{doubtful: true}, path: stack.path, home: stack.home, top: stack.top, err: err, whyDoubtful: err})
+	index.add(&unit{location: location{doubtful: true}, path: stack.path, home: stack.home, unitTree: stack.unitTree, err: err, whyDoubtful: err})
 }
 
 // place loads what a unit or stack block copies. It is nil if that comes from another repository.
@@ -71,7 +71,7 @@ func (c *unitConfig) place(b *hclsyntax.Block) (*unit, error) {
 	if a := b.Body.Attributes["no_dot_terragrunt_stack"]; a != nil && c.value("", a.Expr).RawEquals(cty.True) {
 		under = ""
 	}
-	placed := newUnit(filepath.Join(from.dir, name), filepath.Join(c.dir, under, path), c.unit.top, c.unit.parsed)
+	placed := newUnit(filepath.Join(from.dir, name), filepath.Join(c.dir, under, path), c.unit.unitTree)
 	if len(placed.files) == 0 {
 		err = cmp.Or(err, placed.err)
 	}
@@ -81,7 +81,7 @@ func (c *unitConfig) place(b *hclsyntax.Block) (*unit, error) {
 // needsValues reports whether a file reads values that only a stack can give it. Where it lies, it is
 // then a template and no deployment.
 func (u *unit) needsValues() bool {
-	if len(u.files) == 0 || exists(filepath.Join(u.home, "terragrunt.values.hcl")) {
+	if len(u.files) == 0 || u.revision.Exists(filepath.Join(u.home, "terragrunt.values.hcl")) {
 		return false
 	}
 	return slices.ContainsFunc(constructs("", u.files[len(u.files)-1].body), func(c construct) bool {

@@ -58,7 +58,7 @@ func (u *unit) open(path, dir string) (*unitConfig, error) {
 		return nil, &config.Problem{Path: path, Line: 1, Message: "the file is outside the repository"}
 	}
 	if u.parsed[path] == nil {
-		file, err := parseNative(path)
+		file, err := parseNative(u.revision, path)
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +73,7 @@ func (u *unit) open(path, dir string) (*unitConfig, error) {
 			c.locals[name] = a
 		}
 	}
-	files := funcs.Files{Dir: dir, Top: u.top, Read: func(path string) { u.paths[path] = true }}
+	files := funcs.Files{Dir: dir, Top: u.top, Revision: u.revision, Read: func(path string) { u.paths[path] = true }}
 	files.Read(path)
 	c.foreign = &eval.Foreign{Files: files, Functions: c.functions(), Shared: allowedFunctions, Resolve: c.resolve}
 	u.opened = append(u.opened, c)

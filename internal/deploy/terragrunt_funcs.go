@@ -102,7 +102,7 @@ func (c *unitConfig) findInParents(args []cty.Value) (cty.Value, bool) {
 	}
 	for dir := c.dir; dir != c.unit.top && config.Under(dir, c.unit.top); {
 		dir = filepath.Dir(dir)
-		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+		if _, err := c.unit.revision.Stat(filepath.Join(dir, name)); err == nil {
 			return pathValue(filepath.Join(dir, name))
 		}
 	}
@@ -122,7 +122,7 @@ func (c *unitConfig) readConfig(args []cty.Value) (cty.Value, bool) {
 	if !ok || !config.Under(path, u.top) || len(u.read) > maxReads {
 		return cty.NilVal, false
 	}
-	if !exists(path) && len(args) == 2 {
+	if !u.revision.Exists(path) && len(args) == 2 {
 		return args[1], true
 	}
 	if _, seen := u.read[path]; !seen {

@@ -114,7 +114,7 @@ inputs = values
 		t.Errorf("found %d units, want 3", len(units))
 	}
 	for _, u := range units {
-		if !exists(filepath.Join(u.runsIn, unitFile)) {
+		if !u.revision.Exists(filepath.Join(u.runsIn, unitFile)) {
 			t.Errorf("Terragrunt placed no unit in %s", u.runsIn)
 		}
 	}

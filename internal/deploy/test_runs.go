@@ -52,8 +52,8 @@ func (f *Finder) testValues(home string, tested *config.Module, file []*config.B
 		}
 	}
 	for _, dir := range []string{home, filepath.Dir(run.File.Path)} {
-		paths, err := autoFiles(dir)
-		if err != nil || load(vars, paths...) != nil {
+		paths, err := autoFiles(nil, dir)
+		if err != nil || load(nil, vars, paths...) != nil {
 			hide(tested.Blocks, "may be set in a tfvars file that cannot be read")
 		}
 	}

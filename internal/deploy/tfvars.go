@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,10 +35,10 @@ func loadsByItself(name string) bool {
 
 // autoFiles lists the tfvars files that the engine loads unasked, in its order. A file of a later
 // directory replaces one of the same name.
-func autoFiles(dirs ...string) ([]string, error) {
+func autoFiles(files *config.Revision, dirs ...string) ([]string, error) {
 	var paths []string
 	for _, dir := range dirs {
-		entries, err := os.ReadDir(dir)
+		entries, err := files.ReadDir(dir)
 		if err != nil {
 			return nil, config.Unreadable(dir, err)
 		}
@@ -61,9 +60,9 @@ func autoFiles(dirs ...string) ([]string, error) {
 }
 
 // load lays tfvars files over vars.
-func load(vars eval.Vars, paths ...string) error {
+func load(files *config.Revision, vars eval.Vars, paths ...string) error {
 	for _, path := range paths {
-		values, err := readValues(path)
+		values, err := readValues(files, path)
 		if err != nil {
 			return err
 		}
@@ -77,10 +76,10 @@ func load(vars eval.Vars, paths ...string) error {
 }
 
 // readValues lets a later file override an earlier one.
-func readValues(paths ...string) (map[string]cty.Value, error) {
+func readValues(files *config.Revision, paths ...string) (map[string]cty.Value, error) {
 	all := map[string]cty.Value{}
 	for _, path := range paths {
-		src, err := config.ReadFile(path)
+		src, err := files.ReadFile(path)
 		if err != nil {
 			return nil, config.Unreadable(path, err)
 		}
@@ -123,8 +122,8 @@ func decodeTfvars(path string, src []byte) (map[string]cty.Value, error) {
 	return values, nil
 }
 
-func parseNative(path string) (*hcl.File, error) {
-	src, err := config.ReadFile(path)
+func parseNative(files *config.Revision, path string) (*hcl.File, error) {
+	src, err := files.ReadFile(path)
 	if err != nil {
 		return nil, config.Unreadable(path, err)
 	}

@@ -84,7 +84,7 @@ func (u *unit) findModule() {
 
 // UnitSource is the module that the Terragrunt unit in a directory takes from a local path, or "".
 func UnitSource(dir string) string {
-	u := newUnit(filepath.Join(dir, unitFile), dir, config.Top(dir), map[string]*hcl.File{})
+	u := newUnit(filepath.Join(dir, unitFile), dir, unitTree{top: config.Top(dir), parsed: map[string]*hcl.File{}})
 	if u.findModule(); u.pinned || !isDir(u.dir) {
 		return ""
 	}

@@ -43,9 +43,8 @@ type unit struct {
 	path   string // Unit.Path
 	home   string // the directory that holds its files
 	runsIn string // home, unless a stack copies the files elsewhere
-	top    string
+	unitTree
 
-	parsed   map[string]*hcl.File
 	read     map[string]cty.Value // by read_terragrunt_config
 	files    []*unitConfig        // the includes that are merged, and then its own
 	opened   []*unitConfig        // those, and all that they read
@@ -58,8 +57,15 @@ type unit struct {
 	found       []Unit
 }
 
-func newUnit(path, runsIn, top string, parsed map[string]*hcl.File) *unit {
-	u := &unit{path: path, home: filepath.Dir(path), runsIn: runsIn, top: top, parsed: parsed, read: map[string]cty.Value{}, paths: map[string]bool{}}
+// unitTree is where the files of a unit are read.
+type unitTree struct {
+	top      string
+	revision *config.Revision
+	parsed   map[string]*hcl.File // shared by all units
+}
+
+func newUnit(path, runsIn string, tree unitTree) *unit {
+	u := &unit{path: path, home: filepath.Dir(path), runsIn: runsIn, unitTree: tree, read: map[string]cty.Value{}, paths: map[string]bool{}}
 	u.files, u.err = u.load(path, runsIn)
 	return u
 }
@@ -130,7 +136,7 @@ func (e *Environment) restOn(paths map[string]bool, isIgnored func(path string) 
 	e.unitPaths = maps.Clone(paths)
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
 		for name, v := range e.Inputs.Vars {
-			if v.File == "" && isIgnored(path) && exists(path) {
+			if v.File == "" && isIgnored(path) && e.files.Exists(path) {
 				v.File = path
 				e.Inputs.Vars[name] = v
 			}
@@ -140,7 +146,7 @@ func (e *Environment) restOn(paths map[string]bool, isIgnored func(path string) 
 
 // checkEffects finds what may write into the copy of the module, as far as can be told offline.
 func (u *unit) checkEffects() error {
-	if automatic := filepath.Join(u.home, "terragrunt.autoinclude.hcl"); exists(automatic) {
+	if automatic := filepath.Join(u.home, "terragrunt.autoinclude.hcl"); u.revision.Exists(automatic) {
 		return &config.Problem{Path: automatic, Line: 1, Message: "this file is not evaluated"}
 	}
 	return cmp.Or(u.err, u.checkAllowed(), u.checkGenerated())
@@ -150,7 +156,7 @@ func (u *unit) name() string { return config.Relative(u.top, u.path) }
 
 func (u *unit) bareEnvironment(module string) Environment {
 	inputs := eval.Inputs{Vars: eval.Vars{}, FilesDiffer: u.copyDiffers(module)}
-	return Environment{Root: module, Name: u.name(), Unit: filepath.Dir(u.path), Inputs: inputs}
+	return Environment{Root: module, Name: u.name(), Unit: filepath.Dir(u.path), Inputs: inputs, files: u.revision}
 }
 
 func (u *unit) failed(module string, err error) Unit {
@@ -180,7 +186,7 @@ func indexUnits(tree *config.Tree) *units {
 	included, above := map[string]bool{}, map[string]bool{}
 	for _, path := range tree.Units() {
 		dir := filepath.Dir(path)
-		u := newUnit(path, dir, tree.TopOf(dir), index.parsed)
+		u := newUnit(path, dir, unitTree{tree.TopOf(dir), tree.Revision, index.parsed})
 		for _, parent := range u.included {
 			included[parent] = true
 			above[parent] = above[parent] || config.Under(dir, filepath.Dir(parent))
@@ -226,7 +232,7 @@ var interpolated = regexp.MustCompile(`\$\{.*\}`)
 // addJSON reads only the source of a unit in JSON syntax, to tell which modules it stands in the way of.
 func (index *units) addJSON(u *unit) {
 	var file struct{ Terraform struct{ Source string } }
-	if src, err := config.ReadFile(u.path); err == nil {
+	if src, err := u.revision.ReadFile(u.path); err == nil {
 		_ = json.Unmarshal(src, &file) // it then has no source, and may deploy anything
 	}
 	u.err = &config.Problem{Path: u.path, Line: 1, Message: "a unit in JSON syntax is not evaluated"}

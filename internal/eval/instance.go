@@ -86,7 +86,10 @@ type evaluator struct {
 // Root is a root module in an environment.
 func Root(view *config.View, root *config.Module, in Inputs) *Instance {
 	in.Reads = cmp.Or(in.Reads, &Reads{})
-	files := funcs.Files{Dir: root.Dir, Top: view.Tree.TopOf(root.Dir), Ignored: in.Ignored, Read: func(path string) { put(&in.Reads.Paths, path, true) }}
+	files := funcs.Files{
+		Dir: root.Dir, Top: view.Tree.TopOf(root.Dir), Revision: view.Tree.Revision, Ignored: in.Ignored,
+		Read: func(path string) { put(&in.Reads.Paths, path, true) },
+	}
 	return &Instance{Module: root, path: ".", ev: &evaluator{Inputs: in, view: view, files: files, steps: maxSteps}}
 }
 

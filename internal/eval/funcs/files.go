@@ -19,6 +19,8 @@ type Files struct {
 	Dir string // the root module's directory, where relative paths resolve
 	Top string // nothing outside is read, through a symlink or otherwise
 
+	// Revision is where they are read. If it is nil, that is the disk.
+	Revision *config.Revision
 	// Read, if set, is told of each path that is looked at, and of each pattern of fileset().
 	Read func(path string)
 	// Ignored, if set, reports whether git ignores a file. Its text is then Private.
@@ -92,7 +94,7 @@ func (f Files) exists(args []cty.Value) (cty.Value, error) {
 		return cty.NilVal, err
 	}
 	defer root.Close()
-	info, err := root.Stat(name)
+	info, err := fs.Stat(root.files, name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return cty.False, nil
@@ -105,7 +107,7 @@ func (f Files) exists(args []cty.Value) (cty.Value, error) {
 }
 
 // open fails only with OutOfSight: where the engine runs, the file may well be readable.
-func (f Files) open(path string) (*os.File, error) {
+func (f Files) open(path string) (fs.File, error) {
 	f.note(path)
 	root, name, err := f.locate(path)
 	if err != nil {
@@ -113,14 +115,14 @@ func (f Files) open(path string) (*os.File, error) {
 	}
 	defer root.Close()
 	// Opening a named pipe would block, so look first.
-	info, err := root.Stat(name)
+	info, err := fs.Stat(root.files, name)
 	if err != nil {
 		return nil, unreadable(err)
 	}
 	if !info.Mode().IsRegular() {
 		return nil, OutOfSight("the path is not a regular file")
 	}
-	file, err := root.Open(name)
+	file, err := root.files.Open(name)
 	if err != nil {
 		return nil, unreadable(err)
 	}
@@ -143,17 +145,19 @@ func (f Files) read(path string) ([]byte, error) {
 	return data, nil
 }
 
+// openTop is the files under Top.
+type openTop struct {
+	io.Closer
+	files fs.FS
+}
+
 // locate opens Top and gives the name of path within it.
-func (f Files) locate(path string) (*os.Root, string, error) {
+func (f Files) locate(path string) (*openTop, string, error) {
 	if strings.HasPrefix(path, "~") {
 		return nil, "", OutOfSight("the path depends on the home directory")
 	}
 	// With symlinks resolved, since ".." leaves the directory that the engine really runs in.
-	top, topErr := filepath.EvalSymlinks(f.Top)
-	dir, dirErr := filepath.EvalSymlinks(f.Dir)
-	if err := errors.Join(topErr, dirErr); err != nil {
-		return nil, "", unreadable(err)
-	}
+	top, dir := f.Revision.Resolve(f.Top), f.Revision.Resolve(f.Dir)
 	name, err := filepath.Rel(top, config.Absolute(dir, path))
 	if err != nil || !filepath.IsLocal(name) {
 		return nil, "", OutOfSight("the path is outside the repository")
@@ -162,7 +166,7 @@ func (f Files) locate(path string) (*os.Root, string, error) {
 	if err != nil {
 		return nil, "", unreadable(err)
 	}
-	return root, name, nil
+	return &openTop{root, f.Revision.Within(top, root.FS())}, filepath.ToSlash(name), nil
 }
 
 func unreadable(err error) error {

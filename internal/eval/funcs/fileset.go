@@ -52,7 +52,7 @@ func (f Files) glob(base, pattern string) ([]string, error) {
 		return nil, err
 	}
 	defer root.Close()
-	sub, err := fs.Sub(root.FS(), filepath.ToSlash(name))
+	sub, err := fs.Sub(root.files, name)
 	if err != nil {
 		return nil, unreadable(err)
 	}
