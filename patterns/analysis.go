@@ -16,6 +16,8 @@ type Analysis struct {
 	Module *config.Module
 	Solver *keys.Solver
 	Flow   *flow.Analysis
+	// RequestedKey returns the key that the --key flag asks for a block, or "". It may be nil.
+	RequestedKey func(*config.Block) string
 
 	indexes           func() []Index
 	origins           func() []*KeyOrigin
@@ -43,7 +45,13 @@ func (a *Analysis) Ignores(file *config.File) settings.Ignored {
 // IsIgnored reports whether a comment excuses a span from any of some rules. A matcher that joins
 // blocks in one finding asks too, so that an excused block is not re-keyed along with another.
 func (a *Analysis) IsIgnored(at config.Span, rules ...Rule) bool {
-	return slices.ContainsFunc(rules, func(rule Rule) bool { return a.Ignores(at.File).Covers(string(rule), at.Start) })
+	return slices.ContainsFunc(rules, func(rule Rule) bool {
+		comments := a.Ignores(at.File)
+		if rule == RequestedKey { // a flag outranks a comment that names no rule
+			comments = slices.DeleteFunc(slices.Clone(comments), func(c settings.Ignore) bool { return len(c.Rules) == 0 })
+		}
+		return comments.Covers(string(rule), at.Start)
+	})
 }
 
 // withForEach lists the resources, data sources and module calls of a module that have for_each.

@@ -40,59 +40,79 @@ type length struct {
 
 type countFinder struct {
 	solver  *keys.Solver
+	counted []*config.Block
 	lengths map[*config.Block]length
 	links   map[*config.Block][]*config.Block // blocks of one length that pick each other's instances
 }
 
 func findCountedLists(a *Analysis) []CountedList {
-	m := a.Module
-	f := &countFinder{a.Solver, map[*config.Block]length{}, map[*config.Block][]*config.Block{}}
-	var counted []*config.Block
-	for _, b := range m.Blocks {
-		if l := f.lengthOf(b, 0); l.list != nil && m.Block(b.Address()) == b && !a.IsIgnored(b.Attr("count").Span(), CountIndex) {
-			f.lengths[b], counted = l, append(counted, b)
-		}
-	}
-	for _, b := range counted {
-		f.link(b)
-	}
+	f := newCountFinder(a, func(b *config.Block) bool { return !a.IsIgnored(b.Attr("count").Span(), CountIndex) })
 	var matches []CountedList
 	taken := map[*config.Block]bool{}
-	for _, b := range counted {
+	for _, b := range f.counted {
 		l := f.lengths[b]
 		if taken[b] || len(f.elements(b)) == 0 || isSequence(l.list) || a.Flow.ElementsApplyTime(l.list) {
 			continue
 		}
-		match := CountedList{Counted: rekey.Counted{List: l.list, Cond: l.condition(), Blocks: []*config.Block{b}}}
-		taken[b] = true
-		for i := 0; i < len(match.Blocks); i++ {
-			match.Elements = append(match.Elements, f.elements(match.Blocks[i])...)
-			for _, companion := range f.links[match.Blocks[i]] {
-				if !taken[companion] {
-					match.Blocks, taken[companion] = append(match.Blocks, companion), true
-				}
-			}
+		blocks := f.withCompanions(b)
+		for _, b := range blocks {
+			taken[b] = true
 		}
 		// A data source or an action has no state, so it is re-keyed only with an object.
-		first := slices.IndexFunc(match.Blocks, (*config.Block).HasState)
+		first := slices.IndexFunc(blocks, (*config.Block).HasState)
 		if first < 0 {
 			continue
 		}
-		match.Blocks[0], match.Blocks[first], b = match.Blocks[first], b, match.Blocks[first]
-		names := b.Attr("count").Root().Names()
-		maps.Copy(names, l.list.Names())
-		match.Element, match.Position = hclgen.Fresh(names, hclgen.ElementName(l.list), "item"), positionName(names)
-		match.Parallel = parallelPicks(a, match.Counted)
-		match.AlwaysReadable = isAlwaysReadable(a, l.list)
-		// The next edit may put another type into a tuple that is written out.
-		match.Uniform = a.Solver.IsUniform(l.list) && (!refs.Inline(l.list).IsTuple() || !match.AlwaysReadable)
-		match.Site = Site{
+		blocks[0], blocks[first], b = blocks[first], b, blocks[first]
+		matches = append(matches, CountedList{Counted: f.describe(a, l, blocks), Site: Site{
 			Rule: CountIndex, Severity: edit.Note, At: b.Attr("count").Span(), Address: b.Address(), Notes: []string{shiftNote},
 			Message: fmt.Sprintf("the instances of %s are positions in %s", b.Address(), excerpt(l.list)),
-		}
-		matches = append(matches, match)
+		}})
 	}
 	return matches
+}
+
+// newCountFinder reads the blocks that count a list and pass a test.
+func newCountFinder(a *Analysis, wanted func(*config.Block) bool) *countFinder {
+	f := &countFinder{solver: a.Solver, lengths: map[*config.Block]length{}, links: map[*config.Block][]*config.Block{}}
+	for _, b := range a.Module.Blocks {
+		if l := f.lengthOf(b, 0); l.list != nil && a.Module.Block(b.Address()) == b && wanted(b) {
+			f.lengths[b], f.counted = l, append(f.counted, b)
+		}
+	}
+	for _, b := range f.counted {
+		f.link(b)
+	}
+	return f
+}
+
+// withCompanions lists a block, and then all that are linked to it.
+func (f *countFinder) withCompanions(b *config.Block) []*config.Block {
+	blocks, seen := []*config.Block{b}, map[*config.Block]bool{b: true}
+	for i := 0; i < len(blocks); i++ {
+		for _, companion := range f.links[blocks[i]] {
+			if !seen[companion] {
+				blocks, seen[companion] = append(blocks, companion), true
+			}
+		}
+	}
+	return blocks
+}
+
+// describe gathers what a re-key needs to know of some companions.
+func (f *countFinder) describe(a *Analysis, l length, blocks []*config.Block) rekey.Counted {
+	c := rekey.Counted{List: l.list, Cond: l.condition(), Blocks: blocks}
+	for _, b := range blocks {
+		c.Elements = append(c.Elements, f.elements(b)...)
+	}
+	names := blocks[0].Attr("count").Root().Names()
+	maps.Copy(names, l.list.Names())
+	c.Element, c.Position = hclgen.Fresh(names, hclgen.ElementName(l.list), "item"), positionName(names)
+	c.Parallel = parallelPicks(a, c)
+	c.AlwaysReadable = isAlwaysReadable(a, l.list)
+	// The next edit may put another type into a tuple that is written out.
+	c.Uniform = a.Solver.IsUniform(l.list) && (!refs.Inline(l.list).IsTuple() || !c.AlwaysReadable)
+	return c
 }
 
 func (f *countFinder) lengthOf(b *config.Block, depth int) length {
@@ -162,10 +182,14 @@ func (f *countFinder) elements(b *config.Block) []*config.Node {
 			elements = append(elements, whole)
 		}
 	}
-	if len(elements) > 0 && slices.Contains([]keys.Kind{keys.Map, keys.Set, keys.String}, f.solver.Kind(list)) {
+	if len(elements) > 0 && !f.mayBeList(list) {
 		return nil
 	}
 	return elements
+}
+
+func (f *countFinder) mayBeList(n *config.Node) bool {
+	return !slices.Contains([]keys.Kind{keys.Map, keys.Set, keys.String}, f.solver.Kind(n))
 }
 
 func positionName(taken map[string]bool) string { return hclgen.Fresh(taken, "i", "position") }

@@ -25,6 +25,7 @@ func Definitions() []Definition {
 	return []Definition{
 		indexByConfigKey, tryHidesKeys, parallelForEach, keyMismatch, hashKey,
 		positionKey, countIndex, unknownKey, missingInstanceKey, instanceAsString,
+		requestedKey, // last, since it gets only the keys that no other rule has taken
 	}
 }
 

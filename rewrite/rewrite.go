@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/rekey"
 	"tf-fixkeys/patterns"
@@ -14,6 +15,10 @@ import (
 type Options struct {
 	Rules map[patterns.Rule]bool
 	Rekey rekey.Options
+	// Requested reports whether the --key flag names a block. It may be nil.
+	Requested func(*config.Block) bool
+	// Shows reports whether the run reports the findings at a place. It is needed with Requested.
+	Shows func(config.Span) bool
 }
 
 // Finding is one whose fix is not worked out until it is asked for: a re-key evaluates every environment.
@@ -26,12 +31,17 @@ type Finding struct {
 func Module(a *patterns.Analysis, opts Options) (findings []Finding) {
 	a.Flow.SoleValues = opts.Rekey.Environments.SoleValues
 	opts.Rekey.Checker = checkers(a.View, opts.Rekey.Environments)
+	in, requests := module{a, opts.Rekey}, newKeyRequests(a, opts)
 	for _, rule := range patterns.Definitions() {
 		if !opts.Rules[rule.Name] || !a.Module.MayHave(rule.Needs) {
 			continue
 		}
 		for _, match := range rule.Find(a) {
-			fix := sync.OnceValue(func() edit.Fix { return module{a, opts.Rekey}.fix(rule, match) })
+			if m, ok := match.(patterns.KeyRequest); ok && isFulfilled(in, m) {
+				continue
+			}
+			requests.leaveTo(match)
+			fix := sync.OnceValue(func() edit.Fix { return in.fix(rule, match) })
 			for _, site := range match.Sites() {
 				findings = append(findings, Finding{site, fix})
 			}

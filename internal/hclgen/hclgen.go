@@ -20,6 +20,9 @@ var reserved = []string{
 	"for", "in", "if", "else", "endif", "endfor", "true", "false", "null",
 }
 
+// IsReserved reports whether the language gives a name its meaning, as it does var and each.
+func IsReserved(name string) bool { return slices.Contains(reserved, name) }
+
 // Fresh returns the first usable name that is not taken, and takes it. Failing that, it numbers the last.
 func Fresh(taken map[string]bool, names ...string) string {
 	last := names[len(names)-1]
@@ -28,7 +31,7 @@ func Fresh(taken map[string]bool, names ...string) string {
 		if i < len(names) {
 			name = names[i]
 		}
-		if hclsyntax.ValidIdentifier(name) && !taken[name] && !slices.Contains(reserved, name) {
+		if hclsyntax.ValidIdentifier(name) && !taken[name] && !IsReserved(name) {
 			taken[name] = true
 			return name
 		}

@@ -108,7 +108,10 @@ func (p *project) ruleOptions(dir string) rewrite.Options {
 	for _, name := range patterns.Names() {
 		rules[patterns.Rule(name)] = (len(chosen) == 0 || slices.Contains(chosen, name)) && !slices.Contains(skipped, name)
 	}
-	return rewrite.Options{Rules: rules, Rekey: rekey.Options{
+	// --key asks for this rule, so it need not be among those chosen.
+	rules[patterns.RequestedKey] = len(p.Keys) > 0 && !slices.Contains(p.SkipRules, string(patterns.RequestedKey))
+	shows := func(at config.Span) bool { return p.shows(at.Block.Module.Dir, at.File.Path) }
+	return rewrite.Options{Rules: rules, Requested: p.isRequested, Shows: shows, Rekey: rekey.Options{
 		Environments: p.finder,
 		Update:       cmp.Or(p.OnChange, file.OnChange) == "update",
 		NoState:      p.NoState,

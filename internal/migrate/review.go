@@ -89,7 +89,11 @@ func (s *session) chooseKey(ctx context.Context, key string) (*pendingTree, erro
 	if err != nil {
 		return nil, err
 	}
-	if fix := next.records[s.asked.records[0]].finding.Fix; fix.Class == edit.None {
+	rec := next.records[s.asked.records[0]]
+	if rec.offer == s.now.records[s.asked.records[0]].offer && key != s.typed[blockID{block.Path, block.Address}] {
+		return nil, errors.New("the block has that key already") // so the new analysis has no such finding
+	}
+	if fix := rec.finding.Fix; fix.Class == edit.None {
 		return nil, errors.New(fix.Reason.Summary)
 	}
 	return next, nil

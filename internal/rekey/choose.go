@@ -26,10 +26,17 @@ func chooseKey(s subject, old oldKeys, opts Options) edit.Fix {
 	ch := chooser{finder{s, old.sites, s.elementUses(), !opts.NoState}, old, opts}
 	all := ch.candidates()
 	tried := all
-	if key := chosenKey(s, opts); key != "" {
-		tried = []Candidate{chosenCandidate(key, all)}
+	given := givenKey(s, opts)
+	if given != "" {
+		tried = []Candidate{chosenCandidate(inLoopTerms(given, s, old), all)}
 	}
-	fix, anotherMayDo := ch.firstThatWorks(tried)
+	var fix edit.Fix
+	anotherMayDo := true
+	if refusal := checkKeyIsNew(given, s); refusal != nil {
+		fix = edit.Refuse(refusal)
+	} else {
+		fix, anotherMayDo = ch.firstThatWorks(tried)
+	}
 	isRefused := fix.Class == edit.None
 	if isRefused && !anotherMayDo {
 		return fix

@@ -7,25 +7,56 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/refs"
 )
 
-// chosenKey is the user's --key for any block that has the keys, in terms of the loop's variables.
-// The user may write the element as the block does: each.value, or var.rules[count.index].
-func chosenKey(s subject, opts Options) string {
+// givenKey is the user's --key for any block that has the keys.
+func givenKey(s subject, opts Options) string {
 	key := opts.Key(s.Block)
 	for _, m := range s.members {
 		key = cmp.Or(key, opts.Key(m.block))
 	}
+	return key
+}
+
+// inLoopTerms restates the user's key with the loop's variables. The user may write the element as
+// the block does, each.value or var.rules[count.index], and the old key as each.key.
+func inLoopTerms(key string, s subject, old oldKeys) string {
 	if s.Counted != nil {
 		return respell(key, countedSpellings(s.Counted))
 	}
-	if loop, ok := s.Origins[0].Node.Loop(); ok {
-		return respell(key, map[string]string{"each.value": hclgen.Operand(loop.Value)})
+	o := s.Origins[0]
+	o.OldIsString = o.OldIsString || usesEachKey(key) && areOldKeysStrings(s, old)
+	if o.OldIsString {
+		return respell(key, o.spellings(asOperand(o.Old)))
 	}
-	return key
+	return respell(key, o.spellings(o.oldKey()))
+}
+
+func areOldKeysStrings(s subject, old oldKeys) bool {
+	return !slices.ContainsFunc(old.sites, func(at site) bool {
+		values, _ := s.list(at.Instance, Candidate{}, s.Origins[0].Old)
+		return slices.ContainsFunc(values, func(v cty.Value) bool { return v.Type() != cty.String })
+	})
+}
+
+// spellings gives the loop's own words for each.value, and a text for each.key.
+func (o Origin) spellings(eachKey string) map[string]string {
+	spellings := map[string]string{"each.key": eachKey, "each.value": o.ValVar}
+	if o.isSet() {
+		spellings["each.value"] = asOperand(o.Old)
+	} else if loop, ok := o.Node.Loop(); ok {
+		spellings["each.value"] = hclgen.Operand(loop.Value)
+		for _, field := range loop.Value.Inner().Fields() {
+			if name, isLiteral := field.Key.StringLiteral(); isLiteral {
+				spellings["each.value."+name] = hclgen.Operand(field.Value)
+			}
+		}
+	}
+	return spellings
 }
 
 func countedSpellings(c *Counted) map[string]string {
@@ -49,24 +80,61 @@ func unspaced(text string) string { return strings.Join(strings.Fields(text), ""
 
 // respell replaces whole expressions, and so leaves the text of a string alone.
 func respell(key string, spellings map[string]string) string {
+	spelling := func(at hcl.Range) string { return spellings[unspaced(key[at.Start.Byte:at.End.Byte])] }
 	var found []hcl.Range
 	_ = hclsyntax.VisitAll(parse(key), func(n hclsyntax.Node) hcl.Diagnostics {
-		at := n.Range()
-		switch e := n.(type) {
-		case *hclsyntax.ScopeTraversalExpr:
-			at = e.Traversal[:min(2, len(e.Traversal))].SourceRange()
-		case *hclsyntax.IndexExpr, *hclsyntax.FunctionCallExpr:
-		default:
-			return nil
-		}
-		if spellings[unspaced(key[at.Start.Byte:at.End.Byte])] != "" && !slices.ContainsFunc(found, at.Overlaps) {
-			found = append(found, at)
+		for _, at := range spelledRanges(n) {
+			if spelling(at) != "" && !slices.ContainsFunc(found, at.Overlaps) {
+				found = append(found, at)
+			}
 		}
 		return nil
 	})
 	slices.SortFunc(found, func(a, b hcl.Range) int { return b.Start.Byte - a.Start.Byte })
 	for _, at := range found {
-		key = key[:at.Start.Byte] + spellings[unspaced(key[at.Start.Byte:at.End.Byte])] + key[at.End.Byte:]
+		key = joinAround(key[:at.Start.Byte], spelling(at), key[at.End.Byte:])
 	}
 	return key
 }
+
+// spelledRanges lists the parts of a node that may have another spelling, the longest first.
+func spelledRanges(n hclsyntax.Node) []hcl.Range {
+	switch e := n.(type) {
+	case *hclsyntax.ScopeTraversalExpr:
+		steps := e.Traversal
+		return []hcl.Range{steps[:min(3, len(steps))].SourceRange(), steps[:min(2, len(steps))].SourceRange()}
+	case *hclsyntax.IndexExpr, *hclsyntax.FunctionCallExpr:
+		return []hcl.Range{n.Range()}
+	}
+	return nil
+}
+
+// joinAround puts an expression between two texts. It writes "x/${a}-${b}" for "x/${"${a}-${b}"}".
+func joinAround(before, expr, after string) string {
+	head, opens := strings.CutSuffix(before, "${")
+	tail, closes := strings.CutPrefix(after, "}")
+	if !opens || !closes {
+		return before + expr + after
+	}
+	_, isTemplate := parse(expr).(*hclsyntax.TemplateExpr)
+	if !isTemplate || expr[0] != '"' {
+		return before + expr + after
+	}
+	// At a seam, $ or % could join a brace and start an interpolation, or escape one.
+	text := expr[1 : len(expr)-1]
+	if strings.HasPrefix(text, "{") || strings.TrimRight(head, "$%") != head || strings.TrimRight(text, "$%") != text {
+		return before + expr + after
+	}
+	return head + text + tail
+}
+
+// asOperand is hclgen.Operand for text.
+func asOperand(text string) string {
+	switch parse(text).(type) {
+	case *hclsyntax.ConditionalExpr, *hclsyntax.BinaryOpExpr, *hclsyntax.UnaryOpExpr:
+		return "(" + text + ")"
+	}
+	return text
+}
+
+func usesEachKey(key string) bool { return respell(key, map[string]string{"each.key": "0"}) != key }

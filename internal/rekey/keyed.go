@@ -132,9 +132,7 @@ func (e *keyedEdit) keepValues() *reason.Reason {
 		e.fix.After(c.span, closers[i])
 	}
 	for _, l := range e.outdated {
-		if l.key != nil {
-			e.fix.After(l.key.Span(), "]")
-		}
+		e.closeTranslation(l)
 	}
 	for _, use := range e.keyUses {
 		if !stays[use.node] {

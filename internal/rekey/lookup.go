@@ -3,8 +3,10 @@ package rekey
 import (
 	"cmp"
 	"strconv"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
@@ -169,8 +171,28 @@ func (e *keyedEdit) recomputes(l lookup) bool {
 	return false
 }
 
-// openTranslation turns R[old] into R[local.new_keys[old]]. If old is an expression, the caller adds
-// the closing bracket, once the edits inside old are made.
+// affixes gives the text around the old key, if the new key is no more than that: "x/${ and }" for "x/${old}".
+// A lookup can then work out its new key in place.
+func (e *keyedEdit) affixes(l lookup) (open, end string, ok bool) {
+	key := e.candidate.Key
+	open, end, found := strings.Cut(key, "${"+e.origin.Old+"}")
+	if !found || l.key == nil || l.key.IsTemplate() || key[0] != '"' || strings.Count(key, "{") != 1 {
+		return "", "", false
+	}
+	_, isTemplate := parse(key).(*hclsyntax.TemplateExpr)
+	return open + "${", "}" + end, isTemplate && usesName(key, e.origin.Old)
+}
+
+// closeTranslation ends what openTranslation began, once the edits inside the old key are made.
+func (e *keyedEdit) closeTranslation(l lookup) {
+	if _, end, ok := e.affixes(l); ok {
+		e.fix.After(l.key.Span(), end)
+	} else if l.key != nil {
+		e.fix.After(l.key.Span(), "]")
+	}
+}
+
+// openTranslation turns R[old] into R[local.new_keys[old]], or into R["x/${old}"].
 func (e *keyedEdit) openTranslation(l lookup) *reason.Reason {
 	n := l.of.node
 	if _, isLiteral := l.literal(); isLiteral && e.positional && e.pairing.isTriggerByInput(n) {
@@ -182,10 +204,14 @@ func (e *keyedEdit) openTranslation(l lookup) *reason.Reason {
 	if refusal := e.pairing.checkWholeRead(n); refusal != nil {
 		return refusal
 	}
+	e.fix.Claim(n.Attr.Span())
+	if open, _, ok := e.affixes(l); ok {
+		e.fix.Before(l.span(), open)
+		return nil
+	}
 	if e.inverse == "" {
 		e.inverse = hclgen.LocalName(e.module, hclgen.Label(e.block)+"_new_keys")
 	}
-	e.fix.Claim(n.Attr.Span())
 	if l.key != nil {
 		e.fix.Before(l.span(), "local."+e.inverse+"[")
 		return nil

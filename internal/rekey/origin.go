@@ -16,6 +16,8 @@ import (
 type Origin struct {
 	// Node is a map loop, or a call to toset, whose elements are the keys.
 	Node *config.Node
+	// Unwritten says that Node is a whole for_each instead, such as var.queues, and the loop over it is yet to be written.
+	Unwritten bool
 	// List, for a set, is the list loop to turn into a map. If nil, the map is written at Node.
 	List *config.Node
 
@@ -23,7 +25,7 @@ type Origin struct {
 	OldIsString                     bool
 }
 
-func (o Origin) isSet() bool { return refs.SetList(o.Node) != nil }
+func (o Origin) isSet() bool { return !o.Unwritten && refs.SetList(o.Node) != nil }
 
 func (o Origin) isSetInLocal() bool {
 	return o.isSet() && o.Node.Outer().Parent == nil && o.Node.Attr.IsLocal()
@@ -145,6 +147,10 @@ func (o Origin) whole() (n *config.Node, mixed bool) {
 // each.value stays what it was.
 func (o Origin) rewrite(fix *edit.Fix, c Candidate) *reason.Reason {
 	fix.Claim(o.Node.Attr.Span())
+	if o.Unwritten {
+		fix.Replace(o.Node.Span(), o.loop(c, "{ ", c.Key+" => "+o.ValVar, " }"))
+		return nil
+	}
 	if o.isSet() {
 		at := cmp.Or(o.List, o.Node)
 		if at.Span().HasComment() {
@@ -204,8 +210,11 @@ func (o Origin) mayBeConverted() bool {
 
 // oldKeyOfValue is the old key in terms of each.value, or "" if that is not enough to make it.
 func (o Origin) oldKeyOfValue() string {
-	if o.isSet() {
+	if o.isSet() || o.Unwritten && o.Old == o.ValVar {
 		return "each.value"
+	}
+	if o.Unwritten {
+		return ""
 	}
 	loop, _ := o.Node.Loop()
 	value := loop.Value.Inner().Ref()

@@ -100,6 +100,9 @@ func (r Request) collectionNode() *config.Node {
 
 // variables is all the names that a candidate may use, for a message.
 func (r Request) variables() string {
+	if r.Counted == nil && r.Origins[0].Unwritten {
+		return "each.key and each.value"
+	}
 	if r.Counted == nil && r.Origins[0].KeyVar != "" {
 		return r.Origins[0].KeyVar + " and " + r.element()
 	}
@@ -135,6 +138,20 @@ func knownValue(in *eval.Instance, expr hclsyntax.Expression) (cty.Value, *eval.
 	return v, asFailure(err)
 }
 
+// Reached lists the blocks that a re-key of some origins gives new keys.
+func Reached(origins []Origin) (blocks []*config.Block) {
+	for _, m := range findKeyUsers(origins, followOptions{orderKept: true}).members {
+		blocks = append(blocks, m.block)
+	}
+	return blocks
+}
+
+// MakesAllKeys reports whether a re-key of some origins gives each instance of a block a new key.
+func MakesAllKeys(origins []Origin, b *config.Block) bool {
+	s, refusal := newSubject(nil, Request{Origins: origins})
+	return refusal == nil && slices.Contains(s.members, member{block: b})
+}
+
 // SortReachedFirst moves to the front the blocks that a re-key of some origins gives new keys. A
 // block keeps its old ones if they come through an object that is also read as a whole.
 func SortReachedFirst(blocks []*config.Block, origins []Origin) {
@@ -142,8 +159,8 @@ func SortReachedFirst(blocks []*config.Block, origins []Origin) {
 		return
 	}
 	rank := map[*config.Block]int{}
-	for _, m := range findKeyUsers(origins, followOptions{orderKept: true}).members {
-		rank[m.block] = -1
+	for _, b := range Reached(origins) {
+		rank[b] = -1
 	}
 	slices.SortStableFunc(blocks, func(a, b *config.Block) int { return rank[a] - rank[b] })
 }

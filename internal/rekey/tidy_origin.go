@@ -23,13 +23,16 @@ func isWrittenOut(text string) bool {
 }
 
 // copiesLiteral reports whether some edits leave the origin's collection written out more than once,
-// where a local could hold it.
+// or on several lines in a new loop, where a local could hold it.
 func (o Origin) copiesLiteral(edits []edit.Edit) bool {
 	if !isWrittenOut(o.Coll) || !o.isAlwaysEvaluated() {
 		return false
 	}
 	copies := 1
-	if o.isSet() {
+	if o.Unwritten && strings.Contains(o.Coll, "\n") {
+		return true // it would be hard to read in the header of a loop
+	}
+	if o.isSet() || o.Unwritten {
 		copies = 0 // the edits replace it
 	}
 	for _, e := range edits {

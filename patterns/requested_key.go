@@ -1,0 +1,134 @@
+package patterns
+
+import (
+	"fmt"
+	"slices"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/reason"
+	"tf-fixkeys/internal/refs"
+	"tf-fixkeys/internal/rekey"
+)
+
+// RequestedKey finds the blocks that the --key flag names, whatever their keys are.
+const RequestedKey Rule = "requested-key"
+
+var requestedKey = Definition{Name: RequestedKey, Needs: config.ForEach | config.Count, Rekeys: true, Find: matcher(findKeyRequests)}
+
+// KeyRequest is a block for which the user has given a key.
+type KeyRequest struct {
+	Site
+	Block   *config.Block
+	Key     string
+	Refusal *reason.Reason
+
+	Counted *CountedList // for a block with count
+	// Targets is the loops to give the key. There are several if their maps are merged.
+	Targets []*KeyOrigin
+	// Loops is all those through which the keys come, the nearest first.
+	Loops []*KeyOrigin
+
+	Positional, Hashed bool // the present keys hold a position, or a hash
+	Moved              bool // moved blocks lead to the block's instances
+	NamesNoLoop        bool // the key uses a variable that none of the loops has
+}
+
+func findKeyRequests(a *Analysis) (matches []KeyRequest) {
+	if a.RequestedKey == nil {
+		return nil
+	}
+	for _, b := range a.Module.Blocks {
+		if key := a.RequestedKey(b); key != "" && a.Module.Block(b.Address()) == b {
+			matches = append(matches, readRequest(a, b, key))
+		}
+	}
+	// One re-key serves the blocks that share their keys. A second would apply the key to its own result.
+	for i := len(matches) - 1; i >= 0; i-- {
+		if slices.ContainsFunc(matches, func(other KeyRequest) bool { return other.serves(matches[i]) }) {
+			matches = slices.Delete(matches, i, i+1)
+		}
+	}
+	return matches
+}
+
+func readRequest(a *Analysis, b *config.Block, key string) KeyRequest {
+	m := KeyRequest{Block: b, Key: key, Moved: len(formerKeys(a.View, b)) > 0}
+	at := b.Attr("for_each")
+	if at == nil {
+		at = b.Attr("count")
+		m.Counted, m.Refusal = requestedCount(a, b)
+	} else {
+		m.readForEach(a)
+	}
+	m.Site = Site{
+		Rule: RequestedKey, Severity: edit.Note, At: at.NameSpan(), Address: b.Address(),
+		Message: fmt.Sprintf("--key asks for new instance keys for %s", b.Address()),
+	}
+	for _, other := range m.reached() {
+		if otherKey := a.RequestedKey(other); otherKey != "" && otherKey != key {
+			m.Refusal = reason.New(reason.KeysDisputed, "%s would get the same keys, and --key gives it `%s`", other.Address(), otherKey).
+				Then("give only one of them a --key, or give each a for_each of its own first")
+		}
+	}
+	return m
+}
+
+// reached lists the blocks that would get the key.
+func (m KeyRequest) reached() (blocks []*config.Block) {
+	if m.Counted != nil {
+		return m.Counted.Blocks
+	}
+	for _, o := range m.Targets {
+		blocks = append(blocks, rekey.Reached(o.Origins)...)
+	}
+	return blocks
+}
+
+func (m KeyRequest) serves(other KeyRequest) bool {
+	return m.Block != other.Block && m.Key == other.Key && slices.Contains(m.reached(), other.Block)
+}
+
+// requestedCount also takes the counts that count-index passes over, such as one over a range.
+func requestedCount(a *Analysis, b *config.Block) (*CountedList, *reason.Reason) {
+	f := newCountFinder(a, func(*config.Block) bool { return true })
+	l := f.lengths[b]
+	if l.list != nil && !f.mayBeList(l.list) {
+		l.list = listMadeFrom(a, l.list, b)
+		f.lengths[b] = l
+	}
+	if l.list == nil {
+		return nil, reason.New(reason.CountHasNoList, "its count is not the length of a list, so there are no elements to take a key from").
+			Then("write it as count = length(LIST), with as many elements as now, and run tf-fixkeys again")
+	}
+	return &CountedList{Counted: f.describe(a, l, f.withCompanions(b))}, nil
+}
+
+// listMadeFrom finds values(MAP) or sort(SET), if a block that counts the map or the set picks from that.
+func listMadeFrom(a *Analysis, collection *config.Node, b *config.Block) *config.Node {
+	for _, use := range b.Uses(config.CountIndex) {
+		if _, list := refs.PickedBy(use); list != nil && list.IsClosed() {
+			if source := list.Unwrap("values", "sort", "tolist"); source != nil && a.Solver.Same(source, collection) {
+				return list
+			}
+		}
+	}
+	return nil
+}
+
+// KeyTakers lists the blocks whose --key the fix of another rule's match takes.
+func KeyTakers(a *Analysis, match Match) []*config.Block {
+	switch m := match.(type) {
+	case CountedList:
+		return m.Blocks
+	case FragileKey:
+		if m.Refusal == nil {
+			return append(rekey.Reached(m.Origins), m.Blocks[0])
+		}
+	case UnknownKeys:
+		if key, _, ok := m.Origin(a); ok {
+			return append(rekey.Reached(key.Origins), m.Broken[0])
+		}
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package rewrite
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/keys"
+	"tf-fixkeys/internal/rekey"
+	"tf-fixkeys/patterns"
+)
+
+func init() { register(patterns.RequestedKey, giveRequestedKey) }
+
+// giveRequestedKey gives a block the user's key, here "x/${each.key}":
+//
+//	{ for p in var.pages : p.file => p }   { for p in var.pages : "x/${p.file}" => p }
+//	var.queues                             { for key, queue in var.queues : "x/${key}" => queue }
+//
+// Of several loops that are merged, one gets it in each round.
+func giveRequestedKey(in module, m patterns.KeyRequest) edit.Fix {
+	if m.Refusal != nil {
+		return edit.Refuse(m.Refusal)
+	}
+	if m.Counted != nil {
+		return admitKeptPositions(in, *m.Counted, countToForEach(in, *m.Counted))
+	}
+	target := m.Targets[slices.IndexFunc(m.Targets, func(o *patterns.KeyOrigin) bool { return !hasKey(in, m, o) })]
+	fix := rekey.Fix(in.View, requestFor(in, m, target), in.options)
+	if m.Hashed && fix.Class != edit.None {
+		fix.Reason = *fix.Reason.With("no trigger takes the place of the hash in the old key, so an edit that leaves the new key as it is replaces nothing")
+	}
+	return fix
+}
+
+func requestFor(in module, m patterns.KeyRequest, o *patterns.KeyOrigin) rekey.Request {
+	return rekey.Request{
+		Block: m.Block, Origins: o.Origins, Collection: o.Coll, Positional: m.Positional,
+		StringElements: in.Solver.ElementKind(o.Coll) == keys.String,
+	}
+}
+
+func hasKey(in module, m patterns.KeyRequest, o *patterns.KeyOrigin) bool {
+	return rekey.HasKey(in.View, requestFor(in, m, o), in.options)
+}
+
+// isFulfilled reports whether a block has the key that the user asks for, and so is no finding.
+func isFulfilled(in module, m patterns.KeyRequest) bool {
+	if len(m.Targets) == 0 {
+		return false
+	}
+	if !slices.ContainsFunc(m.Targets, func(o *patterns.KeyOrigin) bool { return !hasKey(in, m, o) }) {
+		return true
+	}
+	if !m.Moved && !in.options.NoState && m.Block.HasState() {
+		return false // no earlier run has re-keyed it
+	}
+	// With the key zone, { for zone in var.zones : zone => zone } has become toset(var.zones).
+	_, isLoop := m.Block.Attr("for_each").Root().Inner().Loop()
+	if m.NamesNoLoop && !isLoop && hclsyntax.ValidIdentifier(m.Key) {
+		return true
+	}
+	// Another rule gives the key to the loop that has its finding, which may lie further back.
+	return slices.ContainsFunc(m.Loops, func(o *patterns.KeyOrigin) bool {
+		return len(m.Targets) == 1 && o != m.Targets[0] && rekey.MakesAllKeys(o.Origins, m.Block) && hasKey(in, m, o)
+	})
+}
