@@ -74,9 +74,12 @@ func (c checkout) rewrite(more ...string) (after tree, stdout string, err error)
 			return nil, "", fmt.Errorf("%s is no longer formatted:\n%s", name, after[name])
 		}
 	}
-	again, _, err := c.run("--dry-run")
+	again, findings, err := c.run("--dry-run")
 	if again != "" {
 		err = errors.New("a second run changes the files again:\n" + again)
+	}
+	if strings.Contains(findings, "[requested-key]") && !strings.Contains(c.want["findings"], "= no fix") {
+		err = errors.New("a second run reports a --key that the first has applied:\n" + findings)
 	}
 	return after, stdout, err
 }

@@ -80,7 +80,7 @@ func hasPositionKeys(a *Analysis, b *config.Block) bool {
 		if !slices.Contains(withChained(o.Blocks), b) {
 			return false
 		}
-		_, position := o.match(func(n *config.Node) bool { return positionIn(a.Solver, n) != nil })
+		_, position := o.match(isPositionIn(a))
 		return position != nil
 	})
 }

@@ -29,6 +29,9 @@ type KeyRequest struct {
 	// Loops is all those through which the keys come, the nearest first.
 	Loops []*KeyOrigin
 
+	// Positions is what position-key would find in the first target, or nil.
+	Positions *FragileKey
+
 	Positional, Hashed bool // the present keys hold a position, or a hash
 	Moved              bool // moved blocks lead to the block's instances
 	NamesNoLoop        bool // the key uses a variable that none of the loops has

@@ -44,13 +44,22 @@ func (m *KeyRequest) readForEach(a *Analysis) {
 		o.Blocks = []*config.Block{m.Block}
 		m.addTwins(a, o)
 	}
+	if m.Positional && m.Refusal == nil {
+		if found, position := m.Targets[0].match(isPositionIn(a)); position != nil {
+			found.Rule, m.Positions = PositionKey, &found
+		}
+	}
 }
 
 func (m *KeyRequest) readPresentKey(a *Analysis, o *KeyOrigin) {
 	if o.Key != nil {
 		m.Hashed = m.Hashed || refs.FindInText(o.Key, isHash) != nil
-		m.Positional = m.Positional || refs.FindInText(o.Key, func(n *config.Node) bool { return positionIn(a.Solver, n) != nil }) != nil
+		m.Positional = m.Positional || refs.FindInText(o.Key, isPositionIn(a)) != nil
 	}
+}
+
+func isPositionIn(a *Analysis) func(*config.Node) bool {
+	return func(n *config.Node) bool { return positionIn(a.Solver, n) != nil }
 }
 
 // loopNames lists the names in a key that only a loop can give a meaning.
@@ -177,7 +186,7 @@ func (o *KeyOrigin) variables() map[string]bool {
 }
 
 // addTwins adds the for_each of other blocks that are in the same words. Such a block is re-keyed too
-// if the user gives it the same key, or if both have a loop and one picks the other's instances by each.key.
+// if the user gives it the same key, or if it is a companion.
 func (m *KeyRequest) addTwins(a *Analysis, o *KeyOrigin) {
 	words := o.Origins[0]
 	if words.Node.Outer() != m.Block.Attr("for_each").Root() {
@@ -186,7 +195,7 @@ func (m *KeyRequest) addTwins(a *Analysis, o *KeyOrigin) {
 	for i := 0; i < len(o.Blocks); i++ {
 		for _, other := range withForEach(a.Module) {
 			key := a.RequestedKey(other)
-			isCompanion := key == "" && !words.Unwritten && (picksFrom(other, o.Blocks[i]) || picksFrom(o.Blocks[i], other))
+			isCompanion := key == "" && areCompanions(words, other, o.Blocks[i])
 			if slices.Contains(o.Blocks, other) || key != m.Key && !isCompanion {
 				continue
 			}
@@ -208,10 +217,14 @@ func inSameWords(a, b rekey.Origin) bool {
 	return isSameKind && a == b
 }
 
-// picksFrom reports whether a block reads other[each.key].
-func picksFrom(b, other *config.Block) bool {
-	return slices.ContainsFunc(b.Uses(config.EachKey), func(use *config.Node) bool {
-		_, picked := refs.PickedBy(use)
-		return picked != nil && picked.Target() == other
-	})
+// areCompanions reports whether one of two blocks picks the other's instances by each.key. Over a plain
+// map, that counts only where no other key can be written, as in replace_triggered_by.
+func areCompanions(o rekey.Origin, a, b *config.Block) bool {
+	picks := func(from, other *config.Block) bool {
+		return slices.ContainsFunc(from.Uses(config.EachKey), func(use *config.Node) bool {
+			_, picked := refs.PickedBy(use)
+			return picked != nil && picked.Target() == other && (!o.Unwritten || use.Attr.TakesAddresses())
+		})
+	}
+	return picks(a, b) || picks(b, a)
 }

@@ -28,6 +28,9 @@ func giveRequestedKey(in module, m patterns.KeyRequest) edit.Fix {
 	}
 	target := m.Targets[slices.IndexFunc(m.Targets, func(o *patterns.KeyOrigin) bool { return !hasKey(in, m, o) })]
 	fix := rekey.Fix(in.View, requestFor(in, m, target), in.options)
+	if m.Positions != nil {
+		fix = admitKeptPositions(in, *m.Positions, fix)
+	}
 	if m.Hashed && fix.Class != edit.None {
 		fix.Reason = *fix.Reason.With("no trigger takes the place of the hash in the old key, so an edit that leaves the new key as it is replaces nothing")
 	}

@@ -109,7 +109,7 @@ func (ch chooser) noIdentity(candidates []Candidate) *reason.Reason {
 // suggestions lists the keys with which the re-key would work if the user chose them.
 func (ch chooser) suggestions(candidates []Candidate) (keys []string) {
 	for _, c := range candidates {
-		if len(keys) == maxSuggestions || slices.Contains(keys, c.Key) {
+		if len(keys) == maxSuggestions || slices.Contains(keys, c.Key) || checkKeyIsNew(c.Key, ch.subject) != nil {
 			continue
 		}
 		// Without values, only the variable's type shows that the elements have the attribute.

@@ -116,6 +116,9 @@ func joinAround(before, expr, after string) string {
 	if !opens || !closes {
 		return before + expr + after
 	}
+	if call, ok := parse(expr).(*hclsyntax.FunctionCallExpr); ok && call.Name == "tostring" && (head != `"` || tail != `"`) {
+		expr = expr[call.OpenParenRange.End.Byte:call.CloseParenRange.Start.Byte] // the template converts it
+	}
 	_, isTemplate := parse(expr).(*hclsyntax.TemplateExpr)
 	if !isTemplate || expr[0] != '"' {
 		return before + expr + after

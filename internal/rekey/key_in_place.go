@@ -69,9 +69,10 @@ func (o Origin) hasCountedKey(key string) bool {
 		element = o.Old // the count was over the keys
 	}
 	spellings := map[string]string{"each.value": element, "count.index": o.KeyVar}
-	source := unspaced(collection.Text() + refs.Inline(collection).Text())
+	source := unspaced(collection.Text() + "," + refs.Inline(collection).Text() + ",")
 	for pick, list := range countedPicks(key) {
-		if strings.Contains(source, list) || list == "keys("+unspaced(collection.Text())+")" {
+		isInSource, _ := regexp.MatchString(regexp.QuoteMeta(list)+`[^\w-]`, source)
+		if isInSource || list == "keys("+unspaced(collection.Text())+")" {
 			spellings[pick] = element
 		}
 	}
