@@ -46,11 +46,7 @@ func (a *Analysis) Ignores(file *config.File) settings.Ignored {
 // blocks in one finding asks too, so that an excused block is not re-keyed along with another.
 func (a *Analysis) IsIgnored(at config.Span, rules ...Rule) bool {
 	return slices.ContainsFunc(rules, func(rule Rule) bool {
-		comments := a.Ignores(at.File)
-		if rule == RequestedKey { // a flag outranks a comment that names no rule
-			comments = slices.DeleteFunc(slices.Clone(comments), func(c settings.Ignore) bool { return len(c.Rules) == 0 })
-		}
-		return comments.Covers(string(rule), at.Start)
+		return rule != RequestedKey && a.Ignores(at.File).Covers(string(rule), at.Start) // a flag outranks a comment
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/reason"
-	"tf-fixkeys/internal/refs"
 	"tf-fixkeys/internal/rekey"
 )
 
@@ -60,7 +59,7 @@ func readRequest(a *Analysis, b *config.Block, key string) KeyRequest {
 	at := b.Attr("for_each")
 	if at == nil {
 		at = b.Attr("count")
-		m.Counted, m.Refusal = requestedCount(a, b)
+		m.Counted, m.Refusal = requestedCount(a, b, key)
 	} else {
 		m.readForEach(a)
 	}
@@ -90,33 +89,6 @@ func (m KeyRequest) reached() (blocks []*config.Block) {
 
 func (m KeyRequest) serves(other KeyRequest) bool {
 	return m.Block != other.Block && m.Key == other.Key && slices.Contains(m.reached(), other.Block)
-}
-
-// requestedCount also takes the counts that count-index passes over, such as one over a range.
-func requestedCount(a *Analysis, b *config.Block) (*CountedList, *reason.Reason) {
-	f := newCountFinder(a, func(*config.Block) bool { return true })
-	l := f.lengths[b]
-	if l.list != nil && !f.mayBeList(l.list) {
-		l.list = listMadeFrom(a, l.list, b)
-		f.lengths[b] = l
-	}
-	if l.list == nil {
-		return nil, reason.New(reason.CountHasNoList, "its count is not the length of a list, so there are no elements to take a key from").
-			Then("write it as count = length(LIST), with as many elements as now, and run tf-fixkeys again")
-	}
-	return &CountedList{Counted: f.describe(a, l, f.withCompanions(b))}, nil
-}
-
-// listMadeFrom finds values(MAP) or sort(SET), if a block that counts the map or the set picks from that.
-func listMadeFrom(a *Analysis, collection *config.Node, b *config.Block) *config.Node {
-	for _, use := range b.Uses(config.CountIndex) {
-		if _, list := refs.PickedBy(use); list != nil && list.IsClosed() {
-			if source := list.Unwrap("values", "sort", "tolist"); source != nil && a.Solver.Same(source, collection) {
-				return list
-			}
-		}
-	}
-	return nil
 }
 
 // KeyTakers lists the blocks whose --key the fix of another rule's match takes.

@@ -23,7 +23,7 @@ func (m *KeyRequest) readForEach(a *Analysis) {
 		m.readPresentKey(a, o)
 	}
 	own := ownLoop(a, m.Block, levels)
-	if own.Refusal == nil && own.Origins[0].Unwritten {
+	if own.Origins[0].Unwritten {
 		levels = append(levels, []*KeyOrigin{own})
 	}
 	m.Targets = []*KeyOrigin{own}
@@ -129,24 +129,27 @@ func loopAt(a *Analysis, maker *config.Node) *KeyOrigin {
 func ownLoop(a *Analysis, b *config.Block, levels [][]*KeyOrigin) *KeyOrigin {
 	forEach := b.Attr("for_each").Root()
 	if len(levels[0]) != 1 || a.Solver.Kind(forEach) == keys.Set {
-		return newLoop(a, forEach)
+		return newLoop(a, forEach, b)
 	}
 	o := levels[0][0]
+	if o.Refusal != nil {
+		return newLoop(a, forEach, b) // a loop that groups its elements, for one, stays as it is inside the new one
+	}
 	_, isInPlace := forEach.Inner().Loop()
-	if o.Refusal != nil || isInPlace || o.Loop.Key != nil && rekey.MakesAllKeys(o.Origins, b) {
+	if isInPlace || o.Loop.Key != nil && rekey.MakesAllKeys(o.Origins, b) {
 		return o
 	}
-	return newLoop(a, forEach)
+	return newLoop(a, forEach, b)
 }
 
 // newLoop describes { for key, queue in var.queues : key => queue }, which a for_each could be as well.
-func newLoop(a *Analysis, forEach *config.Node) *KeyOrigin {
+func newLoop(a *Analysis, forEach *config.Node, namedAfter *config.Block) *KeyOrigin {
 	taken := forEach.Names()
 	o := rekey.Origin{Node: forEach, Unwritten: true, Coll: hclgen.Operand(forEach), OldIsString: true}
 	if b := forEach.Target(); b != nil && b.IsRepeated() && len(forEach.Ref().Rest) == 0 {
 		o.ValVar = hclgen.Instance(b, taken)
 	} else {
-		o.ValVar = hclgen.Fresh(taken, hclgen.ElementName(cmp.Or(refs.SetList(forEach), forEach)), "item")
+		o.ValVar = hclgen.Fresh(taken, elementName(forEach, namedAfter), "item")
 	}
 	o.Old = o.ValVar
 	if a.Solver.Kind(forEach) != keys.Set {
@@ -154,6 +157,15 @@ func newLoop(a *Analysis, forEach *config.Node) *KeyOrigin {
 		o.Old = o.KeyVar
 	}
 	return &KeyOrigin{Origins: []rekey.Origin{o}, Coll: forEach}
+}
+
+// elementName names an element of a for_each after its collection, or else after a block.
+func elementName(forEach *config.Node, b *config.Block) string {
+	name, label := hclgen.ElementName(cmp.Or(refs.SetList(forEach), forEach)), hclgen.Noun(b)
+	if name == "item" && label != "" {
+		return label
+	}
+	return name
 }
 
 // nearestWith lists the loops that have all of some variables, from the first level that has any.
@@ -202,7 +214,7 @@ func (m *KeyRequest) addTwins(a *Analysis, o *KeyOrigin) {
 			forEach := other.Attr("for_each").Root()
 			twin := loopAt(a, forEach.Inner())
 			if words.Unwritten {
-				twin = newLoop(a, forEach)
+				twin = newLoop(a, forEach, m.Block)
 			}
 			if twin != nil && twin.Refusal == nil && inSameWords(words, twin.Origins[0]) {
 				o.Blocks, o.Origins = append(o.Blocks, other), append(o.Origins, twin.Origins[0])

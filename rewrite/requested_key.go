@@ -48,24 +48,27 @@ func hasKey(in module, m patterns.KeyRequest, o *patterns.KeyOrigin) bool {
 	return rekey.HasKey(in.View, requestFor(in, m, o), in.options)
 }
 
-// isFulfilled reports whether a block has the key that the user asks for, and so is no finding.
-func isFulfilled(in module, m patterns.KeyRequest) bool {
+// whyUnchanged says why a request is no finding, since the block has its key. It is "" for any other.
+func whyUnchanged(in module, m patterns.KeyRequest) string {
 	if len(m.Targets) == 0 {
-		return false
+		return ""
 	}
 	if !slices.ContainsFunc(m.Targets, func(o *patterns.KeyOrigin) bool { return !hasKey(in, m, o) }) {
-		return true
+		return "it has that key already"
 	}
 	if !m.Moved && !in.options.NoState && m.Block.HasState() {
-		return false // no earlier run has re-keyed it
+		return "" // no earlier run has re-keyed it
 	}
 	// With the key zone, { for zone in var.zones : zone => zone } has become toset(var.zones).
 	_, isLoop := m.Block.Attr("for_each").Root().Inner().Loop()
 	if m.NamesNoLoop && !isLoop && hclsyntax.ValidIdentifier(m.Key) {
-		return true
+		return "it has no loop with a variable " + m.Key + ", which an earlier re-key may have removed. For a new key, use each.key and each.value"
 	}
 	// Another rule gives the key to the loop that has its finding, which may lie further back.
-	return slices.ContainsFunc(m.Loops, func(o *patterns.KeyOrigin) bool {
-		return len(m.Targets) == 1 && o != m.Targets[0] && rekey.MakesAllKeys(o.Origins, m.Block) && hasKey(in, m, o)
-	})
+	for _, o := range m.Loops {
+		if len(m.Targets) == 1 && o != m.Targets[0] && rekey.MakesAllKeys(o.Origins, m.Block) && hasKey(in, m, o) {
+			return "the loop that its keys come from has that key already"
+		}
+	}
+	return ""
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/rekey"
 	"tf-fixkeys/patterns"
@@ -15,10 +14,8 @@ import (
 type Options struct {
 	Rules map[patterns.Rule]bool
 	Rekey rekey.Options
-	// Requested reports whether the --key flag names a block. It may be nil.
-	Requested func(*config.Block) bool
-	// Shows reports whether the run reports the findings at a place. It is needed with Requested.
-	Shows func(config.Span) bool
+	// Requests may be empty, and requested-key then finds nothing.
+	Requests Requests
 }
 
 // Finding is one whose fix is not worked out until it is asked for: a re-key evaluates every environment.
@@ -37,7 +34,7 @@ func Module(a *patterns.Analysis, opts Options) (findings []Finding) {
 			continue
 		}
 		for _, match := range rule.Find(a) {
-			if m, ok := match.(patterns.KeyRequest); ok && isFulfilled(in, m) {
+			if requests.changesNothing(in, match) {
 				continue
 			}
 			requests.leaveTo(match)

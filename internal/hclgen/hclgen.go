@@ -79,10 +79,16 @@ func Instance(b *config.Block, taken map[string]bool) string {
 		}
 		names = append(names, noun)
 	}
-	if name := Singular(b.Name()); !slices.Contains([]string{"this", "default", "main", "all"}, name) {
-		names = append(names, name)
+	return Fresh(taken, append(names, Noun(b), "instance", "item")...)
+}
+
+// Noun is the singular of a block's name, or "" for a name such as this, which says nothing.
+func Noun(b *config.Block) string {
+	name := Singular(b.Name())
+	if slices.Contains([]string{"this", "default", "main", "all"}, name) {
+		return ""
 	}
-	return Fresh(taken, append(names, "instance", "item")...)
+	return name
 }
 
 // Guard tests that a key is in a collection. contains converts no types, so a number would never match.

@@ -131,6 +131,7 @@ func (r *analyser) read(view *config.View, dir string, pristine bool) []*offer {
 		}
 	}
 	opts := r.ruleOptions(dir)
+	opts.Requests = r.requests.forRules(pristine)
 	opts.Rekey.MayEdit = func(path string) bool { return r.barred(path) == nil }
 	opts.Rekey.MayBeTaken = r.Review != nil || slices.Contains(r.Classes, edit.Rekey)
 	var offers []*offer

@@ -39,22 +39,6 @@ func names(finder *deploy.Finder, given, dir, address string) bool {
 	return ok && block.Name == address && finder.MayBeAt(dir, block.Module)
 }
 
-// isRequested reports whether a --key flag asks to re-key a block.
-func (p *project) isRequested(b *config.Block) bool {
-	return slices.ContainsFunc(p.Keys, func(key settings.Key) bool { return p.requests(key, b) })
-}
-
-// requests is stricter than names, which takes a module that nothing calls for any module call: that
-// is so only if no known call fits. Otherwise module.app.a.b would also re-key the root's own a.b.
-func (p *project) requests(key settings.Key, b *config.Block) bool {
-	if !b.IsRepeated() || !names(p.finder, key.Address, b.Module.Dir, b.Address()) {
-		return false
-	}
-	given, _ := addrs.ParseBlock(key.Address)
-	fits := func(dir string) bool { return len(p.tree.MayCall(dir)) > 0 && p.finder.MayBeAt(dir, given.Module) }
-	return given.Module == addrs.Root || fits(b.Module.Dir) || !slices.ContainsFunc(p.modules(), fits)
-}
-
 // checkKeys reports whether every --key found its block.
 func checkKeys(p *project, pending *pendingTree) bool {
 	ok := true
@@ -64,12 +48,7 @@ func checkKeys(p *project, pending *pendingTree) bool {
 			return rekeys(rec.finding.Rule) && names(p.finder, key.Address, rec.finding.Module, rec.finding.Address)
 		})
 		// A block may have its new keys already, so that the same command can run twice.
-		hasBlock := func(dir string) bool {
-			return slices.ContainsFunc(p.snapshot.View(config.OpenTofu).Module(dir).Blocks, func(b *config.Block) bool {
-				return p.requests(key, b) && p.shows(dir, b.File.Path)
-			})
-		}
-		if !used && !hasFinding && !slices.ContainsFunc(pending.analyser.jobs, hasBlock) {
+		if !used && !hasFinding && len(p.requests.modules()[i]) == 0 {
 			ok = false
 			p.problems.add(config.Problem{Message: fmt.Sprintf("--key names %s, but no block with for_each or count under PATH has that address, "+
 				"so nothing was changed: use the address that a plan or a finding gives, without its instance key", key.Address)})

@@ -71,6 +71,7 @@ func runSteps(ctx context.Context, opts Options) (report.Run, error) {
 	if err != nil {
 		return report.Run{}, err
 	}
+	p.requests.sayUnchanged()
 	if opts.Review == nil {
 		pending, err = pending.fixAll(ctx, func(rec *record) bool { return rec.finding.Fix.IsAmong(opts.Classes) })
 	} else if checkKeys(p, pending) { // before any answer can be wasted

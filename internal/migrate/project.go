@@ -24,7 +24,8 @@ type project struct {
 	finder   *deploy.Finder
 	flags    deploy.Flags // with their root and files worked out
 	problems *problems
-	usedKeys sync.Map  // index into Keys → true
+	usedKeys sync.Map // index into Keys → true
+	requests *keyRequests
 	typed    typedKeys // changed only between analyses
 }
 
@@ -34,6 +35,7 @@ func openProject(opts Options) (*project, error) {
 		return nil, err
 	}
 	p := &project{selection: s, problems: &problems{}}
+	p.requests = newKeyRequests(p)
 	var git sync.WaitGroup
 	git.Go(s.readGitIgnores)
 	p.tree = config.Index(s.dirs(), opts.Jobs)
@@ -110,8 +112,7 @@ func (p *project) ruleOptions(dir string) rewrite.Options {
 	}
 	// --key asks for this rule, so it need not be among those chosen.
 	rules[patterns.RequestedKey] = len(p.Keys) > 0 && !slices.Contains(p.SkipRules, string(patterns.RequestedKey))
-	shows := func(at config.Span) bool { return p.shows(at.Block.Module.Dir, at.File.Path) }
-	return rewrite.Options{Rules: rules, Requested: p.isRequested, Shows: shows, Rekey: rekey.Options{
+	return rewrite.Options{Rules: rules, Rekey: rekey.Options{
 		Environments: p.finder,
 		Update:       cmp.Or(p.OnChange, file.OnChange) == "update",
 		NoState:      p.NoState,

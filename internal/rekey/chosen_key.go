@@ -61,7 +61,7 @@ func (o Origin) spellings(eachKey string) map[string]string {
 
 func countedSpellings(c *Counted) map[string]string {
 	spellings := map[string]string{"each.value": c.Element, "count.index": c.Position}
-	lists := []string{c.List.Text()}
+	lists := []string{c.listText()}
 	for _, element := range c.Elements {
 		for n := range element.All() {
 			if whole, list := refs.PickedBy(n); whole == element {

@@ -21,20 +21,30 @@ type Counted struct {
 	Elements []*config.Node // each LIST[count.index] in the blocks
 	Parallel []*config.Node // each OTHER[count.index] that for_each can work out in its place
 
+	// IsNumber says that List is the count itself, and stands for range(List). Element is Position then.
+	IsNumber bool
+
 	Uniform        bool // the elements have one type, so a conditional converts none of them
 	AlwaysReadable bool // a loop can go over the list even while Cond is false
 }
 
+func (c *Counted) listText() string {
+	if c.IsNumber {
+		return "range(" + c.List.Text() + ")"
+	}
+	return c.List.Text()
+}
+
 // variables is the variables of a loop over the list, for some expressions in its body.
 func (c *Counted) variables(body ...string) string {
-	if slices.ContainsFunc(body, func(text string) bool { return usesName(text, c.Position) }) {
+	if !c.IsNumber && slices.ContainsFunc(body, func(text string) bool { return usesName(text, c.Position) }) {
 		return c.Position + ", " + c.Element
 	}
 	return c.Element
 }
 
 func (c *Counted) each(body string) string {
-	list := loopText("[", c.variables(body), c.List.Text(), body, "", "]")
+	list := loopText("[", c.variables(body), c.listText(), body, "", "]")
 	if c.Cond == "" {
 		return list
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/hclgen"
@@ -25,7 +27,7 @@ func (e *countedEdit) reader(n *config.Node) *reason.Reason {
 	case len(n.Ref().Rest) > 0:
 		return e.literalReader(n)
 	case index != nil && n.Attr.TakesAddresses():
-		key, ok := importKey(index, e.List.Text(), e.Element, e.key)
+		key, ok := importKey(index, e.listText(), e.Element, e.key)
 		if !ok {
 			return reason.New(reason.AddressHasNoNewKey, "%s names an instance by a computed position, where no other expression may stand", reason.At(n)).
 				Then("remove that line first")
@@ -53,6 +55,10 @@ func (e *countedEdit) literalReader(n *config.Node) *reason.Reason {
 	if !ok {
 		return reason.New(reason.BrokenConfiguration, "%s lacks an instance key, so the module cannot be planned", reason.At(n)).
 			Then("fix that first")
+	}
+	if key, ok := e.fixedKey(position); ok {
+		e.fix.Replace(stepSpan(n, step), key.String())
+		return nil
 	}
 	cycle := e.pairing.checkWholeRead(n)
 	if !n.Attr.TakesAddresses() && cycle == nil {
@@ -82,6 +88,16 @@ func (e *countedEdit) literalReader(n *config.Node) *reason.Reason {
 		Then("remove that line first")
 }
 
+// fixedKey is the new key of a position, if that is the same for any input: "node-0" for "node-${i}".
+func (e *countedEdit) fixedKey(position addrs.Key) (addrs.Key, bool) {
+	readsMore := slices.ContainsFunc(freeNames(e.key), func(root hcl.TraverseRoot) bool { return root.Name != e.Position })
+	if !e.IsNumber || readsMore {
+		return position, false
+	}
+	key, ok := e.pairing.rename(position, false)
+	return key, ok && key != position
+}
+
 // keyOf is the key with other text for its two variables.
 func (e *countedEdit) keyOf(position, element string) string {
 	const placeholder = "__position" // element may hold the name of the position
@@ -106,8 +122,12 @@ func (e *countedEdit) indexReader(index *config.Node) bool {
 	if len(parts) != 2 || len(freeNames(e.key)) != 1 {
 		return false
 	}
-	e.fix.Before(index.Span(), parts[0]+e.source.operand+"[")
-	e.fix.After(index.Span(), "]"+parts[1])
+	open, end := parts[0]+e.source.operand+"[", "]"+parts[1]
+	if e.IsNumber && strings.HasSuffix(parts[0], "${") && strings.HasPrefix(parts[1], "}") {
+		open, end = parts[0], parts[1] // "node-${n}"
+	}
+	e.fix.Before(index.Span(), open)
+	e.fix.After(index.Span(), end)
 	return true
 }
 
@@ -118,11 +138,11 @@ func (e *countedEdit) searchedKey(index *config.Node) *config.Node {
 		return nil
 	}
 	list, key, searched := index.Kids[0], index.Kids[1], e.Element
-	if splat, ok := list.Splat(); ok && refs.SplatSteps(splat) != "" && list.Text() != e.List.Text() {
+	if splat, ok := list.Splat(); ok && refs.SplatSteps(splat) != "" && list.Text() != e.listText() {
 		list, searched = splat.Source, e.Element+refs.SplatSteps(splat)
 	}
 	_, isString := key.StringLiteral()
-	if list.Text() != e.List.Text() || searched != e.key || index.Tolerated() && !isString {
+	if list.Text() != e.listText() || searched != e.key || index.Tolerated() && !isString {
 		return nil
 	}
 	return key
@@ -132,7 +152,7 @@ func (e *countedEdit) searchedKey(index *config.Node) *config.Node {
 func (e *countedEdit) elementAt(index *config.Node) string {
 	for n := index.Parent; n != nil; n = n.Parent {
 		if loop, ok := n.Loop(); ok {
-			if ref := index.Ref(); ref.Kind == config.LoopKey && ref.Loop == n && loop.Coll.Text() == e.List.Text() && loop.Coll.IsClosed() {
+			if ref := index.Ref(); ref.Kind == config.LoopKey && ref.Loop == n && loop.Coll.Text() == e.listText() && loop.Coll.IsClosed() {
 				return loop.For.ValVar
 			}
 			break
@@ -183,10 +203,13 @@ func (e *countedEdit) inOrder(b *config.Block, steps string, taken map[string]bo
 		taken[root.Name] = taken[root.Name] || root.Name != e.Element && root.Name != e.Position
 	}
 	element, position := hclgen.Fresh(taken, e.Element, "item"), hclgen.Fresh(taken, e.Position, "position")
-	key, variables, list, guard := e.keyOf(position, element), element, e.source.list, ""
-	if usesName(e.key, e.Position) {
+	variables, list, guard := element, e.source.list, ""
+	if e.IsNumber {
+		position = element
+	} else if usesName(e.key, e.Position) {
 		variables = position + ", " + element
 	}
+	key := e.keyOf(position, element)
 	if e.source.test != "" {
 		list = fmt.Sprintf("(%s ? %s : [])", e.source.test, e.source.operand)
 	}

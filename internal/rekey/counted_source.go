@@ -20,6 +20,9 @@ type listSource struct {
 // while COND was false, when it may be null; a filter does. And it converted no element; a conditional
 // turns port = 443 into "443" beside port = "any". A list that is open to both gets a local.
 func (e *countedEdit) chooseSource() listSource {
+	if e.IsNumber {
+		return listSource{list: e.listText(), operand: e.listText()}
+	}
 	list, operand := e.List.Text(), hclgen.Operand(e.List)
 	if e.Cond == "" && isWrittenOut(list) && e.isReadTwice() {
 		list = e.declareList("items", "", list)

@@ -75,7 +75,7 @@ func (c *Counted) pairs(key string) string {
 	if _, isTemplate := parse(key).(*hclsyntax.TemplateExpr); isTemplate && strings.HasPrefix(key, `"`) {
 		text = key[1 : len(key)-1]
 	}
-	list := loopText("[", c.Position+", "+c.Element, c.List.Text(), fmt.Sprintf(`"${%s} => %s"`, c.Position, text), "", "]")
+	list := loopText("[", c.variables(c.Position), c.listText(), fmt.Sprintf(`"${%s} => %s"`, c.Position, text), "", "]")
 	if c.Cond == "" {
 		return list
 	}

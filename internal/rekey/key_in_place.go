@@ -69,6 +69,10 @@ func (o Origin) hasCountedKey(key string) bool {
 		element = o.Old // the count was over the keys
 	}
 	spellings := map[string]string{"each.value": element, "count.index": o.KeyVar}
+	if collection.Function() == "range" && len(collection.Kids) == 1 && o.KeyVar == "" {
+		spellings["count.index"] = element
+		return normalForm(respell(key, spellings)) == normalForm(o.Old)
+	}
 	source := unspaced(collection.Text() + "," + refs.Inline(collection).Text() + ",")
 	for pick, list := range countedPicks(key) {
 		isInSource, _ := regexp.MatchString(regexp.QuoteMeta(list)+`[^\w-]`, source)

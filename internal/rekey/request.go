@@ -86,7 +86,7 @@ func (r Request) element() string {
 
 func (r Request) collection() string {
 	if r.Counted != nil {
-		return r.Counted.List.Text()
+		return r.Counted.listText()
 	}
 	return r.Origins[0].Coll
 }
@@ -102,6 +102,9 @@ func (r Request) collectionNode() *config.Node {
 func (r Request) variables() string {
 	if r.Counted == nil && r.Origins[0].Unwritten {
 		return "each.key and each.value"
+	}
+	if r.Counted != nil && r.Counted.IsNumber {
+		return "count.index"
 	}
 	if r.Counted == nil && r.Origins[0].KeyVar != "" {
 		return r.Origins[0].KeyVar + " and " + r.element()

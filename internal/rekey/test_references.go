@@ -122,7 +122,7 @@ func (u *testUpdate) instance(n *config.Node, runs []*testRun) {
 
 // canPickFromList reports whether the list and the key mean in an assertion what they do in the module.
 func (u *testUpdate) canPickFromList(n *config.Node) bool {
-	if u.Counted == nil || n.Tolerated() {
+	if u.Counted == nil || u.Counted.IsNumber || n.Tolerated() {
 		return false
 	}
 	list := u.Counted.List.Ref().Kind

@@ -1,0 +1,60 @@
+package patterns
+
+import (
+	"strings"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/reason"
+	"tf-fixkeys/internal/refs"
+	"tf-fixkeys/internal/rekey"
+)
+
+// requestedCount also takes the counts that count-index passes over, such as a range or a number.
+func requestedCount(a *Analysis, b *config.Block, key string) (*CountedList, *reason.Reason) {
+	f := newCountFinder(a, func(*config.Block) bool { return true })
+	l := f.lengths[b]
+	if l.list == nil {
+		if !strings.Contains(key, "count.index") {
+			return nil, reason.New(reason.CountHasNoList, "its count is not the length of a list, so only count.index tells its instances apart").
+				Then("use count.index in the key, or write the for_each and its moved block by hand")
+		}
+		return &CountedList{Counted: f.describeNumber(a, b)}, nil
+	}
+	if !f.mayBeList(l.list) {
+		counted := l.list
+		if l.list = listMadeFrom(a, counted, b); l.list == nil {
+			return nil, reason.New(reason.CountHasNoList, "it counts %s, which is no list, so nothing says which element an instance stands for", excerpt(counted)).
+				Then("count a list instead, as in length(keys(MAP)) or length(sort(SET))")
+		}
+		f.lengths[b] = l
+	}
+	return &CountedList{Counted: f.describe(a, l, f.withCompanions(b))}, nil
+}
+
+// describeNumber is describe for count = 3, which has the instances of a loop over range(3).
+func (f *countFinder) describeNumber(a *Analysis, b *config.Block) rekey.Counted {
+	numbers := &countFinder{solver: f.solver, lengths: map[*config.Block]length{}, links: map[*config.Block][]*config.Block{}}
+	for _, other := range a.Module.Blocks {
+		if count := other.Attr("count"); count != nil && count.Repeats() && f.lengths[other].list == nil {
+			numbers.lengths[other], numbers.counted = length{list: count.Root()}, append(numbers.counted, other)
+		}
+	}
+	for _, other := range numbers.counted {
+		numbers.link(other)
+	}
+	count := b.Attr("count").Root()
+	position := positionName(count.Names())
+	return rekey.Counted{Blocks: numbers.withCompanions(b), List: count, IsNumber: true, Element: position, Position: position}
+}
+
+// listMadeFrom finds values(MAP) or sort(SET), if a block that counts the map or the set picks from that.
+func listMadeFrom(a *Analysis, collection *config.Node, b *config.Block) *config.Node {
+	for _, use := range b.Uses(config.CountIndex) {
+		if _, list := refs.PickedBy(use); list != nil && list.IsClosed() {
+			if source := list.Unwrap("values", "sort", "tolist"); source != nil && a.Solver.Same(source, collection) {
+				return list
+			}
+		}
+	}
+	return nil
+}
