@@ -47,6 +47,15 @@ func (f *countFinder) describeNumber(a *Analysis, b *config.Block) rekey.Counted
 	return rekey.Counted{Blocks: numbers.withCompanions(b), List: count, IsNumber: true, Element: position, Position: position}
 }
 
+// mayShift reports whether an instance can come to have another position under its new key. "node-1"
+// stays the second of a range, but var.names[1] becomes the first once a name is removed.
+func mayShift(c *CountedList, key string) bool {
+	if c.IsNumber {
+		return strings.Contains(key, "[count.index") || strings.Contains(key, "element(")
+	}
+	return refs.Inline(c.List).Function() != "range"
+}
+
 // listMadeFrom finds values(MAP) or sort(SET), if a block that counts the map or the set picks from that.
 func listMadeFrom(a *Analysis, collection *config.Node, b *config.Block) *config.Node {
 	for _, use := range b.Uses(config.CountIndex) {

@@ -28,8 +28,8 @@ type KeyRequest struct {
 	// Loops is all those through which the keys come, the nearest first.
 	Loops []*KeyOrigin
 
-	// Positions is what position-key would find in the first target, or nil.
-	Positions *FragileKey
+	// Positions is what count-index or position-key would find in the block, or nil.
+	Positions Match
 
 	Positional, Hashed bool // the present keys hold a position, or a hash
 	Moved              bool // moved blocks lead to the block's instances
@@ -60,6 +60,9 @@ func readRequest(a *Analysis, b *config.Block, key string) KeyRequest {
 	if at == nil {
 		at = b.Attr("count")
 		m.Counted, m.Refusal = requestedCount(a, b, key)
+		if m.Refusal == nil && mayShift(m.Counted, key) {
+			m.Positions = *m.Counted
+		}
 	} else {
 		m.readForEach(a)
 	}

@@ -46,7 +46,8 @@ func (m *KeyRequest) readForEach(a *Analysis) {
 	}
 	if m.Positional && m.Refusal == nil {
 		if found, position := m.Targets[0].match(isPositionIn(a)); position != nil {
-			found.Rule, m.Positions = PositionKey, &found
+			found.Rule = PositionKey
+			m.Positions = found
 		}
 	}
 }

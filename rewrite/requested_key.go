@@ -1,8 +1,6 @@
 package rewrite
 
 import (
-	"slices"
-
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tf-fixkeys/internal/edit"
@@ -23,18 +21,29 @@ func giveRequestedKey(in module, m patterns.KeyRequest) edit.Fix {
 	if m.Refusal != nil {
 		return edit.Refuse(m.Refusal)
 	}
+	var fix edit.Fix
 	if m.Counted != nil {
-		return admitKeptPositions(in, *m.Counted, countToForEach(in, *m.Counted))
+		fix = countToForEach(in, *m.Counted)
+	} else {
+		fix = rekey.Fix(in.View, requestFor(in, m, nextTarget(in, m)), in.options)
 	}
-	target := m.Targets[slices.IndexFunc(m.Targets, func(o *patterns.KeyOrigin) bool { return !hasKey(in, m, o) })]
-	fix := rekey.Fix(in.View, requestFor(in, m, target), in.options)
 	if m.Positions != nil {
-		fix = admitKeptPositions(in, *m.Positions, fix)
+		fix = admitKeptPositions(in, m.Positions, fix)
 	}
 	if m.Hashed && fix.Class != edit.None {
 		fix.Reason = *fix.Reason.With("no trigger takes the place of the hash in the old key, so an edit that leaves the new key as it is replaces nothing")
 	}
 	return fix
+}
+
+// nextTarget is the first loop that lacks the key, or nil.
+func nextTarget(in module, m patterns.KeyRequest) *patterns.KeyOrigin {
+	for _, o := range m.Targets {
+		if !hasKey(in, m, o) {
+			return o
+		}
+	}
+	return nil
 }
 
 func requestFor(in module, m patterns.KeyRequest, o *patterns.KeyOrigin) rekey.Request {
@@ -53,7 +62,7 @@ func whyUnchanged(in module, m patterns.KeyRequest) string {
 	if len(m.Targets) == 0 {
 		return ""
 	}
-	if !slices.ContainsFunc(m.Targets, func(o *patterns.KeyOrigin) bool { return !hasKey(in, m, o) }) {
+	if nextTarget(in, m) == nil {
 		return "it has that key already"
 	}
 	if !m.Moved && !in.options.NoState && m.Block.HasState() {

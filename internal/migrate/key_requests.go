@@ -40,17 +40,20 @@ func (r *keyRequests) modulesWith(key settings.Key) (dirs []string) {
 		if !p.tree.MayHave(dir, config.ForEach|config.Count) {
 			continue
 		}
-		isNamed := func(b *config.Block) bool {
-			return b.IsRepeated() && names(p.finder, key.Address, dir, b.Address()) && p.shows(dir, b.File.Path)
-		}
+		isNamed := func(b *config.Block) bool { return r.fits(key, b) }
 		hasBlock := func(dialect config.Dialect) bool {
 			return slices.ContainsFunc(p.snapshot.View(dialect).Module(dir).Blocks, isNamed)
 		}
-		if slices.ContainsFunc(config.Dialects[:], hasBlock) {
+		if slices.ContainsFunc(config.Dialects, hasBlock) {
 			dirs = append(dirs, dir)
 		}
 	}
 	return dirs
+}
+
+func (r *keyRequests) fits(key settings.Key, b *config.Block) bool {
+	p, dir := r.project, b.Module.Dir
+	return b.IsRepeated() && names(p.finder, key.Address, dir, b.Address()) && p.shows(dir, b.File.Path)
 }
 
 // likeliest prefers a module that is called, if the address has a module call, and then one that is a PATH itself.
@@ -74,9 +77,9 @@ func (r *keyRequests) isPath(dir string) bool { return r.project.targets[dir] !=
 func (r *keyRequests) isAmbiguous(dirs []string) bool { return len(dirs) > 1 && !r.isPath(dirs[0]) }
 
 func (r *keyRequests) names(b *config.Block) bool {
-	for i, key := range r.project.Keys {
-		dirs := r.modules()[i]
-		if b.IsRepeated() && slices.Contains(dirs, b.Module.Dir) && !r.isAmbiguous(dirs) && names(r.project.finder, key.Address, b.Module.Dir, b.Address()) {
+	for i, dirs := range r.modules() {
+		isMeant := slices.Contains(dirs, b.Module.Dir) && !r.isAmbiguous(dirs)
+		if isMeant && r.fits(r.project.Keys[i], b) {
 			return true
 		}
 	}

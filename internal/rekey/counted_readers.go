@@ -63,7 +63,11 @@ func (e *countedEdit) literalReader(n *config.Node) *reason.Reason {
 	cycle := e.pairing.checkWholeRead(n)
 	if !n.Attr.TakesAddresses() && cycle == nil {
 		number := strings.Trim(position.String(), "[]")
-		e.fix.Replace(stepSpan(n, step), "["+e.keyOf(number, e.source.operand+position.String())+"]")
+		key := e.keyOf(number, e.source.operand+position.String())
+		if e.IsNumber && !strings.Contains(key, "$$") {
+			key = strings.ReplaceAll(key, "${"+number+"}", number) // "${var.name}-0"
+		}
+		e.fix.Replace(stepSpan(n, step), "["+key+"]")
 		return nil
 	}
 	if cycle != nil && e.pairing.perRoot { // a literal key would fail once the input lacks it
