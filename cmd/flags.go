@@ -43,7 +43,7 @@ func (f *flags) register(command *cobra.Command) {
 	set.BoolVar(&f.rekey, "rekey", false, "also change instance keys, with moved blocks")
 	set.BoolVar(&f.unsafe, "unsafe", false, "also apply fixes that have a cost or make a guess")
 	oneOf(&f.onChange, "on-change", "`HOW` an edit lands once a hash has left the key:\nreplace (the default) or update", "replace", "update")
-	set.StringArrayVar(&f.keys, "key", nil, "re-key a block, with or without a finding, as `ADDRESS=EXPR`")
+	set.StringArrayVar(&f.keys, "key", nil, "give any block a new key, as `ADDRESS=EXPR`")
 	set.StringArrayVar(&f.environment.VarFiles, "var-file", nil, "read the root's variables from a `FILE`")
 	set.Var(assignments{&f.environment}, "var", "set one of the root's variables, as `NAME=VALUE`")
 	set.StringVar(&f.environment.Workspace, "workspace", "", "the `NAME` of the root's workspace")

@@ -111,7 +111,7 @@ func (ev *evaluator) pick(from symbol, key cty.Value) (cty.Value, bool) {
 	return cty.DynamicVal, false
 }
 
-// openArguments makes collections of the symbols that a function takes as such.
+// openArguments makes collections or numbers of the symbols that a function takes as such.
 func (ev *evaluator) openArguments(name string, args []cty.Value) {
 	for i, arg := range args {
 		switch {
@@ -119,6 +119,8 @@ func (ev *evaluator) openArguments(name string, args []cty.Value) {
 			args[i] = ev.as(arg, anyMap)
 		case refs.TakesLists.Has(name), i == 0 && refs.TakesListFirst.Has(name), i > 0 && name == "join":
 			args[i] = ev.as(arg, anyList)
+		case name == "range":
+			args[i] = ev.as(arg, cty.Number)
 		}
 	}
 }
