@@ -48,15 +48,10 @@ func checkKeys(p *project, pending *pendingTree) bool {
 			return rekeys(rec.finding.Rule) && names(p.finder, key.Address, rec.finding.Module, rec.finding.Address)
 		})
 		// A block may have its new keys already, so that the same command can run twice.
-		hasForEach := func(dir string) bool {
-			return slices.ContainsFunc(p.snapshot.View(config.OpenTofu).Module(dir).Blocks, func(b *config.Block) bool {
-				return b.Attr("for_each") != nil && names(p.finder, key.Address, dir, b.Address())
-			})
-		}
-		if !used && !hasFinding && !slices.ContainsFunc(pending.analyser.jobs, hasForEach) {
+		if !used && !hasFinding && len(p.requests.modules()[i]) == 0 {
 			ok = false
-			p.problems.add(config.Problem{Message: fmt.Sprintf("--key names %s, but no block that can be re-keyed has that address, "+
-				"so nothing was changed: use the address that the finding gives", key.Address)})
+			p.problems.add(config.Problem{Message: fmt.Sprintf("--key names %s, but no block with for_each or count under PATH has that address, "+
+				"so nothing was changed: use the address that a plan or a finding gives, without its instance key", key.Address)})
 		}
 	}
 	return ok
