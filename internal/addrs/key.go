@@ -92,3 +92,6 @@ func ToIntKey(v cty.Value) (Key, bool) {
 	}
 	return IntKey(int(index)), true
 }
+
+// IsIndex reports whether the key is a count index.
+func (k Key) IsIndex() bool { return k.kind == intKey }

@@ -46,14 +46,48 @@ func (t *Tree) isWalked(dir string) bool {
 	return below == "." || !slices.ContainsFunc(strings.Split(below, "/"), isSkipped)
 }
 
-// Mentioning lists the module directories whose bytes hold any of some texts.
-func (t *Tree) Mentioning(texts []string) (dirs []string) {
+// Mentioning lists the modules whose bytes hold any of some paths that start with "../".
+func (t *Tree) Mentioning(paths []string) (dirs []string) {
 	for _, d := range t.sorted {
-		if slices.ContainsFunc(d.Names, func(name string) bool { return holdsAny(t.source(d, name), texts) }) {
+		if t.holdsAny(d, "../", paths) {
 			dirs = append(dirs, d.Path)
 		}
 	}
 	return dirs
+}
+
+// MayReadFiles reports whether a module may call file(), fileset() or the like.
+func (t *Tree) MayReadFiles(dir string) bool { return t.holdsAny(t.dir(dir), "file", []string{"file"}) }
+
+// Linking lists the modules that hold a symlink to one of some files, or to a directory above one.
+func (t *Tree) Linking(files []string) (dirs []string) {
+	for _, link := range t.otherLinks {
+		target := Resolve(link)
+		if !slices.ContainsFunc(files, func(file string) bool { return Under(file, target) }) {
+			continue
+		}
+		for dir := range Upward(filepath.Dir(link)) {
+			if t.dirs[dir] != nil {
+				dirs = append(dirs, dir)
+				break
+			}
+		}
+	}
+	return dirs
+}
+
+// holdsAny looks for some texts that have a common start.
+func (t *Tree) holdsAny(d *Dir, start string, texts []string) bool {
+	for _, name := range d.Names {
+		src := t.source(d, name)
+		for at := bytes.Index(src, []byte(start)); at >= 0; at = bytes.Index(src, []byte(start)) {
+			if slices.ContainsFunc(texts, func(text string) bool { return bytes.HasPrefix(src[at:], []byte(text)) }) {
+				return true
+			}
+			src = src[at+1:]
+		}
+	}
+	return false
 }
 
 func (t *Tree) source(d *Dir, name string) []byte {
@@ -62,8 +96,4 @@ func (t *Tree) source(d *Dir, name string) []byte {
 	}
 	src, _ := t.Revision.ReadFile(d.File(name)) // skim has reported an error
 	return src
-}
-
-func holdsAny(src []byte, texts []string) bool {
-	return slices.ContainsFunc(texts, func(text string) bool { return bytes.Contains(src, []byte(text)) })
 }

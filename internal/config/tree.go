@@ -22,17 +22,18 @@ type Tree struct {
 	// Revision is where its files are read, which is the disk unless the tree comes from At.
 	Revision *Revision
 
-	tops     []string
-	dirs     map[string]*Dir
-	sorted   []*Dir
-	callers  map[string][]string // directory → those that may call it
-	linkers  map[string][]string // file → the directories that hold a symlink to it
-	units    []string
-	settings []string
-	others   []string     // see Others
-	hidden   []string     // the dot-directories, which are not walked
-	computed []*Dir       // those with a module source that is no literal
-	kept     atomic.Int64 // bytes of source
+	tops       []string
+	dirs       map[string]*Dir
+	sorted     []*Dir
+	callers    map[string][]string // directory → those that may call it
+	linkers    map[string][]string // file → the directories that hold a symlink to it
+	units      []string
+	settings   []string
+	others     []string     // see Others
+	otherLinks []string     // the symlinks that are no configuration files
+	hidden     []string     // the dot-directories, which are not walked
+	computed   []*Dir       // those with a module source that is no literal
+	kept       atomic.Int64 // bytes of source
 
 	testFiles []string
 	tests     func() testIndex
@@ -127,6 +128,9 @@ func (t *Tree) walk(path string, walked map[string]bool, workers *errgroup.Group
 		workers.Go(func() error { t.skim(d); return nil })
 	}
 	for _, e := range entries {
+		if e.Type()&fs.ModeSymlink != 0 && !IsConfigFile(e.Name()) {
+			t.otherLinks = append(t.otherLinks, filepath.Join(path, e.Name()))
+		}
 		switch name := e.Name(); {
 		case e.IsDir() && !isSkipped(name):
 			t.walk(filepath.Join(path, name), walked, workers)

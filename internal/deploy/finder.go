@@ -114,7 +114,9 @@ func (f *Finder) find(dir string) ([]Environment, error) {
 func (f *Finder) listed(r *root) ([]Environment, error) {
 	var found []Environment
 	for _, block := range f.blocks {
-		if block.Matches(r.Dir) {
+		// An earlier version lacks the files of a new environment.
+		isNew := r.files != nil && slices.ContainsFunc(block.VarFiles, func(path string) bool { return !r.files.Exists(config.Absolute(r.Dir, path)) })
+		if block.Matches(r.Dir) && !isNew {
 			e, err := r.fromBlock(block)
 			if err != nil {
 				return nil, err

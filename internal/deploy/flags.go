@@ -204,7 +204,7 @@ func (r *root) assign(e *Environment, assignment string) error {
 	if !ok {
 		return errors.New("--var takes NAME=VALUE")
 	}
-	if r.Block("var."+name) == nil && r.Unread() == nil {
+	if r.Block("var."+name) == nil && r.Unread() == nil && r.files == nil { // an earlier version need not have it
 		return fmt.Errorf("--var sets %q, which the root does not declare", name)
 	}
 	e.Inputs.Vars[name], e.Vars = eval.TextVar(text), append(e.Vars, assignment)

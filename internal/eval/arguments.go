@@ -83,9 +83,10 @@ func (s *scope) argument(name string, a *config.Attr) Argument {
 	return Argument{Name: name, Attr: a, Value: s.in.ev.comparable(v)}
 }
 
-// asReceived converts an argument of a local module call to the type of its variable.
+// asReceived converts an argument of a local module call to the type of its variable. A Trace is for
+// comparing with a version in which the module may not be readable, so it takes the value as written.
 func (ev *evaluator) asReceived(a *config.Attr, v cty.Value) (cty.Value, bool) {
-	if !a.Block.IsCall() || ev.view.Callee(a.Block) == nil || ev.survey(v).limit != nil {
+	if !a.Block.IsCall() || ev.trace() != nil || ev.view.Callee(a.Block) == nil || ev.survey(v).limit != nil {
 		return v, true
 	}
 	ty, defaults, _ := ev.view.Callee(a.Block).Block("var." + a.Name).ValueType()

@@ -14,7 +14,8 @@ import (
 type expansion struct {
 	members []*member
 	failure *Failure
-	source  cty.Value // for_each or count, for its marks
+	source  cty.Value   // for_each or count, for its marks
+	counted []cty.Value // see countedElements
 }
 
 func (i *Instance) expand(b *config.Block) *expansion {
@@ -44,6 +45,9 @@ func (i *Instance) expand(b *config.Block) *expansion {
 		x.failure = i.enabled(enabledBy(b), add)
 	default:
 		add(addrs.NoKey, cty.NilVal)
+	}
+	if x.failure != nil && i.ev.trace() != nil {
+		x.standIn(i, b)
 	}
 	i.expansions[b] = x
 	return x
@@ -123,6 +127,9 @@ func (i *Instance) enabled(a *config.Attr, add func(addrs.Key, cty.Value)) *Fail
 func (x *expansion) value(b *config.Block) cty.Value {
 	if x.failure != nil {
 		return x.failure.Value()
+	}
+	if len(x.members) == 1 && x.members[0].key == addrs.ComputedKey {
+		return x.members[0].symbol().value()
 	}
 	var p parts
 	for _, m := range x.members {

@@ -40,6 +40,9 @@ func (m *member) address() addrs.Instance {
 
 func (m *member) scope() *scope {
 	s := m.in.scope()
+	if m.key == addrs.ComputedKey {
+		s.bindings = m.standInBindings()
+	}
 	switch key := m.key.Value(); key.Type() {
 	case cty.String:
 		each := cty.ObjectVal(map[string]cty.Value{"key": key, "value": m.each})
@@ -79,10 +82,18 @@ func (m *member) child() (*Instance, *Failure) {
 func (m *member) value() cty.Value {
 	if m.block.IsCall() {
 		if _, failure := m.child(); failure != nil {
-			return m.in.ev.orSymbol(failure.Value(), m.address().String())
+			return m.orSymbol(failure)
 		}
 	}
 	return cty.CapsuleVal(opaqueType, &opaque{member: m})
+}
+
+// orSymbol is the whole instance, where it is not known offline.
+func (m *member) orSymbol(why *Failure) cty.Value {
+	if m.in.ev.Sample == nil {
+		return why.Value()
+	}
+	return m.symbol().value()
 }
 
 func (m *member) recorded() *state.Object {
@@ -133,7 +144,7 @@ func (m *member) attribute(name string) cty.Value {
 		return m.configured(a)
 	}, subject)
 	if m.in.ev.Sample != nil && !v.IsKnown() {
-		return withSecrecy(m.symbol().step(name).value(), v)
+		return withSecrecy(m.in.ev.Sample.step(m.symbol(), name).value(), v)
 	}
 	return v
 }

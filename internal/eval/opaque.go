@@ -59,7 +59,7 @@ func (o *opaque) whole() cty.Value {
 		return opaqueOf(o.layers[0]).whole()
 	}
 	if !o.isModule() {
-		return o.member.in.ev.orSymbol(o.member.missing("").Value(), o.member.address().String())
+		return o.member.orSymbol(o.member.missing(""))
 	}
 	callee, outputs := o.member.callee, map[string]cty.Value{}
 	for _, b := range callee.Module.Blocks {

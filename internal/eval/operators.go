@@ -165,7 +165,7 @@ func (s *scope) traverse(v cty.Value, steps hcl.Traversal) (_ cty.Value, diags h
 
 func (s *scope) attribute(v cty.Value, name string, at *hcl.Range) (cty.Value, hcl.Diagnostics) {
 	if from, ok := s.in.ev.symbolIn(v); ok {
-		return withSecrecy(from.step(name).value(), v), nil
+		return withSecrecy(s.in.ev.Sample.step(from, name).value(), v), nil
 	}
 	if o := opaqueOf(v); o != nil {
 		part, ok := o.attribute(name)

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -25,6 +26,10 @@ type Sample struct {
 	// Fixed, which the samples of one module may share, keeps the locals that read only literals and files.
 	// Decoding data files can be most of the work.
 	Fixed map[*config.Attr]cty.Value
+
+	// Trace, if set, remembers how each symbol was reached. Its guesses take the place of Matches, and
+	// a nested collection has Size elements too.
+	Trace *Trace
 
 	// HasChosen is set once any of these choices has decided a value, and HasMatched once Matches has.
 	HasChosen, HasMatched bool
@@ -61,7 +66,7 @@ func (s *Sample) replacesDefault(v cty.Value) bool {
 func (s *Sample) variable(b *config.Block, ty cty.Type) cty.Value {
 	s.HasChosen = true
 	if _, made := s.variables[b]; !made {
-		put(&s.variables, b, s.typed(s.root().step("var").step(b.Name()), ty, 0))
+		put(&s.variables, b, s.typed(s.step(s.step(s.root(), "var"), b.Name()), ty, 0))
 	}
 	return s.variables[b]
 }
@@ -74,23 +79,42 @@ func (s Switches) isOn(of symbol, what string) bool {
 	return s == AllOn || s == Mixed && of.choose(what, 3) > 0
 }
 
+func (s *Sample) isOn(of symbol, what string) bool {
+	if s.Trace != nil {
+		s.Trace.HasSwitched = true
+	}
+	return s.Switches.isOn(of, what)
+}
+
+func (s *Sample) noteMadeUp() {
+	if s.Trace != nil {
+		s.Trace.HasMadeUp = true
+	}
+}
+
+func (s *Sample) number(of symbol, depth int) int {
+	s.noteMadeUp()
+	if depth == 0 || s.Trace != nil {
+		return s.Size // it may be a count
+	}
+	return 2 + of.choose("number", 16) // 9 and 10 sort the other way as text
+}
+
 // typed gives a symbol a type. The depth counts the collections around it.
 func (s *Sample) typed(of symbol, ty cty.Type, depth int) cty.Value {
 	switch {
 	case ty == cty.String:
 		return cty.StringVal(of.text())
 	case ty == cty.Bool:
-		return cty.BoolVal(s.Switches.isOn(of, "true"))
-	case ty == cty.Number && depth == 0:
-		return cty.NumberIntVal(int64(s.Size)) // it may be a count
+		return cty.BoolVal(s.isOn(of, "true"))
 	case ty == cty.Number:
-		return cty.NumberIntVal(int64(2 + of.choose("number", 16))) // 9 and 10 sort the other way as text
+		return cty.NumberIntVal(int64(s.number(of, depth)))
 	case ty.IsObjectType():
 		return s.object(of, ty, depth)
 	case ty.IsTupleType():
 		var p parts
 		for i, element := range ty.TupleElementTypes() {
-			p.values = append(p.values, s.typed(of.step(strconv.Itoa(i)), element, depth))
+			p.values = append(p.values, s.typed(s.step(of, strconv.Itoa(i)), element, depth))
 		}
 		return p.structure()
 	case ty.IsCollectionType():
@@ -103,8 +127,8 @@ func (s *Sample) object(of symbol, ty cty.Type, depth int) cty.Value {
 	fields := map[string]cty.Value{}
 	for name, fieldType := range ty.AttributeTypes() {
 		fields[name] = cty.NullVal(fieldType.WithoutOptionalAttributesDeep())
-		if !ty.AttributeOptional(name) || s.Switches.isOn(of, name) {
-			fields[name] = s.typed(of.step(name), fieldType, depth)
+		if !ty.AttributeOptional(name) || s.isOn(of, name) {
+			fields[name] = s.typed(s.step(of, name), fieldType, depth)
 		}
 	}
 	return cty.ObjectVal(fields)
@@ -112,9 +136,13 @@ func (s *Sample) object(of symbol, ty cty.Type, depth int) cty.Value {
 
 func (s *Sample) collection(of symbol, ty cty.Type, depth int) cty.Value {
 	var p parts
-	keys := of.keys(max(s.Size-depth, min(s.Size, 1)))
+	size := max(s.Size-depth, min(s.Size, 1))
+	if s.Trace != nil {
+		size = s.Size
+	}
+	keys := s.keys(of, size)
 	for _, key := range keys {
-		p.values = append(p.values, s.typed(of.step(key), ty.ElementType(), depth+1))
+		p.values = append(p.values, s.typed(s.step(of, key), ty.ElementType(), depth+1))
 	}
 	if ty.IsMapType() {
 		p.names = keys
@@ -131,6 +159,9 @@ func (s *Sample) matches(text, literal string) bool {
 		return false
 	}
 	s.HasChosen, s.HasMatched = true, true
+	if s.Trace != nil {
+		return s.Trace.guesses.guess(s.Trace.Describe(text).Pattern, literal) == literal
+	}
 	return s.Matches.isOn(symbol(text), literal)
 }
 
@@ -140,5 +171,8 @@ func (s *Sample) keyFor(text string, keys []string) string {
 		return text
 	}
 	s.HasChosen = true
+	if s.Trace != nil {
+		return cmp.Or(s.Trace.guesses.key(s.Trace.Describe(text).Pattern, keys), text)
+	}
 	return keys[symbol(text).choose("key", len(keys))]
 }

@@ -54,7 +54,7 @@ func (ev *evaluator) lookup(args []cty.Value) (cty.Value, bool) {
 		return cty.NilVal, false
 	}
 	if s, ok := ev.symbolIn(from); ok {
-		return withSecrecy(s.step(name).value(), from, args[1]), true
+		return withSecrecy(ev.Sample.step(s, name).value(), from, args[1]), true
 	}
 	if o := opaqueOf(from); o != nil {
 		if v, ok := o.attribute(name); ok {

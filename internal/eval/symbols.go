@@ -45,15 +45,18 @@ func (s symbol) step(name string) symbol {
 	return symbol(ofAnyType + hex.EncodeToString(digestOf(string(s), name)))
 }
 
-func (s symbol) text() string { return ofText + strings.TrimPrefix(string(s), ofAnyType) }
+func (s symbol) digest() string { return strings.TrimPrefix(string(s), ofAnyType) }
+
+func (s symbol) text() string { return ofText + s.digest() }
 
 func (s symbol) value() cty.Value { return cty.StringVal(string(s)) }
 
-// keys are those of the symbol as a map, in order.
-func (s symbol) keys(size int) []string {
+// keys are those of a symbol as a map, in order.
+func (s *Sample) keys(of symbol, size int) []string {
+	s.noteMadeUp()
 	keys := make([]string, size)
 	for i := range keys {
-		keys[i] = s.step("key " + strconv.Itoa(i)).text()
+		keys[i] = s.step(of, "key "+strconv.Itoa(i)).text()
 	}
 	slices.Sort(keys)
 	return keys
@@ -73,7 +76,7 @@ func (ev *evaluator) orSymbol(v cty.Value, name string) cty.Value {
 	if ev.Sample == nil || v.IsKnown() {
 		return v
 	}
-	return withSecrecy(ev.Sample.root().step(name).value(), v)
+	return withSecrecy(ev.Sample.step(ev.Sample.root(), name).value(), v)
 }
 
 // as gives a symbol a type, and leaves any other value alone.
@@ -101,12 +104,12 @@ func (ev *evaluator) asLooped(v cty.Value) cty.Value {
 // pick reads an attribute or an element of a symbol.
 func (ev *evaluator) pick(from symbol, key cty.Value) (cty.Value, bool) {
 	if name, ok := knownString(key); ok {
-		return from.step(name).value(), true
+		return ev.Sample.step(from, name).value(), true
 	}
 	ev.Sample.HasChosen = true
 	position, ok := naturalNumber(key)
-	if keys := from.keys(ev.Sample.Size); ok && position < len(keys) {
-		return from.step(keys[position]).value(), true
+	if keys := ev.Sample.keys(from, ev.Sample.Size); ok && position < len(keys) {
+		return ev.Sample.step(from, keys[position]).value(), true
 	}
 	return cty.DynamicVal, false
 }
@@ -129,7 +132,7 @@ func (ev *evaluator) openArguments(name string, args []cty.Value) {
 // function, or cidrsubnet() of a symbol, which is no valid prefix.
 func (s *scope) callWithSymbols(e *hclsyntax.FunctionCallExpr, name string, args []cty.Value, isKnown bool) (cty.Value, hcl.Diagnostics) {
 	v, diags, doubt := cty.DynamicVal, hcl.Diagnostics(nil), s.doubt
-	if isKnown {
+	if isKnown && !s.in.ev.wouldHideSymbol(name, args) {
 		v, diags = s.callWith(e, name, slices.Clone(args))
 	}
 	if v.IsKnown() && diags == nil {
@@ -148,6 +151,11 @@ func (s *scope) callWithSymbols(e *hclsyntax.FunctionCallExpr, name string, args
 	s.doubt = doubt
 	all, _ = all.UnmarkDeep()
 	return s.in.ev.orSymbol(dependent(args...), fmt.Sprintf("%s%#v", name, all)), nil
+}
+
+// wouldHideSymbol recognises a hash or an encoding of a symbol, which a Trace could not describe.
+func (ev *evaluator) wouldHideSymbol(name string, args []cty.Value) bool {
+	return ev.trace() != nil && (refs.HashesText.Has(name) || refs.Encodes.Has(name)) && slices.ContainsFunc(args, isSymbolic)
 }
 
 func isSymbolic(v cty.Value) bool {
@@ -221,5 +229,3 @@ func (ev *evaluator) comparable(v cty.Value) cty.Value {
 	}
 	return replace(v)
 }
-
-func (m *member) symbol() symbol { return m.in.ev.Sample.root().step(m.address().String()) }

@@ -39,10 +39,14 @@ func (r *Repository) run(args ...string) ([]byte, error) {
 	if !r.exists {
 		return nil, nil
 	}
+	return r.command(args...).Output()
+}
+
+func (r *Repository) command(args ...string) *exec.Cmd {
 	// A repository's own configuration could name any program as its monitor.
 	git := exec.Command("git", append([]string{"-c", "core.fsmonitor=false", "--no-optional-locks"}, args...)...)
 	git.Dir, git.Env = r.top, append(os.Environ(), "GIT_NO_LAZY_FETCH=1")
-	return git.Output()
+	return git
 }
 
 // list runs a command that ends each line with a NUL.
@@ -80,11 +84,16 @@ func (r *Repository) changed() (paths []string) {
 	if _, err := r.run("rev-parse", "--verify", "HEAD"); err != nil {
 		return nil // with no commit, there is nothing to differ from
 	}
-	lines, _ := r.list("status", "--porcelain", "--no-renames", "--untracked-files=all", "--ignore-submodules", "-z")
+	paths, _ = r.status()
+	return paths
+}
+
+func (r *Repository) status() (paths []string, err error) {
+	lines, err := r.list("status", "--porcelain", "--no-renames", "--untracked-files=all", "--ignore-submodules", "-z")
 	for _, line := range lines {
 		paths = append(paths, filepath.Join(r.top, line[len("XY "):]))
 	}
-	return paths
+	return paths, err
 }
 
 func (r *Repository) absent() (paths []string) {

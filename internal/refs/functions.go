@@ -26,6 +26,8 @@ var (
 	HashesFile = Functions{"filebase64sha256", "filebase64sha512", "filemd5", "filesha1", "filesha256", "filesha512"}
 	// Hashes is both.
 	Hashes = slices.Concat(HashesText, HashesFile)
+	// Encodes functions give text in which that of their argument cannot be read.
+	Encodes = Functions{"base64encode", "base64gzip", "textencodebase64", "urlencode"}
 	// NeedsFile functions fail unless their first argument names a file.
 	NeedsFile = slices.Concat(HashesFile, Functions{"file", "filebase64", "templatefile"})
 	// Renders functions evaluate a template that stands elsewhere.

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -149,4 +151,10 @@ func parseType(src []byte) (ty cty.Type, err error) {
 		}
 	}()
 	return ctyjson.UnmarshalType(src)
+}
+
+// Names lists the top-level attributes.
+func (o *Object) Names() []string {
+	o.once.Do(o.decode)
+	return slices.Sorted(maps.Keys(o.decoded))
 }

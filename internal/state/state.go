@@ -4,6 +4,7 @@ package state
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"tf-fixkeys/internal/addrs"
@@ -43,6 +44,19 @@ func (s *State) Object(instance addrs.Instance) *Object {
 		return nil
 	}
 	return s.objects[instance]
+}
+
+// Instances lists the resources and data sources in order.
+func (s *State) Instances() []addrs.Instance {
+	byName := map[string]addrs.Instance{}
+	for instance := range s.objects {
+		byName[instance.String()] = instance
+	}
+	var instances []addrs.Instance
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		instances = append(instances, byName[name])
+	}
+	return instances
 }
 
 // Empty reports whether the state holds no instance.
