@@ -88,7 +88,7 @@ func visitForEach(a *Analysis, visit func(b *config.Block, calls []*config.Block
 			if len(calls) == 0 {
 				seen = map[*config.Block]bool{}
 			}
-			if dir := call.CalleeDir(); !seen[call] && dir != "" && a.View.Tree.Repeats(dir) && a.View.Callee(call) != nil {
+			if dir := call.ResolvedDir(); !seen[call] && dir != "" && a.View.Tree.Repeats(dir) && a.View.Callee(call) != nil {
 				seen[call] = true
 				enter(a.View.Callee(call), append(slices.Clip(calls), call))
 			}

@@ -34,7 +34,7 @@ func findInstanceArguments(a *Analysis) []InstanceArgument {
 	seen := map[*config.Attr]bool{}
 	for _, argument := range mayBeInstance {
 		call := argument.Block
-		if seen[argument] || !call.IsCall() || !argument.MayBeReference() || call.CalleeDir() == "" {
+		if seen[argument] || !call.IsCall() || !argument.MayBeReference() || call.ResolvedDir() == "" {
 			continue
 		}
 		seen[argument] = true

@@ -1,5 +1,5 @@
 // Package config reads Terraform configuration: files, modules, blocks, scopes, references and
-// the graph of local module calls. Expressions are parsed on first use, and only the byte offsets
+// the graph of module calls. Expressions are parsed on first use, and only the byte offsets
 // of their ranges mean anything: File.Position gives lines and columns.
 package config
 

@@ -146,9 +146,10 @@ func (m *Module) parseAll() *Problem {
 	return nil
 }
 
-// report records the first of the problems that is not nil.
+// report records the first of the problems that is not nil. Those of an installed module are not the
+// user's to fix, unless it is a PATH.
 func (m *Module) report(problems ...*Problem) {
-	if problem := cmp.Or(problems...); problem != nil {
+	if problem := cmp.Or(problems...); problem != nil && (!m.IsInstalled() || m.tree.dirs[m.Dir] != nil) {
 		m.tree.report(problem)
 	}
 }

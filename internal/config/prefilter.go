@@ -37,10 +37,37 @@ func featuresIn(src []byte) (features Features) {
 
 var hashNames = bytes.Fields([]byte("md5 sha1 sha256 sha512 uuidv5"))
 
-// MayHave reports, without loading a module, whether it may have any of the features. Only local calls count.
+// mayCallRemote reports whether a file has a module, and a source besides its local ones.
+func mayCallRemote(src []byte, localSources int) bool {
+	sources := 0
+	for range words(src, "source") {
+		sources++
+	}
+	return sources > localSources && hasWord(src, "module")
+}
+
+// MayCallRemote reports, without loading a module, whether it may call a remote one.
+func (t *Tree) MayCallRemote(dir string) bool { return t.NoPrefilters || t.dir(dir).callsRemote }
+
+// MayHave reports, without loading a module, whether it may have any of the features. Only calls of
+// local and installed modules count.
 func (t *Tree) MayHave(dir string, features Features) bool {
+	return t.NoPrefilters || t.dir(dir).features&features != 0 || features&ModuleCalls != 0 && len(t.possibleCallees(dir)) > 0
+}
+
+// possibleCallees takes a remote call to lead to any remote module that the roots above have installed.
+func (t *Tree) possibleCallees(dir string) []string {
 	d := t.dir(dir)
-	return t.NoPrefilters || d.features&features != 0 || features&ModuleCalls != 0 && len(d.Callees) > 0
+	callees := slices.Clip(d.Callees)
+	if !d.callsRemote {
+		return callees
+	}
+	for _, root := range t.initialisedRoots(dir) {
+		for _, e := range t.manifest(root) {
+			callees = append(callees, e.dir)
+		}
+	}
+	return callees
 }
 
 // Repeats reports whether for_each or count may occur in a module or in one that it calls.
@@ -48,8 +75,18 @@ func (t *Tree) Repeats(dir string) bool { return t.MayHaveBelow(dir, ForEach|Cou
 
 // MayHaveBelow is MayHave for a module and all that it calls.
 func (t *Tree) MayHaveBelow(dir string, features Features) bool {
-	below := Reachable([]string{dir}, func(dir string) []string { return t.dir(dir).Callees })
-	return slices.ContainsFunc(below, func(dir string) bool { return t.MayHave(dir, features) })
+	seen := map[string]bool{dir: true}
+	for queue := []string{dir}; len(queue) > 0; queue = queue[1:] {
+		if t.MayHave(queue[0], features) {
+			return true
+		}
+		for _, callee := range t.possibleCallees(queue[0]) {
+			if !seen[callee] {
+				seen[callee], queue = true, append(queue, callee)
+			}
+		}
+	}
+	return false
 }
 
 // MayHave reports whether a top-level block has any of the features.

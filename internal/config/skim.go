@@ -31,7 +31,9 @@ func (t *Tree) skim(d *Dir) {
 			d.Problem = cmp.Or(d.Problem, newFile(d.File(name), name, src).checkLimits())
 			src = bytes.ReplaceAll(src, []byte{0}, nil) // which shows the calls in UTF-16
 		}
-		d.Callees = append(d.Callees, localSources(src)...)
+		local := localSources(src)
+		d.Callees = append(d.Callees, local...)
+		d.callsRemote = d.callsRemote || mayCallRemote(src, len(local))
 		d.Sources = append(d.Sources, sourcesLike(gitSource, src)...)
 		d.features |= featuresIn(src)
 		d.Protected = d.Protected || bytes.Contains(src, []byte(ProtectionMark))

@@ -37,6 +37,12 @@ type Tree struct {
 	testFiles []string
 	tests     func() testIndex
 
+	hasDataDirs bool                        // some directory has a .terraform
+	manifests   memo[string, manifest]      // by root
+	rootsAbove  memo[string, []string]      // see initialisedRoots
+	installed   memo[string, *Dir]          // which the walk skips
+	digests     memo[manifestEntry, string] // see digest
+
 	mu       sync.Mutex
 	problems map[Problem]bool
 }
@@ -50,6 +56,9 @@ type Dir struct {
 	Problem *Problem // a file that is unreadable or over a limit
 
 	Protected bool // a file holds the ProtectionMark
+
+	hasDataDir  bool // it has a .terraform
+	callsRemote bool // its bytes suggest a call of a remote module
 
 	features Features          // that its bytes suggest
 	computed *Problem          // a module call whose source is no literal
@@ -100,6 +109,7 @@ func (t *Tree) link() {
 		for _, callee := range d.Callees {
 			t.callers[callee] = append(t.callers[callee], d.Path)
 		}
+		t.hasDataDirs = t.hasDataDirs || d.hasDataDir
 		if d.computed != nil {
 			t.computed = append(t.computed, d)
 		}
@@ -150,6 +160,7 @@ func (t *Tree) listDir(path string, entries []fs.DirEntry, err error) *Dir {
 		d.Problem = Unreadable(path, err)
 	}
 	for _, e := range entries {
+		d.hasDataDir = d.hasDataDir || e.Name() == dataDir
 		if e.IsDir() || !IsConfigFile(e.Name()) {
 			continue
 		}
@@ -174,6 +185,13 @@ func (t *Tree) dir(path string) *Dir {
 	if d := t.dirs[path]; d != nil {
 		return d
 	}
+	if IsInstalled(path) {
+		return t.installed.get(path, func() *Dir { return t.readDir(path) })
+	}
+	return t.readDir(path)
+}
+
+func (t *Tree) readDir(path string) *Dir {
 	entries, _ := t.Revision.ReadDir(path)
 	d := t.listDir(path, entries, nil)
 	t.skim(d)

@@ -162,23 +162,37 @@ func (v *View) Diverges() bool {
 
 // CalleeDir is the directory that a module call names, or "" if its source is not local.
 func (b *Block) CalleeDir() string {
-	if a := b.Attr("source"); a != nil && b.IsCall() {
-		source, isPlain := plainString(bytes.TrimSpace(a.source()))
-		if !isPlain || b.Module.tree.NoPrefilters {
-			source, _ = a.Root().StringLiteral()
-		}
-		if first, _, _ := strings.Cut(strings.ReplaceAll(source, `\`, "/"), "/"); first == "." || first == ".." || filepath.IsAbs(source) {
-			return b.Module.tree.sourceDir(b.Module.Dir, source)
-		}
+	if !b.IsCall() {
+		return ""
+	}
+	if source, _ := b.Attr("source").literalString(); isLocalSource(source) {
+		return b.Module.tree.sourceDir(b.Module.Dir, source)
 	}
 	return ""
 }
 
-// Callee loads the module that a call names. It is nil if that is remote, missing or unreadable.
+func isLocalSource(source string) bool {
+	first, _, _ := strings.Cut(strings.ReplaceAll(source, `\`, "/"), "/")
+	return first == "." || first == ".." || filepath.IsAbs(source)
+}
+
+// literalString is the value of an attribute that is just a string. A nil attribute is none.
+func (a *Attr) literalString() (string, bool) {
+	if a == nil {
+		return "", false
+	}
+	if text, isPlain := plainString(bytes.TrimSpace(a.source())); isPlain && !a.Block.Module.tree.NoPrefilters {
+		return text, true
+	}
+	return a.Root().StringLiteral()
+}
+
+// Callee loads the module that a call names, which for a remote source is the copy that init has
+// installed. It is nil if the module is not installed, missing or unreadable.
 func (v *View) Callee(call *Block) *Module {
 	m, known := v.callees[call]
 	if !known {
-		if dir := call.CalleeDir(); dir != "" {
+		if dir := call.ResolvedDir(); dir != "" {
 			if m = v.Module(dir); m.Unread() != nil || len(m.Files) == 0 {
 				m = nil
 			}

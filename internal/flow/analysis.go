@@ -1,5 +1,5 @@
 // Package flow works out, with no variable values, which parts of a value are not known until
-// apply, and why. It follows values field by field and across local modules, as a first plan sees
+// apply, and why. It follows values field by field and across modules, as a first plan sees
 // them. What is not known offline, such as a variable of the top module, counts as known.
 //
 // Everything is evaluated on demand, because parsing an expression costs more than following it.

@@ -44,7 +44,7 @@ func (f *frame) entrance(call *config.Block) *config.Block {
 	return f.first
 }
 
-// callee is nil for a module that is not local or cannot be read, that calls itself, or that has
+// callee is nil for a module that is not installed or cannot be read, that calls itself, or that has
 // been reached too often.
 func (f *frame) callee(call *config.Block) *frame {
 	return remember(&f.callees, call, func() *frame {

@@ -59,5 +59,5 @@ func (f *frame) suspectData(b *config.Block) bool {
 
 // calleeDir is memoised because it may ask the file system.
 func (a *Analysis) calleeDir(call *config.Block) string {
-	return remember(&a.dirs, call, call.CalleeDir)
+	return remember(&a.dirs, call, call.ResolvedDir)
 }

@@ -153,6 +153,9 @@ func (s *selection) shows(module, file string) bool {
 
 // barred says why the run may not edit a file, or is nil. The summary goes on from the file's name.
 func (s *selection) barred(file string) *reason.Reason {
+	if config.IsInstalled(file) {
+		return reason.New(reason.LeftOut, "belongs to a module that init has installed").Then("make the change in that module's own repository")
+	}
 	if s.named[file] == nil && s.targetOf(filepath.Dir(file)) == nil {
 		return reason.New(reason.LeftOut, "lies outside PATH").Then("run on a directory that holds it too")
 	}
