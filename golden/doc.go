@@ -29,6 +29,9 @@
 // A result that is protected is applied and given to --finish before any probe, and what --finish
 // leaves must be what --no-protect writes.
 //
+// A root with a .terraform/modules/modules.json among the files counts as initialised. The manifest
+// must then list its local calls too.
+//
 // Its files are the configuration, except those under want/, which "make golden" writes: the
 // findings, their reason codes, the diff and, for a case that reads state, a state to use where
 // there is no engine.

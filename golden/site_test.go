@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -81,6 +82,8 @@ func (s *site) initialise(d deployment) (err error) {
 	switch root := filepath.Join(s.dir(), d.Root); {
 	case len(s.Providers) > 0:
 		_, err = s.engine.Run(root, "", "init", "-plugin-dir="+filepath.Join(s.scratch, "plugins"))
+	case s.files[path.Join(d.Root, ".terraform/modules/modules.json")] != "":
+		// The case holds its modules as init leaves them, and their sources lead nowhere.
 	case s.files.contains(`module "`):
 		_, err = s.engine.Run(root, "", "get")
 	}

@@ -99,11 +99,19 @@ func visitForEach(a *Analysis, visit func(b *config.Block, calls []*config.Block
 
 func refuseAcrossModules(key *config.Node, b *config.Block, calls []*config.Block) *reason.Reason {
 	const again = ", with the same keys as now, and run tf-fixkeys again"
+	if key.Module().IsInstalled() {
+		return reason.New(reason.KeysCrossModules, "the keys are made at %s, in a module that init has installed", reason.AtPath(key)).
+			Then("key this block by names that the configuration sets, and write the moved blocks by hand")
+	}
 	if len(calls) == 0 {
 		return reason.New(reason.KeysCrossModules, "the keys are made at %s and come through a module's output, where a re-key stops", reason.AtPath(key)).
 			Then("move the loop next to this block" + again)
 	}
 	address := deploy.CallPath{Calls: calls}.Address().Block(b.Address())
+	if b.Module.IsInstalled() {
+		return reason.New(reason.KeysCrossModules, "the keys go through an input to %s, in a module that init has installed", address).
+			Then("pass keys without the hash, and write the moved blocks for its instances by hand")
+	}
 	return reason.New(reason.KeysCrossModules, "the keys go through an input to %s, and a re-key stops at a module's inputs", address).
 		Then("move the loop into that module" + again)
 }

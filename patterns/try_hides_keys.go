@@ -22,7 +22,8 @@ type HiddenKeys struct {
 }
 
 // findHiddenKeys reports each try and can that an apply-time value reaches on its way to a
-// for_each or count whose keys would be known without it.
+// for_each or count whose keys would be known without it. One in an installed module is reported at
+// the argument that passes the value in, or at the for_each that reads the result.
 func findHiddenKeys(a *Analysis) []HiddenKeys {
 	var matches []HiddenKeys
 	for _, f := range a.Flow.Failures() {
@@ -30,8 +31,12 @@ func findHiddenKeys(a *Analysis) []HiddenKeys {
 			continue
 		}
 		function := f.Try.Function() + "()"
+		at, address := f.Try.Span(), f.Try.Attr.Address()
+		if f.Try.Module().IsInstalled() {
+			at, address = f.At.Span(), f.At.Address()
+		}
 		matches = append(matches, HiddenKeys{Call: f.Try, View: a.View, Site: Site{
-			Rule: TryHidesKeys, Severity: edit.Error, At: f.Try.Span(), Address: f.Try.Attr.Address(),
+			Rule: TryHidesKeys, Severity: edit.Error, At: at, Address: address,
 			Message: fmt.Sprintf("%s makes the instances of %s unknown, because its argument holds %s",
 				function, f.Broken[0].Address, f.Sources[0].Name),
 			Notes: brokenNotes(f),

@@ -137,8 +137,9 @@ func (p *failProof) declaration(b *config.Block) provenShape {
 // exported is an attribute of one instance. Only a provider knows which others it has.
 func (p *failProof) exported(b *config.Block, name string) provenShape {
 	if b.IsCall() {
+		// A try() may be there for another version of an installed module, which lacks the output.
 		callee := p.view.Callee(b)
-		return provenShape{sure: callee != nil && callee.Block("output."+name) != nil}
+		return provenShape{sure: callee != nil && !callee.IsInstalled() && callee.Block("output."+name) != nil}
 	}
 	configured := b.Attr(name) != nil && !slices.Contains([]string{"count", "for_each", "depends_on", "provider"}, name)
 	return provenShape{sure: configured || b.IsResource() && b.Labels[0] == "terraform_data" && (name == "id" || name == "output")}

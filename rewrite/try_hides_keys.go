@@ -27,6 +27,9 @@ func init() { register(patterns.TryHidesKeys, unwrapTry) }
 func unwrapTry(_ module, m patterns.HiddenKeys) edit.Fix {
 	call, proof := m.Call, &failProof{view: m.View}
 	switch {
+	case call.Module().IsInstalled():
+		return edit.Refuse(reason.New(reason.LeftOut, "the %s() is at %s, in a module that init has installed", call.Function(), reason.AtPath(call)).
+			Then("keep apply-time values out of what it is around, or change it in that module's own repository"))
 	case call.Function() == "can":
 		return unwrapCan(call, proof)
 	case call.Expands():

@@ -17,6 +17,9 @@ func init() { register(patterns.UnknownKey, staticKeys) }
 // The old keys come from state.
 func staticKeys(in module, m patterns.UnknownKeys) edit.Fix {
 	advice := edit.Refuse(reason.New(reason.NoStaticKey, "%s", m.Advice))
+	if m.Broken[0].Module.IsInstalled() {
+		return advice // its loop cannot be edited, so only what the call passes can change
+	}
 	key, analysis, ok := m.Origin(in.Analysis)
 	if !ok {
 		return advice

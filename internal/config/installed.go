@@ -58,32 +58,42 @@ func (b *Block) ResolvedDir() string {
 	return b.installedDir()
 }
 
-// NeedsInit reports whether b calls a remote module that is not installed.
+// NeedsInit reports whether b calls a remote module that is not installed, or whose copies differ.
 func (b *Block) NeedsInit() bool {
 	_, isRemote := b.remoteCall()
 	return isRemote && b.installedDir() == ""
 }
 
-// installedDir is "" if no root has installed what a call names, or if the copies differ: a shared
-// module is read once for all its roots.
+// HasDifferingCopies reports whether the module that b calls is installed in several versions, none of
+// which holds for every root. Such a module is not read.
+func (b *Block) HasDifferingCopies() bool { return b.Module.tree.differ(b.installedCopies()) }
+
 func (b *Block) installedDir() string {
-	t := b.Module.tree
-	roots := t.initialisedRoots(b.Module.Dir)
-	if len(roots) == 0 {
-		return ""
-	}
-	call, isRemote := b.remoteCall()
-	if !isRemote {
-		return ""
-	}
-	var copies []manifestEntry
-	for _, root := range roots {
-		copies = append(copies, t.manifest(root).matching(call)...)
-	}
-	if len(copies) == 0 || slices.ContainsFunc(copies[1:], func(e manifestEntry) bool { return t.digest(e) != t.digest(copies[0]) }) {
+	copies := b.installedCopies()
+	if len(copies) == 0 || b.Module.tree.differ(copies) {
 		return ""
 	}
 	return copies[0].dir
+}
+
+// installedCopies lists what the roots above a call have installed for it.
+func (b *Block) installedCopies() (copies []manifestEntry) {
+	roots := b.Module.tree.initialisedRoots(b.Module.Dir)
+	if len(roots) == 0 {
+		return nil
+	}
+	call, isRemote := b.remoteCall()
+	if !isRemote {
+		return nil
+	}
+	for _, root := range roots {
+		copies = append(copies, b.Module.tree.manifest(root).matching(call)...)
+	}
+	return copies
+}
+
+func (t *Tree) differ(copies []manifestEntry) bool {
+	return len(copies) > 1 && slices.ContainsFunc(copies, func(e manifestEntry) bool { return t.digest(e) != t.digest(copies[0]) })
 }
 
 // initialisedRoots lists the roots whose manifests may hold the calls of a module.

@@ -62,6 +62,8 @@ func (d *Deployment) Missing(f *eval.Failure) *reason.Reason {
 		code, next = reason.NeedsWorkspace, "name every workspace in environment blocks of .tf-fixkeys.hcl, or pass --workspace if there is only one"
 	case f.Kind == eval.ApplyTime || f.NeedsState:
 		code, next = reason.NeedsState, d.howToGiveState()+", or pass --no-state if nothing is deployed"
+	case f.NeedsInit:
+		code, next = reason.OldKeysNotOffline, "run terraform init, so that each root has the version that is deployed, or re-key by hand"
 	case f.Kind == eval.OutOfSight && d.Environment.Unit != "" && d.Top.Block(f.Subject) != nil && d.Top.Block(f.Subject).Type == "variable":
 		code, next = reason.OldKeysNotOffline, "give the value in an environment block of .tf-fixkeys.hcl whose root is "+d.Top.Relative(d.Environment.Unit)
 	case f.Kind == eval.OutOfSight:

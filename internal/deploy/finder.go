@@ -67,12 +67,16 @@ func (f *Finder) repository(dir string) *git.Repository {
 	return r.(*git.Repository)
 }
 
-// ignores reports whether git ignores a file, or the one that it links to.
+// ignores reports whether git ignores a file, or the one that it links to. The files of an installed
+// module do not count: they are ignored for being copies, and not for being secrets.
 func (f *Finder) ignores(path string) bool {
 	known, ok := f.ignored.Load(path)
 	if !ok {
 		target := config.Resolve(path)
-		known = f.repository(filepath.Dir(path)).Ignores(path) || f.repository(filepath.Dir(target)).Ignores(target)
+		isIgnored := func(path string) bool {
+			return !config.IsInstalled(path) && f.repository(filepath.Dir(path)).Ignores(path)
+		}
+		known = isIgnored(path) || isIgnored(target)
 		f.ignored.Store(path, known)
 	}
 	return known.(bool)

@@ -83,7 +83,7 @@ func (s *scope) argument(name string, a *config.Attr) Argument {
 	return Argument{Name: name, Attr: a, Value: s.in.ev.comparable(v)}
 }
 
-// asReceived converts an argument of a local module call to the type of its variable.
+// asReceived converts an argument of a module call to the type of its variable.
 func (ev *evaluator) asReceived(a *config.Attr, v cty.Value) (cty.Value, bool) {
 	if !a.Block.IsCall() || ev.view.Callee(a.Block) == nil || ev.survey(v).limit != nil {
 		return v, true

@@ -29,6 +29,7 @@ type Failure struct {
 
 	NeedsState     bool // it is a data source, which a state would supply
 	NeedsWorkspace bool // it is the name of the workspace
+	NeedsInit      bool // it is a remote module, which init would install
 }
 
 func (f *Failure) Error() string { return f.Subject + " " + f.Reason }

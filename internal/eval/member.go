@@ -55,11 +55,8 @@ func (m *member) child() (*Instance, *Failure) {
 		return m.callee, nil
 	}
 	callee := m.in.ev.view.Callee(m.block)
-	if callee == nil && m.block.CalleeDir() == "" {
-		return nil, fail(OutOfSight, m.block.Address(), "has a source that is not local")
-	}
 	if callee == nil {
-		return nil, fail(OutOfSight, m.block.Address(), "has a source that is missing or cannot be read")
+		return nil, whyUnread(m.block)
 	}
 	for at := m; at != nil; at = at.in.call {
 		if at.in.Module == callee {
@@ -74,6 +71,21 @@ func (m *member) child() (*Instance, *Failure) {
 		ev: m.in.ev, call: m, path: m.in.childPath(m.block, callee),
 	}
 	return m.callee, nil
+}
+
+func whyUnread(call *config.Block) *Failure {
+	failure := &Failure{Kind: OutOfSight, Subject: call.Address(), NeedsInit: call.NeedsInit()}
+	switch {
+	case call.HasDifferingCopies():
+		failure.Reason = "is a remote module whose installed copies differ"
+	case failure.NeedsInit:
+		failure.Reason = "is a remote module that is not installed"
+	case call.ResolvedDir() == "":
+		failure.Reason = "has a source or a version that is not a literal"
+	default:
+		failure.Reason = "has a source that is missing or cannot be read"
+	}
+	return failure
 }
 
 func (m *member) value() cty.Value {

@@ -39,7 +39,8 @@ func (i *Instance) pathValue(name string) cty.Value {
 	return v
 }
 
-// childPath is path.module in a callee. It is "" for a callee that is reached through a symlink.
+// childPath is path.module in a callee. It is "" for a callee that is reached through a symlink, and
+// for an installed one, whose place depends on TF_DATA_DIR.
 func (i *Instance) childPath(call *config.Block, callee *config.Module) string {
 	source, _ := call.Attr("source").Root().StringLiteral()
 	spelt := path.Join(i.path, strings.ReplaceAll(source, `\`, "/"))

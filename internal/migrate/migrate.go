@@ -106,6 +106,7 @@ func summarise(p *project, pending *pendingTree, groups []group) report.Run {
 	result.Roots = p.finder.RootsToPlan(changedModules(groups))
 	result.ByHand = pending.byHand(kept)
 	result.Unfinished = unfinished(p, groups)
+	result.UnreadCalls = countUnreadCalls(p, p.modules())
 	result.Errors = p.problems.all(p.tree, p.selection)
 	return result
 }

@@ -15,7 +15,7 @@ type frame struct {
 	module       *config.Module
 	callers      []caller
 	knowsCallers bool
-	children     map[string]*frame // by the address of the call; nil for a remote module
+	children     map[string]*frame // by the address of the call; nil for a module that is not read
 	below        *frame            // the frame from which this one was found as a caller
 }
 
@@ -28,7 +28,7 @@ type caller struct {
 type node struct {
 	in      *frame
 	address string // local.x, var.x, output.x, a resource or a module call
-	part    string // of a module call: an output of a remote one, or its expansion. "" is all of it
+	part    string // of a module call: an output of an unread one, or its expansion. "" is all of it
 }
 
 // expansion is the part of a call for which everything in it waits: its for_each, count and depends_on.

@@ -108,7 +108,7 @@ func (r rewired) checkWaits(before, after graph) *reason.Reason {
 	return nil
 }
 
-// findLostWait finds a managed resource or a remote module that some nodes wait for before a change,
+// findLostWait finds a managed resource or an unread module that some nodes wait for before a change,
 // and others do not after it. It is the zero node if there is none.
 func findLostWait(before, after graph, was, is []node) node {
 	kept := map[node]bool{}
@@ -117,8 +117,8 @@ func findLostWait(before, after graph, was, is []node) node {
 	}
 	for n := range before.awaited(map[node]bool{}, was...) {
 		b := before.block(n)
-		isRemote := b != nil && b.IsCall() && n.part != expansion && before.child(n.in, n.address) == nil
-		if !kept[n] && (b != nil && b.Type == "resource" || isRemote && !kept[node{in: n.in, address: n.address}]) {
+		isUnread := b != nil && b.IsCall() && n.part != expansion && before.child(n.in, n.address) == nil
+		if !kept[n] && (b != nil && b.Type == "resource" || isUnread && !kept[node{in: n.in, address: n.address}]) {
 			return n
 		}
 	}

@@ -121,7 +121,7 @@ func (t Tracer) leaveAttribute(u Use) (next []Use, ok bool) {
 		}
 	case b.Type == "output" && a.Name == "value":
 		calls, problem := t.View.Callers(b.Module)
-		if problem != nil {
+		if problem != nil || b.Module.IsInstalled() { // Callers lists no remote calls
 			next = lose(u.Node)
 		}
 		for _, call := range calls {
@@ -132,10 +132,13 @@ func (t Tracer) leaveAttribute(u Use) (next []Use, ok bool) {
 			next = append(next, readAll(call.Module.References(call.Address()), path)...)
 		}
 		return next, true
-	case b.IsCall() && t.View.Callee(b) == nil:
+	case b.IsCall() && !isReadable(t.View.Callee(b)):
 		return lose(u.Node), true
 	case b.IsCall():
 		return readAll(t.View.Callee(b).References("var."+a.Name), u.Path), true
 	}
 	return nil, false
 }
+
+// isReadable is false for an installed module with a syntax error, which may hide a use and fails no run.
+func isReadable(m *config.Module) bool { return m != nil && (!m.IsInstalled() || m.Validate() == nil) }

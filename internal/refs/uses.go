@@ -15,7 +15,7 @@ type Use struct {
 	Path Path          // where the value lies in Node's. It is empty if the two are the same
 	Step hcl.Traverser // set if Node reads on into the value, as ["a"] does in local.x["a"]
 	Span config.Span   // covers Node up to Step
-	Lost bool          // the value goes on to where it cannot be followed, such as a remote module
+	Lost bool          // the value goes on to where it cannot be followed, such as a module that is not installed
 }
 
 // At starts at an expression.

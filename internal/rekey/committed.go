@@ -1,7 +1,10 @@
 package rekey
 
 import (
+	"errors"
 	"slices"
+
+	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
@@ -27,6 +30,9 @@ func checkCommitted(s subject, p *pairing, existing existingMoves, opts Options)
 			return refuseUncommitted(s, edits.Opaque, "may change the old keys")
 		}
 		for _, versions := range edits.Versions {
+			if call := replacedCall(s, p.candidate, versions); call != "" {
+				return refuseUncommitted(s, edits.Files[0], "changes the source or the version of "+call)
+			}
 			if key, changed := changedKey(s, p.candidate, versions, existing.history(at.Path(), s.Block, versions.Edited.Address)); changed {
 				return refuseUncommitted(s, edits.Files[0], "changes or removes "+addrs.Root.Block(s.Block.Address()).Instance(key).String())
 			}
@@ -46,6 +52,27 @@ func hasStates(all deploy.Deployments, d *deploy.Deployment) bool {
 func refuseUncommitted(s subject, path, effect string) *reason.Reason {
 	return reason.New(reason.UncommittedEdit, "an edit since the last commit (%s) %s, so the old keys may not be the deployed ones", s.Block.Module.Relative(path), effect).
 		Then("stash the edit and re-key first, or commit it if it is applied everywhere")
+}
+
+// replacedCall names a remote module that the keys read, and whose committed version is no longer
+// installed. The keys of the last commit cannot be worked out without it.
+func replacedCall(s subject, c Candidate, v deploy.Versions) string {
+	if v.Committed.Module.Block(s.Block.Address()) == nil || uninstalledCall(s, c, v.Edited) != "" {
+		return ""
+	}
+	return uninstalledCall(s, c, v.Committed)
+}
+
+func uninstalledCall(s subject, c Candidate, in *eval.Instance) string {
+	_, err := in.Keys(in.Module.Block(s.Block.Address()))
+	noKeys, _ := errors.AsType[*eval.Failure](err)
+	newKeys, noElements := s.list(in, c, c.Key)
+	for _, failure := range []*eval.Failure{noKeys, noElements, eval.Why(cty.TupleVal(newKeys))} {
+		if failure != nil && failure.NeedsInit {
+			return failure.Subject
+		}
+	}
+	return ""
 }
 
 // changedKey finds a key of the last commit that is gone now, or that has passed to another element.

@@ -68,11 +68,11 @@ func pairKeys(s subject, old oldKeys, c Candidate) (*pairing, *reason.Reason) {
 	return p, nil
 }
 
-// remoteSourceOf finds a remote module whose outputs may be in the elements. Positions are known
-// at plan time even where the elements are not.
+// remoteSourceOf finds an unread remote module whose outputs may be in the elements. Positions are
+// known at plan time even where the elements are not.
 func remoteSourceOf(s subject) *config.Block {
 	for n := range (refs.Tracer{}).Dependencies(s.collectionNode()) {
-		if call := n.Target(); s.Positional && call != nil && call.IsCall() && call.CalleeDir() == "" {
+		if call := n.Target(); s.Positional && call != nil && call.IsCall() && call.CalleeDir() == "" && s.view.Callee(call) == nil {
 			return call
 		}
 	}

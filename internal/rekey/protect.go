@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/deploy"
@@ -25,6 +27,9 @@ func readsFiles(s subject, c Candidate) bool {
 	if slices.ContainsFunc(refs.TakesPath, func(name string) bool { return strings.Contains(c.Key, name+"(") }) {
 		return true
 	}
+	if slices.ContainsFunc(parse(c.Key).Variables(), func(t hcl.Traversal) bool { return t.RootName() == "module" }) {
+		return true
+	}
 	x := &excerpt{module: s.Block.Module, blocks: map[*config.Block]bool{}, locals: map[*config.Attr]bool{}}
 	x.addNamedIn(c.Key)
 	for _, o := range s.Origins {
@@ -36,7 +41,8 @@ func readsFiles(s subject, c Candidate) bool {
 	return mayReadFile(x.expressions)
 }
 
-// mayReadFile takes it that a module call does, since its code is not looked into.
+// mayReadFile takes it that a module call does, since its code is not looked into. That also covers
+// an installed module, of which another deployment may have another version.
 func mayReadFile(start []*config.Node) bool {
 	expressions := slices.Clone(start)
 	for n := range (refs.Tracer{}).Dependencies(start...) {

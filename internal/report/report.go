@@ -18,6 +18,7 @@ type Run struct {
 	Changes     []edit.Change // of the whole run, sorted
 	Roots       []string      // the absolute directories that need a plan
 	Modules     int
+	UnreadCalls int // of remote modules that are not installed
 	Wrote       bool
 	Taken       []edit.Class // the classes that the flags select
 	Interactive bool

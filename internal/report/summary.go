@@ -23,6 +23,7 @@ func (p Printer) Summary(w io.Writer, r Run) error {
 		page.counts(r.Findings)
 		page.done(r)
 		page.left(r)
+		page.unreadCalls(r.UnreadCalls)
 		page.unfinished(r.Unfinished)
 		page.roots(r)
 		page.byHand(r)
@@ -51,6 +52,17 @@ func (p *page) finished(r Run) {
 	case len(r.Errors) == 0:
 		p.line("No protection to remove in ", counted(r.Modules, "module"), ".")
 	}
+}
+
+func (p *page) unreadCalls(calls int) {
+	if calls == 0 {
+		return
+	}
+	were, them := "were", "them"
+	if calls == 1 {
+		were, them = "was", "it"
+	}
+	p.line(counted(calls, "module call"), " ", were, " not read: run ", p.paint("terraform init", color.Bold), " to have ", them, " checked too.")
 }
 
 func (p *page) unfinished(dirs []string) {
