@@ -14,6 +14,8 @@ import (
 type Options struct {
 	Rules map[patterns.Rule]bool
 	Rekey rekey.Options
+	// Requests may be empty, and requested-key then finds nothing.
+	Requests Requests
 }
 
 // Finding is one whose fix is not worked out until it is asked for: a re-key evaluates every environment.
@@ -26,12 +28,17 @@ type Finding struct {
 func Module(a *patterns.Analysis, opts Options) (findings []Finding) {
 	a.Flow.SoleValues = opts.Rekey.Environments.SoleValues
 	opts.Rekey.Checker = checkers(a.View, opts.Rekey.Environments)
+	in, requests := module{a, opts.Rekey}, newKeyRequests(a, opts)
 	for _, rule := range patterns.Definitions() {
 		if !opts.Rules[rule.Name] || !a.Module.MayHave(rule.Needs) {
 			continue
 		}
 		for _, match := range rule.Find(a) {
-			fix := sync.OnceValue(func() edit.Fix { return module{a, opts.Rekey}.fix(rule, match) })
+			if requests.changesNothing(in, match) {
+				continue
+			}
+			requests.leaveTo(match)
+			fix := sync.OnceValue(func() edit.Fix { return in.fix(rule, match) })
 			for _, site := range match.Sites() {
 				findings = append(findings, Finding{site, fix})
 			}

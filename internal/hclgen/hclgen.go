@@ -20,6 +20,9 @@ var reserved = []string{
 	"for", "in", "if", "else", "endif", "endfor", "true", "false", "null",
 }
 
+// IsReserved reports whether the language gives a name its meaning, as it does var and each.
+func IsReserved(name string) bool { return slices.Contains(reserved, name) }
+
 // Fresh returns the first usable name that is not taken, and takes it. Failing that, it numbers the last.
 func Fresh(taken map[string]bool, names ...string) string {
 	last := names[len(names)-1]
@@ -28,7 +31,7 @@ func Fresh(taken map[string]bool, names ...string) string {
 		if i < len(names) {
 			name = names[i]
 		}
-		if hclsyntax.ValidIdentifier(name) && !taken[name] && !slices.Contains(reserved, name) {
+		if hclsyntax.ValidIdentifier(name) && !taken[name] && !IsReserved(name) {
 			taken[name] = true
 			return name
 		}
@@ -76,10 +79,16 @@ func Instance(b *config.Block, taken map[string]bool) string {
 		}
 		names = append(names, noun)
 	}
-	if name := Singular(b.Name()); !slices.Contains([]string{"this", "default", "main", "all"}, name) {
-		names = append(names, name)
+	return Fresh(taken, append(names, Noun(b), "instance", "item")...)
+}
+
+// Noun is the singular of a block's name, or "" for a name such as this, which says nothing.
+func Noun(b *config.Block) string {
+	name := Singular(b.Name())
+	if slices.Contains([]string{"this", "default", "main", "all"}, name) {
+		return ""
 	}
-	return Fresh(taken, append(names, "instance", "item")...)
+	return name
 }
 
 // Guard tests that a key is in a collection. contains converts no types, so a number would never match.
