@@ -54,8 +54,10 @@ func hasNoElements(n *config.Node) bool {
 
 // showsType reports whether anything may tell an empty list from an empty tuple, or a map from an
 // object. == and terraform_data do, and so does a function that converts one argument to another's type.
+// So does an output: a root's is saved with its type, and any may have readers outside the tree.
 func showsType(view *config.View, value *config.Node) bool {
-	return slices.ContainsFunc(refs.Tracer{View: view}.PossibleUses(refs.At(value)), func(u refs.Use) bool {
+	tracer := refs.Tracer{View: view, StopsAtOutputs: true}
+	return slices.ContainsFunc(tracer.PossibleUses(refs.At(value)), func(u refs.Use) bool {
 		n, b := u.Node, u.Node.Attr.Block.Top()
 		loop, _ := n.Parent.Loop()
 		switch {
@@ -63,6 +65,8 @@ func showsType(view *config.View, value *config.Node) bool {
 			return true
 		case u.Step != nil || n.IndexKey() != nil || n == loop.Coll:
 			return false
+		case n.Parent == nil && b.Type == "output":
+			return true
 		case n.Parent == nil: // a provider converts an argument to its own type
 			return n.Attr.Name != "for_each" && b.IsResource() && b.Labels[0] == "terraform_data"
 		}

@@ -119,7 +119,7 @@ func (t Tracer) leaveAttribute(u Use) (next []Use, ok bool) {
 		if len(u.Path) > 0 {
 			return readAll(b.Uses(config.EachValue), u.Path[1:]), true
 		}
-	case b.Type == "output" && a.Name == "value":
+	case b.Type == "output" && a.Name == "value" && !t.StopsAtOutputs:
 		calls, problem := t.View.Callers(b.Module)
 		if problem != nil {
 			next = lose(u.Node)

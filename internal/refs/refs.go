@@ -18,6 +18,8 @@ type Tracer struct {
 	View *config.View
 	// IsList tells Keys that k in "for k, v in X" is a position, and no key of X. It may be nil.
 	IsList func(*config.Node) bool
+	// StopsAtOutputs makes PossibleUses give an output as a use, and not its readers in the tree.
+	StopsAtOutputs bool
 }
 
 // Locals can refer to themselves, or double at each step. These limits end such a trace.
