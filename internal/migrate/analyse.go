@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -67,7 +66,8 @@ func (r *analyser) analyse(ctx context.Context, d *pendingTree, jobs []int, prog
 	go func() {
 		defer close(finished)
 		var workers errgroup.Group
-		var done atomic.Int64
+		var counting sync.Mutex // held during a report, so that the counts arrive in order
+		done := 0
 		workers.SetLimit(r.Jobs)
 		for _, i := range jobs {
 			workers.Go(func() error {
@@ -75,7 +75,10 @@ func (r *analyser) analyse(ctx context.Context, d *pendingTree, jobs []int, prog
 					d.analyses[i] = r.job(d, r.jobs[i])
 				}
 				if progress != nil && ctx.Err() == nil {
-					progress(int(done.Add(1)), len(jobs))
+					counting.Lock()
+					defer counting.Unlock()
+					done++
+					progress(done, len(jobs))
 				}
 				return nil
 			})

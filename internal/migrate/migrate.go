@@ -37,7 +37,8 @@ type Options struct {
 	Engine string
 	// Review, if set, chooses the fixes one by one.
 	Review func(review.Session) error
-	// Progress, if set, is called from any goroutine during the first pass over the modules.
+	// Progress, if set, is called from any goroutine during the first pass over the modules, with
+	// done counting up from 1.
 	Progress func(done, total int)
 	// Say tells the user of something that is neither a finding nor an error.
 	Say func(line string)
