@@ -21,8 +21,9 @@ func (e *countedEdit) reader(n *config.Node) *reason.Reason {
 		return nil
 	}
 	e.fix.Claim(n.Attr.Span())
+	needsList := !n.Attr.TakesAddresses() && !ignoresKeys(n)
 	switch index := n.IndexKey(); {
-	case !n.Attr.TakesAddresses() && !ignoresKeys(n) && isHiddenAt(n, e.keyOf("0", e.source.operand)):
+	case needsList && isHiddenAt(n, e.keyOf("0", e.source.operand)):
 		return reason.New(reason.NameHidden, "a loop hides a name that the new key needs at %s", reason.At(n)).Then("rename its variable")
 	case len(n.Ref().Rest) > 0:
 		return e.literalReader(n)
@@ -34,7 +35,7 @@ func (e *countedEdit) reader(n *config.Node) *reason.Reason {
 		}
 		e.fix.Replace(index.Span(), key)
 	case index != nil && e.indexReader(index):
-	case !n.Attr.TakesAddresses() && !ignoresKeys(n):
+	case needsList:
 		return e.listReader(n)
 	}
 	return nil
