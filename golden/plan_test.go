@@ -16,11 +16,17 @@ type plan struct {
 
 type change struct {
 	Action   string
+	Reason   string
 	Resource struct {
 		Addr string
 		Type string `json:"resource_type"`
 		Name string `json:"resource_name"`
 	}
+}
+
+// readsForCheck reports whether c reads the data source of a check block, as every plan does.
+func (c change) readsForCheck() bool {
+	return c.Action == "read" && c.Reason == "read_because_check_nested"
 }
 
 type logLine struct {
@@ -41,7 +47,7 @@ func readPlan(log string) plan {
 	for text := range strings.Lines(log) {
 		var line logLine
 		check(json.Unmarshal([]byte(text), &line))
-		if line.Type == "planned_change" {
+		if line.Type == "planned_change" && !line.Change.readsForCheck() {
 			p.changes = append(p.changes, line.Change)
 		}
 		for name, output := range line.Outputs {
