@@ -24,6 +24,7 @@ type testCase struct {
 	AddsTriggers  bool         `hcl:"adds_triggers,optional"`
 	Incomplete    bool         `hcl:"incomplete,optional"`
 	Providers     []string     `hcl:"providers,optional"`
+	TerraformOnly bool         `hcl:"terraform_only,optional"`
 	Links         links        `hcl:"links,optional"`
 	Deployments   []deployment `hcl:"deployment,block"`
 	Probes        []probe      `hcl:"probe,block"`

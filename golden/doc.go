@@ -9,6 +9,7 @@
 //	adds_triggers  = true            # the plan may create resources that the rewrite declared
 //	incomplete     = true            # a file cannot be read, so the exit code is 2
 //	providers      = ["cloudinit"]   # taken from the plugin directory in TF_FIXKEYS_PLUGINS
+//	terraform_only = true            # OpenTofu rejects the original, so TestEngine skips it there
 //	links          = { b = "../a" }  # symlinks to add to the files, each with its target
 //
 //	deployment {                     # applied before the rewrite, and planned after it

@@ -96,6 +96,9 @@ func TestEngine(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t, c)
+			if c.TerraformOnly && s.engine.IsOpenTofu(t) {
+				t.Skip("only Terraform accepts this case")
+			}
 			if err := s.deploy(); err != nil {
 				t.Fatalf("the case is wrong: %v", err)
 			}

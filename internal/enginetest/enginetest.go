@@ -30,6 +30,16 @@ func Find(t testing.TB) Engine {
 	return ""
 }
 
+// IsOpenTofu asks the engine, since its file may have any name.
+func (e Engine) IsOpenTofu(t testing.TB) bool {
+	t.Helper()
+	version, err := e.Run("", "", "version")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Contains(version, "OpenTofu")
+}
+
 // Missing skips a test that needs something this machine lacks, or fails it under CI=true.
 func Missing(t testing.TB, what string) {
 	t.Helper()
