@@ -3,6 +3,7 @@ package cmd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -36,7 +37,8 @@ const examples = `  tf-fixkeys --dry-run                          show the safe 
   tf-fixkeys -i                                 review every fix
   tf-fixkeys --rekey --var-file prod.tfvars     re-key, and write the moves
   tf-fixkeys --finish                           once they are applied everywhere
-  tf-fixkeys --check --format github            gate a pull request
+  tf-fixkeys --rekey --since HEAD               write the moves for your own edit
+  tf-fixkeys --check --since origin/main        gate a pull request
   tf-fixkeys completion bash                    print shell completion`
 
 // Main runs the command and returns its exit code. Cancelling ctx is an interrupt.
@@ -52,6 +54,9 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 				return explain(stdout, f.explain)
 			case f.listRules:
 				return listRules(stdout)
+			}
+			if command.Flags().Changed("since") && f.since == "" { // as from a variable that CI has not set
+				return errors.New("--since needs a git ref, such as origin/main")
 			}
 			if err := f.checkFinish(command.Flags().Changed); err != nil {
 				return err

@@ -23,7 +23,7 @@ type flags struct {
 	noProtect, finish                         bool
 	noState, verify, listRules                bool
 	onChange, format, color                   string
-	engine, explain                           string
+	engine, explain, since                    string
 	keys, rules, skipRules, exclude           []string
 	environment                               deploy.Flags
 	jobs                                      int
@@ -42,6 +42,7 @@ func (f *flags) register(command *cobra.Command) {
 	set.BoolVarP(&f.interactive, "interactive", "i", false, "ask about each fix, of any class")
 	set.BoolVar(&f.rekey, "rekey", false, "also change instance keys, with moved blocks")
 	set.BoolVar(&f.unsafe, "unsafe", false, "also apply fixes that have a cost or make a guess")
+	set.StringVar(&f.since, "since", "", "compare with a git `REF`: find missing moved blocks,\nand report only the findings that are new")
 	oneOf(&f.onChange, "on-change", "`HOW` an edit lands once a hash has left the key:\nreplace (the default) or update", "replace", "update")
 	set.StringArrayVar(&f.keys, "key", nil, "give any block a new key, as `ADDRESS=EXPR`")
 	set.StringArrayVar(&f.environment.VarFiles, "var-file", nil, "read the root's variables from a `FILE`")
@@ -111,7 +112,7 @@ func (f *flags) writes() bool { return !f.dryRun && !f.check }
 
 // checkFinish rejects the flags that choose or check fixes, of which --finish makes none.
 func (f *flags) checkFinish(given func(name string) bool) error {
-	for _, name := range []string{"check", "interactive", "rekey", "unsafe", "on-change", "key", "no-state", "no-protect", "rule", "skip-rule", "verify"} {
+	for _, name := range []string{"check", "interactive", "rekey", "unsafe", "on-change", "key", "no-state", "no-protect", "rule", "skip-rule", "verify", "since"} {
 		if f.finish && given(name) {
 			return fmt.Errorf("--finish only removes the protection, so it cannot go with --%s: run it by itself", name)
 		}

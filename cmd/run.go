@@ -51,7 +51,7 @@ func (f *flags) options(ctx context.Context, paths []string, stdin io.Reader) (o
 		paths = []string{"."}
 	}
 	opts = migrate.Options{
-		Paths: paths, Exclude: f.exclude, Rules: f.rules, SkipRules: f.skipRules, Classes: f.classes(), Write: f.writes(),
+		Paths: paths, Exclude: f.exclude, Since: f.since, Rules: f.rules, SkipRules: f.skipRules, Classes: f.classes(), Write: f.writes(),
 		Jobs: f.jobs, OnChange: f.onChange, NoState: f.noState, NoProtect: f.noProtect, Finish: f.finish, Environment: f.environment,
 	}
 	if err = f.validate(); err != nil {

@@ -15,15 +15,15 @@ type Rule string
 // Definition is a rule. Its rewriter is in the file of the same name in package rewrite.
 type Definition struct {
 	Name   Rule
-	Needs  config.Features // a module that has none of these is skipped
-	Rekeys bool            // its fix changes instance keys, and takes --key
-	Find   func(*Analysis) []Match
+	Needs  config.Features         // a module that has none of these is skipped
+	Rekeys bool                    // its fix changes instance keys, and takes --key
+	Find   func(*Analysis) []Match // nil for missing-move
 }
 
 // Definitions lists the rules in the order of the manual.
 func Definitions() []Definition {
 	return []Definition{
-		indexByConfigKey, tryHidesKeys, parallelForEach, keyMismatch, hashKey,
+		missingMove, indexByConfigKey, tryHidesKeys, parallelForEach, keyMismatch, hashKey,
 		positionKey, countIndex, unknownKey, missingInstanceKey, instanceAsString,
 		requestedKey, // last, since it gets only the keys that no other rule has taken
 	}

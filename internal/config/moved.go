@@ -1,6 +1,10 @@
 package config
 
-import "tf-fixkeys/internal/addrs"
+import (
+	"path/filepath"
+
+	"tf-fixkeys/internal/addrs"
+)
 
 // Moves lists the module's moved blocks.
 func (m *Module) Moves() (moves []addrs.Move) {
@@ -20,4 +24,14 @@ func (b *Block) Move() (addrs.Move, bool) {
 	from, _ := addrs.FromTraversal(b.Attr("from").Root().Steps())
 	to, _ := addrs.FromTraversal(b.Attr("to").Root().Steps())
 	return addrs.Move{From: from, To: to}, true
+}
+
+// MovedFile is where new moved blocks go: moved.tf, unless moved.tofu shadows that. A new file has no content.
+func (m *Module) MovedFile() (path string, content []byte) {
+	for _, f := range m.Files {
+		if f.Name == "moved.tf" || f.Name == "moved.tofu" {
+			return f.Path, f.Src
+		}
+	}
+	return filepath.Join(m.Dir, "moved.tf"), nil
 }

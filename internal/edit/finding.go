@@ -53,6 +53,7 @@ type Finding struct {
 	Location
 	Module  string   // the directory of the module that holds it
 	Address string   // of the block or local value, within that module
+	Variant string   // tells apart the findings of one rule at one place
 	Message string   // what is wrong, in one line
 	Notes   []string // what it breaks
 	Trace   []Step

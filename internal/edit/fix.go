@@ -28,8 +28,10 @@ type Fix struct {
 	Edits  []Edit
 	Claims []Claim
 
-	Migrations []Migration
-	Triggers   []string // the resources that it adds
+	Migrations  []Migration
+	Rekeyed     []string      // the blocks that it gives new keys
+	MovedBlocks []MovedBlocks // of missing-move, to be shown as code
+	Triggers    []string      // the resources that it adds
 
 	ByHand  []Task       // what it leaves to do in test files
 	Renamed []addrs.Move // the instances that get another key anywhere, as their own module writes them
@@ -40,6 +42,12 @@ type Fix struct {
 	Key *KeyChoice // of a re-key that is made, or that another key may make possible
 }
 
+// MovedBlocks is some that a file needs.
+type MovedBlocks struct {
+	Path  string
+	Moves []addrs.Move
+}
+
 // KeyChoice is what the user needs to choose the key of a re-key.
 type KeyChoice struct {
 	Path, Address string   // of the block
@@ -47,9 +55,9 @@ type KeyChoice struct {
 	Candidates    []string // keys that would work, the best first
 }
 
-// Needs lists the classes that a run must take to apply the fix. A guessed key is unsafe, and a re-key too.
+// Needs lists the classes that a run must take to apply the fix. A guessed key or move is unsafe, and a re-key too.
 func (f *Fix) Needs() []Class {
-	if f.Class == Unsafe && f.Reason.Code == reason.NewKeys {
+	if f.Class == Unsafe && (f.Reason.Code == reason.NewKeys || f.Reason.Code == reason.AddMoves) {
 		return []Class{Rekey, Unsafe}
 	}
 	return []Class{f.Class}

@@ -1,6 +1,9 @@
 package eval
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // Guesses gives a symbol, turn by turn, each literal that it is compared with or that is a key of a
 // map which it indexes. For local.settings[terraform.workspace], the turns are dev, prod and so on.
@@ -17,15 +20,14 @@ func NewGuesses() *Guesses {
 	return &Guesses{options: map[string][]string{}, indexes: map[string]bool{}, chosen: map[string]string{}}
 }
 
-// Next starts another turn. It is false if every option that has been met has had one.
-func (g *Guesses) Next() bool {
-	g.turn, g.chosen = g.turn+1, map[string]string{}
+// Next starts another turn, and leaves this one as it is. It is nil if every option that has been met has had one.
+func (g *Guesses) Next() *Guesses {
 	for text := range g.options {
-		if g.turn < g.turnsOf(text) {
-			return true
+		if g.turn+1 < g.turnsOf(text) {
+			return &Guesses{turn: g.turn + 1, options: maps.Clone(g.options), indexes: maps.Clone(g.indexes), chosen: map[string]string{}}
 		}
 	}
-	return false
+	return nil
 }
 
 func (g *Guesses) turnsOf(text string) int {
@@ -41,7 +43,7 @@ const maxOptions = 32
 func (g *Guesses) guess(text string, literals ...string) string {
 	for _, literal := range literals {
 		if len(g.options[text]) < maxOptions && !slices.Contains(g.options[text], literal) {
-			g.options[text] = append(g.options[text], literal)
+			g.options[text] = append(slices.Clip(g.options[text]), literal)
 		}
 	}
 	if _, isChosen := g.chosen[text]; !isChosen {

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/mitchellh/go-wordwrap"
 
+	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 )
 
@@ -120,6 +121,15 @@ func BindsLooserThanAnd(n *config.Node) bool {
 func Comment(format string, args ...any) string {
 	const width = 116 // leaves room for an indent and the "# " within 120 columns
 	return "# " + strings.ReplaceAll(wordwrap.WrapString(fmt.Sprintf(format, args...), width), "\n", "\n# ") + "\n"
+}
+
+// Moved writes moved blocks, with a blank line between them.
+func Moved(moves []addrs.Move) string {
+	blocks := make([]string, len(moves))
+	for i, move := range moves {
+		blocks[i] = fmt.Sprintf("moved {\n  from = %s\n  to   = %s\n}\n", move.From, move.To)
+	}
+	return strings.Join(blocks, "\n")
 }
 
 // Block formats generated blocks.

@@ -46,9 +46,14 @@ func newAnalyser(p *project) *analyser {
 		needs |= rule.Needs
 	}
 	var start []string
+	inReach := p.inReach()
+	for _, dirs := range p.requests.modules() {
+		inReach = append(inReach, dirs...)
+	}
+	slices.Sort(inReach)
 	for _, dir := range p.tree.Dirs() {
-		switch {
-		case !p.holds(dir.Path):
+		switch _, isInReach := slices.BinarySearch(inReach, dir.Path); {
+		case !isInReach:
 		case dir.Problem != nil:
 			p.problems.add(*dir.Problem)
 		case p.tree.MayHave(dir.Path, needs):
@@ -57,7 +62,11 @@ func newAnalyser(p *project) *analyser {
 			}
 		}
 	}
-	return &analyser{project: p, jobs: config.Reachable(start, p.tree.MayCall)}
+	jobs := config.Reachable(start, p.tree.MayCall)
+	if len(p.compared()) > 0 {
+		jobs = slices.Insert(jobs, 0, comparison)
+	}
+	return &analyser{project: p, jobs: jobs}
 }
 
 // analyse runs some jobs, in path order so that neighbours find their modules still cached.
@@ -100,6 +109,9 @@ func (r *analyser) job(d *pendingTree, dir string) (a *analysis) {
 				"report it, and leave the module out with --exclude", r.relative(dir), cause)})
 		}
 	}()
+	if dir == comparison {
+		return r.compare(d)
+	}
 	a = &analysis{}
 	for _, dialect := range config.Dialects {
 		if dialect == config.Terraform && r.finder.OnlyForTofu(dir) {
@@ -138,7 +150,7 @@ func (r *analyser) read(view *config.View, dir string, pristine bool) []*offer {
 	opts.Rekey.MayEdit = func(path string) bool { return r.barred(path) == nil }
 	opts.Rekey.MayBeTaken = r.Review != nil || slices.Contains(r.Classes, edit.Rekey)
 	var offers []*offer
-	for _, f := range rewrite.Module(analysis, opts) {
+	for _, f := range r.onlyNew(rewrite.Module(analysis, opts), view.Dialect, dir, opts) {
 		home, file := f.At.Block.Module, f.At.File
 		shown := r.shows(home.Dir, file.Path) && r.ruleOptions(home.Dir).Rules[f.Rule]
 		isShared := func(file *config.File) bool { return len(r.tree.Holders(file.Path)) > 1 }

@@ -20,6 +20,7 @@ type Options struct {
 	Dir              string   // the working directory, with symlinks resolved
 	Paths            []string // files and directories, absolute or relative to Dir
 	Exclude          []string
+	Since            string // the git ref to compare with, or ""
 	Rules, SkipRules []string
 	Classes          []edit.Class // the fixes to take when there is no Review
 	Write            bool
@@ -97,7 +98,7 @@ func runSteps(ctx context.Context, opts Options) (report.Run, error) {
 
 // summarise reports the findings, given the changes that were kept.
 func summarise(p *project, pending *pendingTree, groups []group) report.Run {
-	result := report.Run{Wrote: p.Write && len(groups) > 0, Preview: pending.previews(), Modules: len(p.modules())}
+	result := report.Run{Wrote: p.Write && len(groups) > 0, Preview: pending.previews(), Modules: len(p.inReach()), Since: p.Since}
 	kept := map[string]bool{}
 	for _, c := range slices.Concat(groups...) {
 		kept[c.Path] = true
@@ -108,7 +109,7 @@ func summarise(p *project, pending *pendingTree, groups []group) report.Run {
 	result.Roots = p.finder.RootsToPlan(changedModules(groups))
 	result.ByHand = pending.byHand(kept)
 	result.Unfinished = unfinished(p, groups)
-	result.UnreadCalls = countUnreadCalls(p, p.modules())
+	result.UnreadCalls = countUnreadCalls(p, p.inReach())
 	result.Errors = p.problems.all(p.tree, p.selection)
 	return result
 }

@@ -46,7 +46,7 @@ func (d *pendingTree) movedByRoot() map[string][]addrs.Block {
 	for _, rec := range d.records {
 		for _, m := range rec.finding.Fix.Migrations {
 			for _, move := range m.Moves {
-				if rec.taken {
+				if rec.taken && rec.finding.Fix.MovedBlocks == nil { // beside a move of their own, the user may remove an instance
 					moved[m.Root] = append(moved[m.Root], move.From.Block)
 				}
 			}

@@ -24,6 +24,7 @@ type project struct {
 	finder   *deploy.Finder
 	flags    deploy.Flags // with their root and files worked out
 	problems *problems
+	since    *since   // nil without --since
 	usedKeys sync.Map // index into Keys → true
 	requests *keyRequests
 	typed    typedKeys // changed only between analyses
@@ -38,10 +39,21 @@ func openProject(opts Options) (*project, error) {
 	p.requests = newKeyRequests(p)
 	var git sync.WaitGroup
 	git.Go(s.readGitIgnores)
+	var revision *config.Revision
+	readRevision := func() {
+		if opts.Since != "" {
+			revision, err = s.readRevision()
+		}
+	}
+	git.Go(readRevision)
 	p.tree = config.Index(s.dirs(), opts.Jobs)
 	git.Wait()
-	if finishInterrupted(p.tree, opts, p.problems) {
+	if err == nil && finishInterrupted(p.tree, opts, p.problems) {
 		p.tree = config.Index(s.dirs(), opts.Jobs)
+		readRevision()
+	}
+	if err != nil {
+		return nil, err
 	}
 	p.tree.NoPrefilters, p.snapshot = opts.NoPrefilters, p.tree.Snapshot()
 
@@ -53,6 +65,9 @@ func openProject(opts Options) (*project, error) {
 	p.finder = deploy.NewFinder(graph, p.flags, environments)
 	if err == nil && p.flags.Root != "" {
 		err = p.finder.CheckFlags() // a mistake in the flags must not pass for a reason to refuse one fix
+	}
+	if err == nil && revision != nil {
+		p.since = newSince(p, revision)
 	}
 	return p, err
 }

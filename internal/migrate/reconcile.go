@@ -217,7 +217,7 @@ func (s reconciler) union(variants []*offer) edit.Fix {
 		}
 		fix.Claims = append(fix.Claims, o.Fix.Claims...)
 		fix.ByHand, fix.Renamed = append(fix.ByHand, o.Fix.ByHand...), append(fix.Renamed, o.Fix.Renamed...)
-		fix.Triggers = append(fix.Triggers, o.Fix.Triggers...)
+		fix.Triggers, fix.MovedBlocks = append(fix.Triggers, o.Fix.Triggers...), append(fix.MovedBlocks, o.Fix.MovedBlocks...)
 		for _, d := range o.Fix.Deployments {
 			if !slices.Contains(fix.Deployments, d) {
 				fix.Deployments = append(fix.Deployments, d)

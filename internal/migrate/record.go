@@ -28,17 +28,19 @@ type record struct {
 
 // findingID is what tells findings apart.
 type findingID struct {
-	rule, path, address string
-	line, column        int
+	rule, path, address, variant string
+	line, column                 int
 }
 
-func idOf(f edit.Finding) findingID { return findingID{f.Rule, f.Path, f.Address, f.Line, f.Column} }
+func idOf(f edit.Finding) findingID {
+	return findingID{f.Rule, f.Path, f.Address, f.Variant, f.Line, f.Column}
+}
 
 func inOrder(a, b *edit.Finding) int {
 	if order := cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column)); order != 0 {
 		return order
 	}
-	return cmp.Or(cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Address, b.Address),
+	return cmp.Or(cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Address, b.Address), cmp.Compare(a.Variant, b.Variant),
 		cmp.Compare(a.EndLine, b.EndLine), cmp.Compare(a.EndColumn, b.EndColumn))
 }
 

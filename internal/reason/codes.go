@@ -19,6 +19,7 @@ const (
 	RemoveTry       Code = "remove-try"
 	UseLookup       Code = "use-lookup"
 	NewKeys         Code = "new-keys"
+	AddMoves        Code = "add-moves"
 )
 
 // The files stand in the way.
@@ -106,6 +107,13 @@ const (
 	PendingModuleMove     Code = "pending-module-move"
 	EnvironmentsConflict  Code = "environments-conflict"
 	ExistingMoveConflicts Code = "existing-move-conflicts"
+)
+
+// A move is missing, and cannot be written.
+const (
+	LookAlikes         Code = "look-alikes"
+	KeysShifted        Code = "keys-shifted"
+	MoveMatchesNothing Code = "move-matches-nothing"
 )
 
 // A candidate cannot be the key.

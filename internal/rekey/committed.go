@@ -51,7 +51,7 @@ func hasStates(all deploy.Deployments, d *deploy.Deployment) bool {
 
 func refuseUncommitted(s subject, path, effect string) *reason.Reason {
 	return reason.New(reason.UncommittedEdit, "an edit since the last commit (%s) %s, so the old keys may not be the deployed ones", s.Block.Module.Relative(path), effect).
-		Then("stash the edit and re-key first, or commit it if it is applied everywhere")
+		Then("run tf-fixkeys --rekey --since HEAD, which writes the moves for the edit, or commit it if it is applied everywhere")
 }
 
 // replacedCall names a remote module that the keys read, and whose committed version is no longer

@@ -51,7 +51,7 @@ func describe(s subject, p *pairing, ch change, plan movePlan, opts Options) (wh
 	if most == 0 && len(ch.fix.Triggers)+len(ch.guards) == 0 {
 		return what, nil
 	}
-	caution, refusal := checkVersion(s.Block.Module, p.deployments, minor, feature)
+	caution, refusal := CheckVersion(s.Block.Module, withCallers(s.Block.Module, p.deployments), minor, feature)
 	if caution != "" {
 		what = what.With("%s", caution)
 	}
@@ -93,6 +93,8 @@ func withProtection(what *reason.Reason, ch change) *reason.Reason {
 
 func coverage(p *pairing, ch change, plan movePlan, opts Options) string {
 	switch {
+	case opts.NoMoves:
+		return "with moves from the positions that the instances had before"
 	case opts.NoState:
 		return "with no moves, as nothing is deployed"
 	case !slices.ContainsFunc(plan.migrations, func(m edit.Migration) bool { return len(m.Moves) > 0 }):

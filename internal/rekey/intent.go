@@ -14,7 +14,7 @@ import (
 // intent tells the offline plan which instance is meant to become which, for any inputs.
 func intent(s subject, p *pairing, ch change, opts Options) plan.Intent {
 	reliesOnOrder := s.Counted == nil && !s.Positional && p.keepsOrder()
-	meant := plan.Intent{Rekeyed: ch.addresses(), Moves: !opts.NoState, ByPosition: s.Positional, NeedsValues: true}
+	meant := plan.Intent{Rekeyed: ch.addresses(), Moves: !opts.NoState && !opts.NoMoves, ByPosition: s.Positional, NeedsValues: true}
 	meant.DropsWaits = awaitedByOldKey(s, ch) != nil
 	meant.NewKeys = func(in *eval.Instance) (map[addrs.Key]addrs.Key, bool) {
 		old, unknown, failure := listOldKeys(s, in)

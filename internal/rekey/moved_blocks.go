@@ -2,9 +2,7 @@ package rekey
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -87,7 +85,7 @@ func placeMoves(outcomes []outcome, inModule bool, deployments deploy.Deployment
 	for _, o := range outcomes {
 		migration := plan.migrationOf(o.site.Site)
 		migration.Triggers += o.triggers
-		if opts.NoState {
+		if opts.NoState || opts.NoMoves {
 			continue
 		}
 		for _, b := range o.blocks {
@@ -142,13 +140,9 @@ func (plan *movePlan) migrationOf(at deploy.Site) *edit.Migration {
 // addTo appends the moves to each moved.tf, under a comment that names the block.
 func (plan movePlan) addTo(fix edit.Fix, b *config.Block) edit.Fix {
 	for _, home := range slices.SortedFunc(maps.Keys(plan.blocks), func(a, b *config.Module) int { return cmp.Compare(a.Dir, b.Dir) }) {
-		var blocks []string
-		for _, move := range plan.blocks[home] {
-			blocks = append(blocks, fmt.Sprintf("moved {\n  from = %s\n  to   = %s\n}\n", move.From, move.To))
-		}
-		if len(blocks) > 0 {
-			path, base := movedFile(home)
-			fix.Append(path, base, hclgen.Comment("New instance keys for %s. Environments: %s.", b.Address(), plan.environmentsOf(home))+strings.Join(blocks, "\n"))
+		if blocks := plan.blocks[home]; len(blocks) > 0 {
+			path, base := home.MovedFile()
+			fix.Append(path, base, hclgen.Comment("New instance keys for %s. Environments: %s.", b.Address(), plan.environmentsOf(home))+hclgen.Moved(blocks))
 		}
 	}
 	fix.Migrations = slices.DeleteFunc(slices.Clone(plan.migrations), func(m edit.Migration) bool { return len(m.Moves) == 0 && m.Triggers == 0 })
@@ -166,14 +160,4 @@ func (plan movePlan) environmentsOf(home *config.Module) string {
 		}
 	}
 	return strings.NewReplacer("\n", " ", "\r", " ").Replace(strings.Join(names, ", "))
-}
-
-// movedFile is moved.tf, unless moved.tofu shadows that.
-func movedFile(m *config.Module) (path string, content []byte) {
-	for _, f := range m.Files {
-		if f.Name == "moved.tf" || f.Name == "moved.tofu" {
-			return f.Path, f.Src
-		}
-	}
-	return filepath.Join(m.Dir, "moved.tf"), nil
 }

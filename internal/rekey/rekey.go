@@ -18,6 +18,8 @@ type Options struct {
 	Update bool
 	// NoState says that nothing is deployed, so no moves are needed.
 	NoState bool
+	// NoMoves says that the old keys are not the deployed ones, and that the caller adds the moves.
+	NoMoves bool
 	// NoProtect says that every deployment is known, so none needs protecting.
 	NoProtect bool
 	// Key returns the identity that the user chose for a block, or "".
@@ -63,16 +65,10 @@ func attempt(s subject, old oldKeys, c Candidate, needsInput bool, opts Options)
 	}
 	// State comes before the edits: it can add old keys, which the edits of literal keys depend on.
 	existing := readExistingMoves(s.Block.Module, old.deployments)
-	held := findHeldKeys(s, p, existing)
-	if !opts.NoState {
-		p.addKeysFromState(held)
-	}
-	if refusal := checkState(p, held, existing, opts); refusal != nil {
+	if refusal := checkDeployed(s, p, existing, opts); refusal != nil {
 		return none, refusal
 	}
-	if refusal := checkCommitted(s, p, existing, opts); refusal != nil {
-		return none, refusal
-	}
+
 	ch, refusal := editCode(s, p, opts)
 	if refusal != nil {
 		return none, refusal
@@ -99,7 +95,7 @@ func attempt(s subject, old oldKeys, c Candidate, needsInput bool, opts Options)
 		return none, refusal
 	}
 	fix := plan.addTo(*ch.fix, s.Block)
-	fix.Reason = *what
+	fix.Reason, fix.Rekeyed = *what, ch.addresses()
 	if refusal := opts.Checker(s.Block.Module).Check(&fix, intent(s, p, ch, opts)); refusal != nil {
 		return none, refusal
 	}
@@ -111,6 +107,21 @@ func attempt(s subject, old oldKeys, c Candidate, needsInput bool, opts Options)
 		fix.Deployments = p.covered(true)
 	}
 	return fix, nil
+}
+
+// checkDeployed refuses unless the old keys agree with the states and with the last commit.
+func checkDeployed(s subject, p *pairing, existing existingMoves, opts Options) *reason.Reason {
+	if opts.NoMoves {
+		return nil
+	}
+	held := findHeldKeys(s, p, existing)
+	if !opts.NoState {
+		p.addKeysFromState(held)
+	}
+	if refusal := checkState(p, held, existing, opts); refusal != nil {
+		return refusal
+	}
+	return checkCommitted(s, p, existing, opts)
 }
 
 // change is the edits of the code, and the blocks that get new keys by them.

@@ -7,17 +7,16 @@ import (
 	"github.com/hashicorp/go-version"
 
 	"tf-fixkeys/internal/config"
-	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/reason"
 )
 
 var versionNumber = regexp.MustCompile(`\d+(\.\d+){0,2}`)
 
-// checkVersion refuses if a required_version rules out Terraform 1.minor and later. If one merely
+// CheckVersion refuses if the required_version of any of some modules rules out Terraform 1.minor and later. If one merely
 // admits older engines, it returns a caution.
-func checkVersion(own *config.Module, deployments deploy.Deployments, minor int, feature string) (caution string, refusal *reason.Reason) {
+func CheckVersion(own *config.Module, modules []*config.Module, minor int, feature string) (caution string, refusal *reason.Reason) {
 	needed := version.Must(version.NewVersion(fmt.Sprintf("1.%d.0", minor)))
-	for _, m := range withCallers(own, deployments) {
+	for _, m := range modules {
 		for _, b := range m.OfType("terraform") {
 			required := b.Attr("required_version")
 			if required == nil {

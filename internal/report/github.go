@@ -24,7 +24,8 @@ func (p Printer) GitHub(w io.Writer, r Run) error {
 			lines = append(lines, p.position(step.Path, step.Line, 0)+": "+step.Note)
 		}
 		label, reason := outcome(f)
-		p.command(out, f.Severity, f.Location, "tf-fixkeys "+f.Rule, strings.Join(append(lines, label+" "+reason), "\n"))
+		lines = append(append(lines, label+" "+reason), p.blocksToAdd(f.Fix)...)
+		p.command(out, f.Severity, f.Location, "tf-fixkeys "+f.Rule, strings.Join(lines, "\n"))
 	}
 	for _, problem := range r.Errors {
 		p.command(out, edit.Error, edit.Location{Path: problem.Path, Line: problem.Line}, "tf-fixkeys", problem.Message)

@@ -8,6 +8,7 @@ import (
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/hclgen"
 )
 
 const (
@@ -73,5 +74,25 @@ func (p *page) table(moves []addrs.Move) {
 			line = indent + r.from + "\n" + indent + "  → " + r.to
 		}
 		p.line(line)
+	}
+}
+
+// blocksToAdd is the moved blocks of a fix as code, under the name of each file.
+func (p Printer) blocksToAdd(fix edit.Fix) (lines []string) {
+	room := maxRows
+	for i, file := range fix.MovedBlocks {
+		shown := file.Moves[:min(len(file.Moves), room)]
+		lines = append(lines, "", "# "+p.relative(file.Path))
+		lines = append(lines, strings.Split(strings.TrimSuffix(hclgen.Moved(shown), "\n"), "\n")...)
+		if room -= len(shown); room == 0 && (len(shown) < len(file.Moves) || i < len(fix.MovedBlocks)-1) {
+			return append(lines, "", "# and more; --dry-run prints them all")
+		}
+	}
+	return lines
+}
+
+func (p *page) movedBlocks(fix edit.Fix) {
+	for _, line := range p.blocksToAdd(fix) {
+		p.line(strings.TrimRight(p.margin+"     "+Escape(line), " "))
 	}
 }

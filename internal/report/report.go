@@ -18,7 +18,8 @@ type Run struct {
 	Changes     []edit.Change // of the whole run, sorted
 	Roots       []string      // the absolute directories that need a plan
 	Modules     int
-	UnreadCalls int // of remote modules that are not installed
+	UnreadCalls int    // of remote modules that are not installed
+	Since       string // the ref of --since. Modules then counts those that the change reaches
 	Wrote       bool
 	Taken       []edit.Class // the classes that the flags select
 	Interactive bool

@@ -69,8 +69,9 @@ func (p Printer) sarifResult(f edit.Finding) *sarif.Result {
 	if f.Address != "" {
 		at.AddLogicalLocation(sarif.NewLogicalLocation().WithFullyQualifiedName(f.Address))
 	}
+	lines := append([]string{fullMessage(f), label + " " + reason}, p.blocksToAdd(f.Fix)...)
 	result := sarif.NewResult().WithRuleID(f.Rule).WithLevel(string(f.Severity)).AddLocation(at).
-		WithMessage(sarif.NewTextMessage(fullMessage(f) + "\n" + label + " " + reason))
+		WithMessage(sarif.NewTextMessage(strings.Join(lines, "\n")))
 	for i, step := range f.Trace {
 		result.AddRelatedLocation(p.sarifLocation(step.Location).WithID(i + 1).WithMessage(sarif.NewTextMessage(step.Note)))
 	}

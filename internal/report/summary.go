@@ -40,7 +40,11 @@ func (p *page) total(r Run) {
 	if len(r.Findings) > 0 {
 		total = counted(len(r.Findings), "finding")
 	}
-	p.line(p.paint(total+" in "+counted(r.Modules, "module")+".", color.Bold))
+	where := counted(r.Modules, "module")
+	if r.Since != "" {
+		where += " that the change since " + Escape(r.Since) + " reaches"
+	}
+	p.line(p.paint(total+" in "+where+".", color.Bold))
 }
 
 func (p *page) finished(r Run) {
@@ -147,7 +151,7 @@ func (p *page) left(r Run) {
 		class := left[0].Class
 		fixes, flags := counted(len(left), string(class)+" fix"), "--"+string(class)
 		if len(needs) > 1 {
-			fixes, flags = fixes+" with a guessed key", "--rekey --unsafe"
+			fixes, flags = fixes+" with a guess", "--rekey --unsafe"
 		}
 		switch {
 		case class == edit.None:

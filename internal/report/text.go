@@ -71,7 +71,11 @@ func (p *page) finding(f edit.Finding) {
 	p.trace(f.Trace)
 	p.remark(outcome(f))
 	p.deployments(f.Fix)
-	p.migrations(f.Fix.Migrations)
+	if f.Fix.MovedBlocks != nil {
+		p.movedBlocks(f.Fix)
+	} else {
+		p.migrations(f.Fix.Migrations)
+	}
 }
 
 func (p *page) problem(problem config.Problem) {

@@ -1,0 +1,136 @@
+package missing
+
+import (
+	"slices"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/pairing"
+	"tf-fixkeys/internal/reason"
+)
+
+// cause is the statements that one edit has made necessary, as far as they have one class.
+type cause struct {
+	statements []*statement // the same one may come from several roots
+	class      edit.Class
+}
+
+// class is unsafe if any environment has only a guess for what the statement moves. Where an
+// environment takes several worlds, one that is sure is enough.
+func (s *statement) class() edit.Class {
+	if s.refusal != nil {
+		return edit.None
+	}
+	hasGuess, isSure := map[*world]bool{}, map[string]bool{}
+	for _, p := range s.pairs {
+		hasGuess[p.world] = hasGuess[p.world] || p.IsGuess
+	}
+	for w, isGuess := range hasGuess {
+		isSure[w.name] = isSure[w.name] || !isGuess
+	}
+	for _, sure := range isSure {
+		if !sure {
+			return edit.Unsafe
+		}
+	}
+	return edit.Rekey
+}
+
+// destination is the block of the statement's home that its To is or lies in.
+func (s *statement) destination() *config.Block {
+	return s.home.Block(relative(s.Move, s.depth).To.Steps()[0].Name)
+}
+
+// tie is something that the statements of one cause have in common.
+type tie struct {
+	home     string
+	class    edit.Class
+	code     reason.Code
+	block    string
+	from, to addrs.Key
+	pair     *pairing.Pair
+}
+
+func (s *statement) ties(class edit.Class) (ties []tie) {
+	base := tie{home: s.home.Dir, class: class}
+	if s.refusal != nil {
+		base.code = s.refusal.Code
+	}
+	byBlock, byKeys := base, base
+	byBlock.block = s.destination().Address()
+	ties = append(ties, byBlock)
+	if byKeys.from, byKeys.to = s.From.Key, s.To.Key; s.From.Key != s.To.Key && s.To.Key.Text() != "" {
+		ties = append(ties, byKeys)
+	}
+	for _, p := range s.pairs {
+		for _, related := range []*pairing.Pair{p.Pair, p.Follows} {
+			if base.pair = related; related != nil {
+				ties = append(ties, base)
+			}
+		}
+	}
+	return ties
+}
+
+// causesOf joins the statements that lead into one block, rename one key, or follow from each other.
+func causesOf(statements []*statement) (causes []*cause) {
+	classes := settleClasses(statements)
+	tied, ties := map[tie][]int{}, make([][]tie, len(statements))
+	for i, s := range statements {
+		ties[i] = s.ties(classes[s])
+		for _, t := range ties[i] {
+			tied[t] = append(tied[t], i)
+		}
+	}
+	isTaken := make([]bool, len(statements))
+	for first := range statements {
+		if isTaken[first] {
+			continue
+		}
+		members := []int{first}
+		isTaken[first] = true
+		for n := 0; n < len(members); n++ {
+			for _, t := range ties[members[n]] {
+				for _, i := range tied[t] {
+					if !isTaken[i] {
+						isTaken[i], members = true, append(members, i)
+					}
+				}
+				delete(tied, t)
+			}
+		}
+		slices.Sort(members)
+		c := &cause{class: classes[statements[first]]}
+		for _, i := range members {
+			c.statements = append(c.statements, statements[i])
+		}
+		causes = append(causes, c)
+	}
+	return causes
+}
+
+// settleClasses gives one class to the statements that are the same block, or that form a chain.
+func settleClasses(statements []*statement) map[*statement]edit.Class {
+	type target struct {
+		home string
+		to   addrs.Instance
+	}
+	targetOf := func(s *statement) target { return target{s.home.Dir, relative(s.Move, s.depth).To} }
+	isGuess, refusals := map[target]bool{}, map[target]*reason.Reason{}
+	for _, s := range statements {
+		if isGuess[targetOf(s)] = isGuess[targetOf(s)] || s.class() == edit.Unsafe; s.refusal != nil {
+			refusals[targetOf(s)] = s.refusal
+		}
+	}
+	classes := map[*statement]edit.Class{}
+	for _, s := range statements {
+		if s.refusal == nil {
+			s.refusal = refusals[targetOf(s)]
+		}
+		if classes[s] = s.class(); s.refusal == nil && isGuess[targetOf(s)] {
+			classes[s] = edit.Unsafe
+		}
+	}
+	return classes
+}

@@ -1,0 +1,255 @@
+package missing
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/hclgen"
+	"tf-fixkeys/internal/reason"
+	"tf-fixkeys/patterns"
+)
+
+// filter reports whether an address of a root's present version is one to report on.
+type filter func(r *root, address addrs.Instance) bool
+
+func everything(*root, addrs.Instance) bool { return true }
+
+func newFinding(at config.Span, address string, fix edit.Fix, format string, args ...any) Finding {
+	site := patterns.Site{Rule: patterns.MissingMove, Severity: edit.Warning, At: at, Address: address, Message: fmt.Sprintf(format, args...)}
+	f := Finding{site.Finding(fix), at}
+	f.Variant = string(fix.Class) + " " + string(fix.Reason.Code)
+	return f
+}
+
+// placeOf is the for_each or count that gives a block the keys of an address, or else its header.
+func placeOf(b *config.Block, key addrs.Key) config.Span {
+	for _, name := range []string{"for_each", "count"} {
+		if a := b.Attr(name); a != nil && key != addrs.NoKey {
+			return a.Span()
+		}
+	}
+	return b.Header()
+}
+
+// report gives a finding for each cause, and for the look-alikes of each block.
+func report(roots []*root, wanted filter) (findings []Finding) {
+	for _, c := range causesOf(statementsOf(roots, wanted)) {
+		findings = append(findings, c.finding())
+	}
+	return append(findings, reportLookAlikes(roots, wanted)...)
+}
+
+func statementsOf(roots []*root, wanted filter) (statements []*statement) {
+	for _, r := range roots {
+		for _, s := range r.statements {
+			if wanted(r, s.To) {
+				statements = append(statements, s)
+			}
+		}
+	}
+	return statements
+}
+
+// distinct leaves out each statement that is the same block as an earlier one.
+func (c *cause) distinct() (statements []*statement) {
+	type block struct {
+		home string
+		addrs.Move
+	}
+	seen := map[block]bool{}
+	for _, s := range c.statements {
+		if b := (block{s.home.Dir, relative(s.Move, s.depth)}); !seen[b] {
+			seen[b], statements = true, append(statements, s)
+		}
+	}
+	return statements
+}
+
+func (c *cause) finding() Finding {
+	statements := c.distinct()
+	s := statements[0]
+	move := relative(s.Move, s.depth)
+	what := fmt.Sprintf("%s is now %s", shown(move.From), shown(move.To))
+	if s.hasMadeUpKey() && move.From.WithoutKeys() == move.To.WithoutKeys() {
+		what = fmt.Sprintf("the instances of %s have other keys now", move.To.WithoutKeys())
+	} else if len(statements) > 1 {
+		what += fmt.Sprintf(" (one of %d such moves)", len(statements))
+	}
+	fix := edit.NewFix(c.class, c.reason(statements))
+	if c.class == edit.None && s.signs != nil {
+		fix.Deployments, fix.Settings = s.signs.Rows(s.home), s.deployment.Settings(s.signs)
+	}
+	c.write(&fix)
+	b := s.destination()
+	f := newFinding(placeOf(b, move.To.Steps()[0].Key), b.Address(), fix, "%s, and no moved block says so", what)
+	f.Notes = []string{"the next apply destroys what is at the old address, and creates it again at the new one"}
+	for _, d := range c.replaced() {
+		f.Notes = append(f.Notes, fmt.Sprintf("the moved block at %s does not make this move: %s", reason.AtPath(d.block.Attr("to").Root()), d.why))
+	}
+	return f
+}
+
+// shown is an address with [...] for each key that is not known offline.
+func shown(address addrs.Instance) string {
+	var steps []string
+	for _, step := range address.Steps() {
+		if step.Key == addrs.ComputedKey || eval.HoldsSymbol(step.Key.Text()) {
+			steps = append(steps, step.Name+"[...]")
+		} else {
+			steps = append(steps, step.Name+step.Key.String())
+		}
+	}
+	return strings.Join(steps, ".")
+}
+
+func (c *cause) replaced() (dead []*deadBlock) {
+	for _, s := range c.statements {
+		for _, d := range s.replaces {
+			if c.class != edit.None && !slices.ContainsFunc(dead, func(other *deadBlock) bool { return other.block == d.block }) {
+				dead = append(dead, d)
+			}
+		}
+	}
+	return dead
+}
+
+// maxListed is how many names a message gives.
+const maxListed = 5
+
+func listed(names []string) string {
+	if len(names) > maxListed {
+		names = append(slices.Clip(names[:maxListed]), fmt.Sprintf("%d more", len(names)-maxListed))
+	}
+	return strings.Join(names, ", ")
+}
+
+func (c *cause) reason(statements []*statement) *reason.Reason {
+	first := statements[0]
+	if first.refusal != nil {
+		return first.refusal
+	}
+	blocks := "a moved block"
+	if len(statements) > 1 {
+		blocks = fmt.Sprintf("%d moved blocks", len(statements))
+	}
+	path, _ := first.home.MovedFile()
+	what := reason.New(reason.AddMoves, "add %s to %s", blocks, first.home.Relative(path))
+	if changes := c.changes(); c.class == edit.Unsafe && changes == nil {
+		what = what.With("this is a guess, since the keys or the objects that it follows from have changed too")
+	} else if c.class == edit.Unsafe {
+		what = what.With("this is a guess, since arguments have changed too: %s", listed(changes))
+	} else if changes != nil {
+		what = what.With("arguments have changed too: %s", listed(changes))
+	}
+	if environments := c.environments(); environments != nil {
+		what = what.With("the keys are those of %s, and a deployment with other values needs moves of its own", listed(environments))
+	}
+	if first.caution != "" {
+		what = what.With("%s", first.caution)
+	}
+	return what
+}
+
+// changes names the arguments that differ, and never their values. The guesses come first.
+func (c *cause) changes() (changes []string) {
+	for _, guesses := range []bool{true, false} {
+		for _, s := range c.statements {
+			for _, p := range s.pairs {
+				if p.Changed == nil || p.IsGuess != guesses || len(changes) > 10*maxListed {
+					continue
+				}
+				to := relative(addrs.Move{From: p.To, To: p.To}, s.depth).To
+				if change := strings.Join(p.Changed, " and ") + " of " + shown(to); !slices.Contains(changes, change) {
+					changes = append(changes, change)
+				}
+			}
+		}
+	}
+	return changes
+}
+
+// environments lists those from whose values the keys come.
+func (c *cause) environments() (names []string) {
+	for _, s := range c.statements {
+		for _, p := range s.pairs {
+			if !s.isGeneral && len(keysIn(s.Move)) > 0 && !slices.Contains(names, p.world.name) {
+				names = append(names, p.world.name)
+			}
+		}
+	}
+	return names
+}
+
+// write adds the blocks to a fix, with what they do in each environment. A block that the user got
+// wrong is corrected where it stands.
+func (c *cause) write(fix *edit.Fix) {
+	if c.class == edit.None {
+		return
+	}
+	dead := c.replaced()
+	var homes []*config.Module
+	added, all := map[string][]addrs.Move{}, map[string][]addrs.Move{}
+	for _, s := range c.statements {
+		if s.addMigrations(fix); s.isRepeat {
+			continue
+		}
+		if all[s.home.Dir] == nil {
+			homes = append(homes, s.home)
+		}
+		all[s.home.Dir] = append(all[s.home.Dir], s.written)
+		fix.Claim(s.destination().Header()) // a re-key of that block must see these moves
+		i := slices.IndexFunc(dead, func(d *deadBlock) bool { return d.block.Module.Dir == s.home.Dir && slices.Contains(s.replaces, d) })
+		if i < 0 {
+			added[s.home.Dir] = append(added[s.home.Dir], s.written)
+			continue
+		}
+		fix.Replace(dead[i].block.Attr("from").Root().Span(), s.written.From.String())
+		fix.Replace(dead[i].block.Attr("to").Root().Span(), s.written.To.String())
+		dead = slices.Delete(dead, i, i+1)
+	}
+	for _, d := range dead {
+		remove(fix, d.block)
+	}
+	for _, home := range homes {
+		path, base := home.MovedFile()
+		fix.MovedBlocks = append(fix.MovedBlocks, edit.MovedBlocks{Path: path, Moves: all[home.Dir]})
+		if moves := added[home.Dir]; moves != nil {
+			fix.Append(path, base, hclgen.Moved(moves))
+		}
+	}
+}
+
+// remove takes out a block with the blank lines after it.
+func remove(fix *edit.Fix, b *config.Block) {
+	span := b.Span()
+	rest := b.File.Src[span.End:]
+	fix.Claim(span)
+	fix.Edits = append(fix.Edits, edit.Delete(b.File.Path, b.File.Src, span.Start, span.End+len(rest)-len(bytes.TrimLeft(rest, "\r\n"))))
+}
+
+func (s *statement) addMigrations(fix *edit.Fix) {
+	add := func(environment string) {
+		i := slices.IndexFunc(fix.Migrations, func(m edit.Migration) bool { return m.Root == s.home.Dir && m.Environment == environment })
+		if i < 0 {
+			i, fix.Migrations = len(fix.Migrations), append(fix.Migrations, edit.Migration{Root: s.home.Dir, Environment: environment})
+		}
+		if move, known := relative(s.Move, s.depth), fix.Migrations[i].Moves; len(known) == 0 || known[len(known)-1] != move {
+			fix.Migrations[i].Moves = append(known, move)
+		}
+	}
+	switch {
+	case s.isRepeat:
+	case s.isGeneral || len(s.pairs) == 0:
+		add(edit.AnyEnvironment)
+	default:
+		for _, p := range s.pairs {
+			add(p.world.name)
+		}
+	}
+}

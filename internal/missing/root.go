@@ -1,0 +1,201 @@
+package missing
+
+import (
+	"fmt"
+	"slices"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/deploy"
+	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/moves"
+	"tf-fixkeys/internal/plan"
+	"tf-fixkeys/internal/reason"
+)
+
+// root is the comparison of one root, or of one published module, in all its environments.
+type root struct {
+	deploy.Top
+	before, after *config.View // before is nil if the earlier version is a state
+	existing      *existing
+
+	worlds     []*world
+	unreadable *reason.Reason // why its environments are not known
+	statements []*statement
+	skipped    []Skipped
+}
+
+func (r *root) module() *config.Module { return r.after.Module(r.Dir) }
+
+func (r *root) isQuiet() bool {
+	if r.existing == nil {
+		return true
+	}
+	hasNews := func(w *world) bool { return len(w.lookAlikes)+len(w.shifts) > 0 }
+	return len(r.statements)+len(r.existing.dead) == 0 && !slices.ContainsFunc(r.worlds, hasNews)
+}
+
+func compareRoot(snapshot *config.Snapshot, top deploy.Top, opts Options) *root {
+	// OpenTofu reads all that Terraform does, but for a .tf file that a .tofu file takes the place of.
+	r := &root{Top: top, after: snapshot.View(config.OpenTofu)}
+	if opts.Earlier != nil {
+		r.before = opts.Earlier.Snapshot.View(config.OpenTofu)
+		if len(r.before.Tree.Names(top.Dir)) == 0 {
+			return r // it is new
+		}
+	}
+	existing, problem := readExisting(r.before, r.after, top.Dir)
+	if problem != nil {
+		r.skip(problem)
+		return r
+	}
+	if r.existing = existing; r.before == nil {
+		r.compareStates(opts.Finder)
+	} else {
+		r.compareEnvironments(opts)
+	}
+	r.cover()
+	if !r.isQuiet() && !r.isValid() {
+		r.existing = nil
+	}
+	return r
+}
+
+func (r *root) skip(problem *config.Problem) {
+	r.skipped = append(r.skipped, Skipped{r.Dir, fmt.Sprintf("%s:%d cannot be read in one of the two versions", r.module().Relative(problem.Path), problem.Line)})
+}
+
+// isValid parses the rest of each module. An expression with a syntax error has no value, so anything may look gone.
+func (r *root) isValid() bool {
+	for _, view := range []*config.View{r.after, r.before} {
+		for i := 0; view != nil && i < len(view.Loaded()); i++ {
+			if m := view.Module(view.Loaded()[i]); !m.IsInstalled() && m.Validate() != nil {
+				r.skip(m.Validate())
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (r *root) compareStates(finder *deploy.Finder) {
+	for _, e := range finder.WithGivenState(r.after, r.Dir) {
+		inputs := e.Inputs
+		inputs.Applied, inputs.Sample, inputs.Reads = true, &eval.Sample{Switches: eval.AllOn}, &eval.Reads{}
+		after := plan.List(r.after, r.module(), inputs, eval.NewGuesses())
+		w := &world{name: e.Name, before: after.Recorded(inputs.State), after: after, reads: inputs.Reads, fromState: true}
+		r.worlds = append(r.worlds, w)
+	}
+	r.existing.findDeadIn(r.after, r.worlds)
+	for _, w := range r.worlds {
+		w.compare(r.existing)
+	}
+}
+
+func (r *root) compareEnvironments(opts Options) {
+	environments, refusal := opts.Finder.Compare(opts.Earlier.Finder, r.before, r.after, r.Dir)
+	if r.unreadable = refusal; refusal != nil {
+		r.skipped = append(r.skipped, Skipped{r.Dir, "its values are not known, because " + refusal.Summary})
+	}
+	for _, e := range environments {
+		r.addWorlds(e, eval.AllDefaults)
+		if (e.IsBare || r.IsPublished) && len(r.module().OfType("variable")) > 0 {
+			r.addWorlds(withOwnDefaults(e, r.before.Module(r.Dir), r.module()), eval.NoDefaults)
+		}
+	}
+}
+
+// withOwnDefaults leaves a switch that only one version has at its default: no user has set a new one.
+func withOwnDefaults(e deploy.Compared, before, after *config.Module) deploy.Compared {
+	e.Before.Vars, e.After.Vars = scalarDefaults(before, after), scalarDefaults(after, before)
+	return e
+}
+
+func scalarDefaults(m, other *config.Module) eval.Vars {
+	vars := eval.Vars{}
+	for _, b := range m.OfType("variable") {
+		if a := b.Attr("default"); a != nil && other.Block(b.Address()) == nil {
+			if v, diags := eval.Constant(a.Root().Expr); diags == nil && (v.IsNull() || v.Type().IsPrimitiveType()) {
+				vars[b.Name()] = eval.ValueVar(v)
+			}
+		}
+	}
+	return vars
+}
+
+// maxTurns is how many guesses are tried for a value such as the name of the workspace.
+const maxTurns = 8
+
+// samples yields the choices for what is not known offline, until no further one makes a difference.
+// The function lists one or more inventories with them, and reports whether a switch has had a say.
+func samples(defaults eval.Defaults, list func(*eval.Sample, *eval.Guesses) (hasSwitched bool)) {
+	for _, switches := range []eval.Switches{eval.AllOn, eval.AllOff} {
+		guesses, hasSwitched := eval.NewGuesses(), false
+		for turn := 0; turn < maxTurns && guesses != nil; turn, guesses = turn+1, guesses.Next() {
+			hasSwitched = list(&eval.Sample{Switches: switches, Defaults: defaults}, guesses) || hasSwitched
+		}
+		if !hasSwitched {
+			return
+		}
+	}
+}
+
+// addWorlds compares one environment. Where its values leave the instances open, that takes several worlds.
+func (r *root) addWorlds(e deploy.Compared, defaults eval.Defaults) {
+	first := len(r.worlds)
+	samples(defaults, func(sample *eval.Sample, guesses *eval.Guesses) bool {
+		w := &world{name: e.Name, reads: &eval.Reads{}, hasNoDefaults: defaults == eval.NoDefaults}
+		e.Before.Sample, e.After.Sample, e.Before.Reads, e.After.Reads = sample, sample, w.reads, w.reads
+		w.after = plan.List(r.after, r.module(), e.After, guesses)
+		w.before = plan.List(r.before, r.before.Module(r.Dir), e.Before, guesses)
+		isRepeat := slices.ContainsFunc(r.worlds[first:], func(other *world) bool {
+			return other.before.Declared.Equal(w.before.Declared) && other.after.Declared.Equal(w.after.Declared)
+		})
+		if !isRepeat {
+			r.worlds = append(r.worlds, w)
+		}
+		return w.before.HasSwitched() || w.after.HasSwitched()
+	})
+	for _, w := range r.worlds[first:] {
+		w.compare(r.existing)
+	}
+}
+
+// cover writes the statements. A root that may also be a published module gets further ones for
+// blocks that its defaults switch off, if those hold for any values.
+func (r *root) cover() {
+	isExtra := func(w *world) bool { return w.hasNoDefaults && !r.IsPublished }
+	r.statements = coverWorlds(r, slices.DeleteFunc(slices.Clone(r.worlds), isExtra))
+	moved := map[addrs.Block]bool{}
+	for _, s := range r.statements {
+		moved[s.From.WithoutKeys()], moved[s.To.WithoutKeys()] = true, true
+	}
+	isMoved := func(address addrs.Instance) bool {
+		return slices.ContainsFunc(address.Steps(), func(step addrs.Instance) bool { return moved[step.WithoutKeys()] })
+	}
+	for _, s := range coverWorlds(r, slices.DeleteFunc(slices.Clone(r.worlds), func(w *world) bool { return !isExtra(w) })) {
+		if s.isOptional = true; s.refusal == nil && !isMoved(s.From) && !isMoved(s.To) {
+			r.statements = append(r.statements, s)
+		}
+	}
+	for _, w := range r.worlds {
+		if isExtra(w) {
+			w.lookAlikes, w.shifts = nil, nil
+		}
+	}
+}
+
+func coverWorlds(r *root, worlds []*world) (statements []*statement) {
+	var changes []moves.Change
+	for _, w := range worlds {
+		changes = append(changes, w.change)
+	}
+	for _, covering := range moves.Cover(changes) {
+		s := &statement{root: r, Move: covering.Move, refusal: covering.Refusal}
+		for _, id := range covering.Pairs {
+			s.pairs = append(s.pairs, worlds[id.Change].pairs[id.Pair])
+		}
+		statements = append(statements, s)
+	}
+	return statements
+}

@@ -1,0 +1,96 @@
+package missing
+
+import (
+	"cmp"
+	"slices"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/reason"
+)
+
+// blockAt finds the block that one step of an address names, or nil.
+func (r *root) blockAt(step addrs.Instance) *config.Block {
+	m := r.module()
+	for _, call := range step.Module.Calls() {
+		if m.Block(call.Name) == nil {
+			return nil
+		}
+		if m = r.after.Callee(m.Block(call.Name)); m == nil {
+			return nil
+		}
+	}
+	return m.Block(step.Name)
+}
+
+// reportShifts gives a finding for each block whose instances have taken each other's keys. Blocks
+// that are re-keyed together have one.
+func reportShifts(snapshot *config.Snapshot, roots []*root, opts Options) (findings []Finding) {
+	isDone := map[[2]string]bool{}
+	for _, r := range roots {
+		for _, w := range r.worlds {
+			for _, shift := range w.shifts {
+				b := r.blockAt(shift.To)
+				if b == nil || isDone[[2]string{b.Module.Dir, b.Address()}] {
+					continue
+				}
+				fix := fixShift(snapshot, r, b, opts)
+				for _, address := range append(fix.Rekeyed, b.Address()) {
+					isDone[[2]string{b.Module.Dir, address}] = true
+				}
+				if b.Module.IsInstalled() {
+					b = r.module().Block(shift.To.Steps()[0].Name)
+				}
+				f := newFinding(placeOf(b, shift.To.Key), b.Address(), fix, "the object at %s is now at %s, as the keys have shifted", shift.From, shift.To)
+				f.Notes = []string{"the next apply changes or replaces each object whose key has passed to another element"}
+				findings = append(findings, f)
+			}
+		}
+	}
+	return findings
+}
+
+// fixShift gives the block keys that are no positions, and then compares again: the moves lead from
+// the earlier positions to those keys.
+func fixShift(snapshot *config.Snapshot, r *root, b *config.Block, opts Options) edit.Fix {
+	const byHand = "keep each element at the key that it had, or move the instances with terraform state mv"
+	fix, isOffered := opts.Rekey(r.after, b)
+	if !isOffered || b.Module.IsInstalled() {
+		return edit.Refuse(reason.New(reason.KeysShifted, "a moved block cannot take an object to a key that stays in use").Then(byHand))
+	}
+	changes, err := edit.Apply(fix.Edits)
+	if fix.Class == edit.None || err != nil {
+		return edit.Refuse(reason.New(reason.KeysShifted, "%s would need keys that are no positions, but %s", b.Address(), fix.Reason.Summary).
+			Then("%s", cmp.Or(fix.Reason.Next, byHand)))
+	}
+	files := map[string][]byte{}
+	for _, c := range changes {
+		files[c.Path] = c.New
+	}
+	isRekeyed := func(r *root, address addrs.Instance) bool {
+		return slices.ContainsFunc(address.Steps(), func(step addrs.Instance) bool {
+			found := r.blockAt(step)
+			return found != nil && found.Module.Dir == b.Module.Dir && slices.Contains(fix.Rekeyed, step.Name)
+		})
+	}
+	roots := slices.DeleteFunc(compareRoots(snapshot.With(files), []string{b.Module.Dir}, opts), (*root).isQuiet)
+	place(roots, opts)
+	for _, f := range report(roots, isRekeyed) {
+		if f.Fix.Class == edit.None {
+			return edit.Refuse(f.Fix.Reason.With("that is so once %s has keys that are no positions", b.Address()))
+		}
+		addMoves(&fix, f.Fix)
+	}
+	fix.Reason.Code = reason.AddMoves
+	return fix
+}
+
+// addMoves joins two fixes. The second was made for files with the edits of the first, which leave moved.tf alone.
+func addMoves(fix *edit.Fix, moves edit.Fix) {
+	if moves.Class == edit.Unsafe {
+		fix.Class, fix.Reason = edit.Unsafe, *fix.Reason.With("%s", moves.Reason.Details[0])
+	}
+	fix.Edits = append(fix.Edits, moves.Edits...)
+	fix.Migrations, fix.MovedBlocks = append(fix.Migrations, moves.Migrations...), append(fix.MovedBlocks, moves.MovedBlocks...)
+}

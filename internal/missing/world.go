@@ -1,0 +1,164 @@
+package missing
+
+import (
+	"maps"
+	"slices"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/moves"
+	"tf-fixkeys/internal/pairing"
+	"tf-fixkeys/internal/plan"
+)
+
+// world is one environment before and after, with one choice of all that is not known offline.
+type world struct {
+	name          string
+	before, after *plan.Inventory
+	reads         *eval.Reads // what the instances depend on
+	fromState     bool
+	hasNoDefaults bool // its variables are symbols, also those with a default
+
+	settled    map[addrs.Instance]addrs.Instance // where existing moves take the earlier objects
+	change     moves.Change
+	pairs      []*pair // those of change
+	lookAlikes []pairing.LookAlikes
+	shifts     []addrs.Move
+}
+
+type pair struct {
+	*pairing.Pair
+	world    *world
+	original addrs.Instance // From, before the existing moves
+	madeUp   []addrs.Key    // the keys of either side that are not known offline
+}
+
+func (w *world) compare(existing *existing) {
+	listed := w.reads
+	w.reads = &eval.Reads{Variables: maps.Clone(listed.Variables), Workspace: listed.Workspace}
+	w.change = moves.Change{Where: w.name, Declared: w.after.Declared}
+	w.settle(existing)
+	v := pairing.Versions{
+		Before: slices.Concat(w.before.Objects, w.before.Outputs), After: slices.Concat(w.after.Objects, w.after.Outputs), FromState: w.fromState,
+		Settled: func(address addrs.Instance) addrs.Instance {
+			if settled, ok := w.settled[address]; ok {
+				return settled
+			}
+			return address
+		},
+	}
+	w.shifts = slices.DeleteFunc(pairing.Shifts(v), func(m addrs.Move) bool { return w.before.IsMadeUp(m.From) || w.after.IsMadeUp(m.To) })
+	v.Gone, v.Come = w.goneAndCome(existing)
+	if w.fromState {
+		w.shifts = nil // it is more likely that the values are another environment's
+	}
+	pairs, lookAlikes := pairing.Find(v)
+	original := map[addrs.Instance]addrs.Instance{}
+	for _, o := range v.Gone {
+		original[w.settled[o.Address]] = o.Address
+	}
+	for _, found := range pairs {
+		if p := w.newPair(found, original[found.From]); p.From != p.To {
+			w.pairs, w.change.Pairs = append(w.pairs, p), append(w.change.Pairs, addrs.Move{From: p.From, To: p.To})
+		}
+	}
+	w.lookAlikes = slices.DeleteFunc(lookAlikes, func(l pairing.LookAlikes) bool {
+		return len(madeUpKeys(w.before, original[l.From[0]]))+len(madeUpKeys(w.after, l.To[0])) > 0
+	})
+}
+
+// settle takes the earlier objects through the moved blocks that exist, and those that the engine implies.
+func (w *world) settle(existing *existing) {
+	w.settled = map[addrs.Instance]addrs.Instance{}
+	for _, o := range w.before.Objects {
+		settled, used := existing.Follow(o.Address)
+		other := o.Address.Block.Instance(addrs.NoKey)
+		if o.Address.Key == addrs.NoKey {
+			other.Key = addrs.IntKey(0)
+		}
+		mayBeImplied := len(used) == 0 && !o.Address.IsCall() && (o.Address.Key == addrs.NoKey || o.Address.Key == addrs.IntKey(0))
+		if mayBeImplied && w.after.Declared.Has(other) && !existing.Names(other.Block) {
+			w.change.Implied, settled = append(w.change.Implied, addrs.Move{From: o.Address, To: other}), other
+			w.change.Held = append(w.change.Held, o.Address)
+		} else {
+			w.change.Held = append(w.change.Held, settled)
+		}
+		w.settled[o.Address] = settled
+	}
+}
+
+// goneAndCome lists the objects that a plan surely destroys, and those that it surely creates.
+func (w *world) goneAndCome(existing *existing) (gone, come []*plan.Object) {
+	held := sight{addrs.NewSet(), map[addrs.Block]bool{}, map[addrs.Instance]bool{}}
+	for _, settled := range w.settled {
+		held.declared.Add(settled)
+	}
+	for block := range w.before.Unlisted {
+		settled, _ := existing.Follow(block.Instance(addrs.ComputedKey))
+		held.unlisted[settled.Block] = true
+	}
+	for call := range w.before.Unread {
+		settled, _ := existing.Follow(call)
+		held.unread[settled] = true
+	}
+	now := sight{w.after.Declared, w.after.Unlisted, w.after.Unread}
+	shifted := map[addrs.Block]bool{}
+	for _, move := range w.shifts {
+		shifted[move.From.Block] = true
+	}
+	isShifted := func(address addrs.Instance) bool {
+		return slices.ContainsFunc(address.Steps(), func(step addrs.Instance) bool { return shifted[step.Block] })
+	}
+	for _, o := range w.before.Objects {
+		if settled := w.settled[o.Address]; now.lacks(settled) && !isShifted(settled) && !existing.removes(settled) {
+			gone = append(gone, o)
+		}
+	}
+	for _, o := range w.after.Objects {
+		if held.lacks(o.Address) && !isShifted(o.Address) && !existing.imports(o.Address) {
+			come = append(come, o)
+		}
+	}
+	return gone, come
+}
+
+// sight is what can be told of the objects of one version.
+type sight struct {
+	declared addrs.Set
+	unlisted map[addrs.Block]bool
+	unread   map[addrs.Instance]bool
+}
+
+// lacks is false for an address that may be in a module which cannot be read, or among instances
+// which cannot be listed.
+func (s sight) lacks(address addrs.Instance) bool {
+	return !s.declared.Has(address) && !slices.ContainsFunc(address.Steps(), func(step addrs.Instance) bool {
+		if step.Key == addrs.ComputedKey {
+			return !s.unlisted[step.Block] && s.declared.HasBlock(step.Block) || s.unread[step]
+		}
+		return s.unlisted[step.Block] || s.unread[step]
+	})
+}
+
+func madeUpKeys(v *plan.Inventory, address addrs.Instance) (keys []addrs.Key) {
+	for _, step := range address.Steps() {
+		if v.IsMadeUp(step) {
+			keys = append(keys, step.Key)
+		}
+	}
+	return keys
+}
+
+// newPair takes two made-up keys for the same, unless the arguments show that the key itself has been
+// edited. They also differ where just the variable that they come from has another name.
+func (w *world) newPair(found *pairing.Pair, original addrs.Instance) *pair {
+	before, after := madeUpKeys(w.before, original), madeUpKeys(w.after, found.To)
+	p := &pair{found, w, original, slices.Concat(before, after)}
+	from, to := p.From.Steps(), p.To.Steps()
+	for i, j := len(from)-1, len(to)-1; i >= 0 && j >= 0 && !p.IsNamed; i, j = i-1, j-1 {
+		if from[i].Key != to[j].Key && slices.Contains(before, from[i].Key) && slices.Contains(after, to[j].Key) {
+			p.To, p.IsGuess = p.To.Below(to[j].Block.Instance(from[i].Key), j+1), true
+		}
+	}
+	return p
+}
