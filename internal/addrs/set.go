@@ -52,3 +52,13 @@ func (s Set) Count(b Block) int { return s.blocks[b] }
 
 // Equal reports whether two sets hold the same instances.
 func (s Set) Equal(other Set) bool { return maps.Equal(s.instances, other.instances) }
+
+// HasBlocksOf reports whether the set holds every block of another.
+func (s Set) HasBlocksOf(other Set) bool {
+	for b := range other.blocks {
+		if !s.HasBlock(b) {
+			return false
+		}
+	}
+	return true
+}

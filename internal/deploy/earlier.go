@@ -26,6 +26,10 @@ type Top struct {
 	Dir string
 	// IsPublished says that its users are out of sight. Only examples and tests call it, or it lies under modules/.
 	IsPublished bool
+	// HasChanged says that it is one of the modules, and not only above one.
+	HasChanged bool
+	// IsCalled is set for a module that has callers here, and may be published too. It has no environments.
+	IsCalled bool
 }
 
 // Tops lists those at or above some modules. It leaves out the examples and the tests of what lies in base.
@@ -34,16 +38,34 @@ func (f *Finder) Tops(modules []string, base func(dir string) string) (tops []To
 	for _, dir := range f.Above(modules) {
 		calls, isUnit := f.callsOf(dir), len(f.Units(dir)) > 0
 		hasRealCaller := slices.ContainsFunc(calls, func(c call) bool { return !isExample(c.from) })
-		if len(f.tree.Names(dir)) == 0 || isExample(dir) || hasRealCaller && !isUnit {
+		if len(f.tree.Names(dir)) == 0 || isExample(dir) {
+			continue
+		}
+		if hasRealCaller && !isUnit {
+			if slices.Contains(modules, dir) && f.mayHaveOtherUses(dir, isExample) {
+				tops = append(tops, Top{Dir: dir, HasChanged: true, IsCalled: true})
+			}
 			continue
 		}
 		m := f.snapshot.View(config.OpenTofu).Module(dir)
 		own, _ := f.Of(dir)
 		_, hasBackend := backendBlock(m)
 		isDeployed := isUnit || hasBackend || slices.ContainsFunc(own, Environment.setsAnything)
-		tops = append(tops, Top{Dir: dir, IsPublished: !isDeployed && (len(calls) > 0 || isLibrary(m))})
+		tops = append(tops, Top{Dir: dir, HasChanged: slices.Contains(modules, dir), IsPublished: !isDeployed && (len(calls) > 0 || isLibrary(m))})
 	}
 	return tops
+}
+
+// mayHaveOtherUses is false for a module if only roots with known values, and no examples, lead to it.
+func (f *Finder) mayHaveOtherUses(dir string, isExample func(string) bool) bool {
+	return slices.ContainsFunc(f.Above([]string{dir}), func(above string) bool {
+		if isExample(above) || !f.IsRoot(above) {
+			return isExample(above)
+		}
+		m := f.snapshot.View(config.OpenTofu).Module(above)
+		own, _ := f.Of(above)
+		return isLibrary(m) || len(m.OfType("variable")) > 0 && len(f.Units(above)) == 0 && !slices.ContainsFunc(own, Environment.setsAnything)
+	})
 }
 
 // Compared is one environment of a root, before and after a change.

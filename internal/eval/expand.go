@@ -46,7 +46,7 @@ func (i *Instance) expand(b *config.Block) *expansion {
 	default:
 		add(addrs.NoKey, cty.NilVal)
 	}
-	if x.failure != nil && i.ev.trace() != nil {
+	if i.ev.trace() != nil && (x.failure != nil || len(x.members) == 0 && i.ev.Sample.FillsBlocks) {
 		x.standIn(i, b)
 	}
 	i.expansions[b] = x

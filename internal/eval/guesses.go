@@ -13,6 +13,9 @@ type Guesses struct {
 	options map[string][]string // by the text that holds the symbol
 	indexes map[string]bool     // it indexes a map, so it must be one of its options
 	chosen  map[string]string   // in this turn; "" for none of the options
+
+	partition      int
+	readsPartition bool
 }
 
 // NewGuesses starts with the first turn.
@@ -20,12 +23,21 @@ func NewGuesses() *Guesses {
 	return &Guesses{options: map[string][]string{}, indexes: map[string]bool{}, chosen: map[string]string{}}
 }
 
-// Next starts another turn, and leaves this one as it is. It is nil if every option that has been met has had one.
+// maxTurns is how many guesses are tried for a value such as the name of the workspace.
+const maxTurns = 8
+
+// Next starts another turn, and leaves this one as it is. It is nil if every option that has been met
+// has had one, in each AWS partition if that has had a say.
 func (g *Guesses) Next() *Guesses {
+	next := *g
+	next.turn, next.options, next.indexes, next.chosen = g.turn+1, maps.Clone(g.options), maps.Clone(g.indexes), map[string]string{}
 	for text := range g.options {
-		if g.turn+1 < g.turnsOf(text) {
-			return &Guesses{turn: g.turn + 1, options: maps.Clone(g.options), indexes: maps.Clone(g.indexes), chosen: map[string]string{}}
+		if next.turn < min(g.turnsOf(text), maxTurns) {
+			return &next
 		}
+	}
+	if next.turn, next.partition = 0, g.partition+1; g.readsPartition && next.partition < len(partitions) {
+		return &next
 	}
 	return nil
 }
@@ -63,3 +75,14 @@ func (g *Guesses) key(text string, keys []string) string {
 	}
 	return ""
 }
+
+// partitions are all that data.aws_partition.this.partition can be. It is often part of a key, in an ARN.
+var partitions = []string{"aws", "aws-us-gov", "aws-cn"}
+
+func (g *Guesses) awsPartition() string {
+	g.readsPartition = true
+	return partitions[g.partition]
+}
+
+// HasGuessed reports whether a guess has had a say in this turn.
+func (g *Guesses) HasGuessed() bool { return len(g.chosen) > 0 }

@@ -155,6 +155,9 @@ func (m *member) attribute(name string) cty.Value {
 		}
 		return m.configured(a)
 	}, subject)
+	if t := m.in.ev.trace(); t != nil && !v.IsKnown() && m.block.Labels[0] == "aws_partition" && (name == "partition" || name == "id") {
+		return cty.StringVal(t.guesses.awsPartition())
+	}
 	if m.in.ev.Sample != nil && !v.IsKnown() {
 		return withSecrecy(m.in.ev.Sample.step(m.symbol(), name).value(), v)
 	}

@@ -87,6 +87,18 @@ func isCompared(length *config.Node) bool {
 func (x *expansion) standIn(i *Instance, b *config.Block) {
 	each := i.ev.Sample.step(i.ev.Sample.root(), "each.value").value()
 	x.members, x.failure, x.source = []*member{{in: i, block: b, key: addrs.ComputedKey, each: each, source: cty.True}}, nil, cty.True
+	if i.ev.Sample.FillsBlocks && isSwitch(b.Attr("count")) {
+		x.members[0].key, x.members[0].each = addrs.IntKey(0), cty.NilVal
+	}
+}
+
+// isSwitch recognises count = on ? 1 : 0.
+func isSwitch(count *config.Attr) bool {
+	if count == nil {
+		return false
+	}
+	c, ok := count.Root().Inner().Conditional()
+	return ok && slices.Contains([]string{"10", "01"}, c.True.Text()+c.False.Text())
 }
 
 func (m *member) standInBindings() []binding {

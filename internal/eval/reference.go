@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"strings"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
@@ -39,6 +41,9 @@ func (s *scope) reference(e *hclsyntax.ScopeTraversalExpr) (cty.Value, hcl.Diagn
 	if sample := i.ev.Sample; sample != nil && root != "path" {
 		_, isFixed := sample.Fixed[i.Module.Under(i.ev.Edited).LocalAt(address)]
 		s.varies = s.varies || !isFixed
+	}
+	if !isDeclared && i.ev.trace() != nil { // a file that a pipeline adds may declare it
+		v, isDeclared = i.ev.Sample.step(i.ev.Sample.step(i.ev.Sample.root(), root), strings.TrimPrefix(address, root+".")).value(), true
 	}
 	if !isDeclared {
 		return s.undeclared(fail(Invalid, address, "is not declared here, or is declared twice"), e)

@@ -31,6 +31,9 @@ type Sample struct {
 	// a nested collection has Size elements too.
 	Trace *Trace
 
+	// FillsBlocks, with a Trace, gives each block that would have no instance one all the same.
+	FillsBlocks bool
+
 	// HasChosen is set once any of these choices has decided a value, and HasMatched once Matches has.
 	HasChosen, HasMatched bool
 

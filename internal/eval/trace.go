@@ -39,6 +39,7 @@ func NewTrace(guesses *Guesses) *Trace {
 type Description struct {
 	Pattern string
 	Literal string // the text without its symbols
+	Symbols string // the Pattern without that text
 	Reads   []addrs.Instance
 }
 
@@ -59,7 +60,7 @@ func (t *Trace) Describe(text string) (d Description) {
 	d.Literal = anySymbol.ReplaceAllString(text, "")
 	d.Pattern = anySymbol.ReplaceAllStringFunc(text, func(found string) string {
 		part := t.describeSymbol(strings.ToLower(found[len(found)-2*digestLength:]))
-		d.Reads = append(d.Reads, part.Reads...)
+		d.Reads, d.Symbols = append(d.Reads, part.Reads...), d.Symbols+part.Pattern
 		return part.Pattern
 	})
 	return d

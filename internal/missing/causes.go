@@ -22,6 +22,9 @@ func (s *statement) class() edit.Class {
 	if s.refusal != nil {
 		return edit.None
 	}
+	if s.restsOnGuessedValue() {
+		return edit.Unsafe
+	}
 	hasGuess, isSure := map[*world]bool{}, map[string]bool{}
 	for _, p := range s.pairs {
 		hasGuess[p.world] = hasGuess[p.world] || p.IsGuess
@@ -35,6 +38,20 @@ func (s *statement) class() edit.Class {
 		}
 	}
 	return edit.Rekey
+}
+
+// restsOnGuessedValue reports whether the statement has keys that only some guesses give, such as
+// "prod" for the workspace. Each value is guessed by itself, so the real combination may not have been tried.
+func (s *statement) restsOnGuessedValue() bool {
+	isPairedIn := map[*world]bool{}
+	for _, p := range s.pairs {
+		if isPairedIn[p.world] = true; !p.world.hasGuessed {
+			return false
+		}
+	}
+	return len(s.pairs) > 0 && len(keysIn(relative(s.Move, s.depth))) > 0 && slices.ContainsFunc(s.root.worlds, func(w *world) bool {
+		return !isPairedIn[w] && w.name == s.pairs[0].world.name && w.isExtra == s.pairs[0].world.isExtra
+	})
 }
 
 // destination is the block of the statement's home that its To is or lies in.
@@ -112,12 +129,8 @@ func causesOf(statements []*statement) (causes []*cause) {
 
 // settleClasses gives one class to the statements that are the same block, or that form a chain.
 func settleClasses(statements []*statement) map[*statement]edit.Class {
-	type target struct {
-		home string
-		to   addrs.Instance
-	}
-	targetOf := func(s *statement) target { return target{s.home.Dir, relative(s.Move, s.depth).To} }
-	isGuess, refusals := map[target]bool{}, map[target]*reason.Reason{}
+	targetOf := func(s *statement) block { return block{s.home.Dir, addrs.Move{To: s.block().To}} }
+	isGuess, refusals := map[block]bool{}, map[block]*reason.Reason{}
 	for _, s := range statements {
 		if isGuess[targetOf(s)] = isGuess[targetOf(s)] || s.class() == edit.Unsafe; s.refusal != nil {
 			refusals[targetOf(s)] = s.refusal

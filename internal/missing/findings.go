@@ -58,13 +58,9 @@ func statementsOf(roots []*root, wanted filter) (statements []*statement) {
 
 // distinct leaves out each statement that is the same block as an earlier one.
 func (c *cause) distinct() (statements []*statement) {
-	type block struct {
-		home string
-		addrs.Move
-	}
 	seen := map[block]bool{}
 	for _, s := range c.statements {
-		if b := (block{s.home.Dir, relative(s.Move, s.depth)}); !seen[b] {
+		if b := s.block(); !seen[b] {
 			seen[b], statements = true, append(statements, s)
 		}
 	}
@@ -140,7 +136,9 @@ func (c *cause) reason(statements []*statement) *reason.Reason {
 	}
 	path, _ := first.home.MovedFile()
 	what := reason.New(reason.AddMoves, "add %s to %s", blocks, first.home.Relative(path))
-	if changes := c.changes(); c.class == edit.Unsafe && changes == nil {
+	if slices.ContainsFunc(c.statements, (*statement).restsOnGuessedValue) {
+		what = what.With("this is a guess, since the instances depend on a value that is not known offline (--var, --workspace or --state gives it)")
+	} else if changes := c.changes(); c.class == edit.Unsafe && changes == nil {
 		what = what.With("this is a guess, since the keys or the objects that it follows from have changed too")
 	} else if c.class == edit.Unsafe {
 		what = what.With("this is a guess, since arguments have changed too: %s", listed(changes))

@@ -61,10 +61,7 @@ func place(roots []*root, opts Options) {
 		r.statements = slices.DeleteFunc(r.statements, func(s *statement) bool { return !s.isWorthSaying() })
 		r.checkValues(opts)
 	}
-	written := map[string]map[addrs.Move]bool{}
-	for _, r := range roots {
-		r.write(written)
-	}
+	write(roots, opts)
 	for _, r := range roots {
 		r.validate(roots)
 	}
@@ -99,11 +96,15 @@ func (s *statement) findHome(general generality, opts Options) {
 // generality plans modules by themselves, with symbols for all their variables.
 type generality map[string]*standalone
 
-type standalone struct{ before, after []*plan.Inventory }
+type standalone struct {
+	before, after             []*plan.Inventory
+	filledBefore, filledAfter *plan.Inventory
+}
 
 func (g generality) of(r *root, dir string) *standalone {
 	if g[dir] == nil {
 		g[dir] = &standalone{}
+		g[dir].filledBefore, g[dir].filledAfter = listFilled(r.before, r.after, dir)
 		e := withOwnDefaults(deploy.Compared{}, r.before.Module(dir), r.after.Module(dir))
 		samples(eval.NoDefaults, func(sample *eval.Sample, guesses *eval.Guesses) bool {
 			e.Before.Sample, e.After.Sample = sample, sample
@@ -131,12 +132,13 @@ func (g generality) holds(s *statement, m *config.Module, depth int) bool {
 		}
 	}
 	alone := g.of(s.root, m.Dir)
-	was := slices.ContainsFunc(alone.before, has(move.From)) || slices.ContainsFunc(s.pairs[:min(len(s.pairs), 1)], func(p *pair) bool {
+	was := has(move.From)(alone.filledBefore) || slices.ContainsFunc(alone.before, has(move.From)) || slices.ContainsFunc(s.pairs[:min(len(s.pairs), 1)], func(p *pair) bool {
 		// Another statement has brought the object to From.
 		return p.original != s.From && len(p.original.Module.Calls()) >= depth && !s.root.hasDeclared(s.From) &&
 			slices.ContainsFunc(alone.before, has(p.original.From(depth).Instance(p.original.Key)))
 	})
-	return was && slices.ContainsFunc(alone.after, has(move.To)) && !slices.ContainsFunc(alone.after, has(move.From))
+	is := has(move.To)(alone.filledAfter) || slices.ContainsFunc(alone.after, has(move.To))
+	return was && is && !has(move.From)(alone.filledAfter) && !slices.ContainsFunc(alone.after, has(move.From))
 }
 
 // hasDeclared reports whether the earlier version has an address in any environment.
@@ -144,35 +146,20 @@ func (r *root) hasDeclared(address addrs.Instance) bool {
 	return slices.ContainsFunc(r.worlds, func(w *world) bool { return w.before.Declared.Has(address) })
 }
 
-// keepDisputedInRoots finds the statements for one module that send an object to two places, or two to one.
+// keepDisputedInRoots finds the statements for one module that send an object to two places.
 func keepDisputedInRoots(roots []*root) {
-	type side struct {
-		dir     string
-		address addrs.Instance
-		isFrom  bool
-	}
-	others := map[side]map[addrs.Instance]bool{}
-	sidesOf := func(s *statement) map[side]addrs.Instance {
-		move := relative(s.Move, s.depth)
-		return map[side]addrs.Instance{{s.home.Dir, move.From, true}: move.To, {s.home.Dir, move.To, false}: move.From}
-	}
-	var all []*statement
-	for _, r := range roots {
-		all = append(all, slices.DeleteFunc(slices.Clone(r.statements), func(s *statement) bool { return s.depth == 0 })...)
-	}
-	for _, s := range all {
-		for own, other := range sidesOf(s) {
-			if others[own] == nil {
-				others[own] = map[addrs.Instance]bool{}
-			}
-			others[own][other] = true
+	source := func(s *statement) block { return block{s.home.Dir, addrs.Move{From: s.block().From}} }
+	destinations, isDisputed := map[block]addrs.Instance{}, map[block]bool{}
+	statements := statementsOf(roots, everything)
+	for _, s := range statements {
+		if other, seen := destinations[source(s)]; seen && other != s.block().To {
+			isDisputed[source(s)] = true
 		}
+		destinations[source(s)] = s.block().To
 	}
-	for _, s := range all {
-		for own := range sidesOf(s) {
-			if len(others[own]) > 1 {
-				s.home, s.depth, s.isGeneral = s.root.module(), 0, false
-			}
+	for _, s := range statements {
+		if isDisputed[source(s)] && (s.depth > 0 || s.isOptional) {
+			s.home, s.depth, s.isGeneral = s.root.module(), 0, false
 		}
 	}
 }
@@ -214,7 +201,7 @@ func (r *root) checkValues(opts Options) {
 		caution, tooOld := rekey.CheckVersion(s.home, []*config.Module{s.home, r.module()}, 1, "moved blocks need")
 		s.caution = caution
 		switch {
-		case s.refusal != nil || s.isGeneral:
+		case s.isGeneral || s.refusal != nil && !s.hasMadeUpKey():
 		case r.IsPublished:
 			s.refusal = reason.New(reason.LooksPublished, "the module looks published, and the keys depend on its variables, so no moved block holds for all its users").
 				Then("keep the keys, or tell its users to run: terraform state pull | tf-fixkeys --rekey --state -")
@@ -235,33 +222,42 @@ func (r *root) checkValues(opts Options) {
 	}
 }
 
-// write gives each statement the text that it has in its home. Written has those of the other roots.
-func (r *root) write(written map[string]map[addrs.Move]bool) {
-	for _, s := range r.statements {
-		if s.written = relative(s.Move, s.depth); s.refusal != nil {
+// write gives each statement the text that it has in its home. Those of a module come before those of
+// its callers, which may have to join their chains.
+func write(roots []*root, opts Options) {
+	statements, callers := statementsOf(roots, everything), map[string]int{}
+	for _, s := range statements {
+		if s.written = relative(s.Move, s.depth); s.refusal == nil {
+			s.replaceDead()
+		}
+		if callers[s.home.Dir] == 0 {
+			callers[s.home.Dir] = len(opts.Finder.Above([]string{s.home.Dir}))
+		}
+	}
+	slices.SortStableFunc(statements, func(a, b *statement) int { return callers[b.home.Dir] - callers[a.home.Dir] })
+	isWritten := map[block]bool{}
+	for _, s := range statements {
+		if s.isRepeat = isWritten[s.block()]; s.isRepeat || s.refusal != nil {
 			continue
 		}
-		s.replaceDead()
-		if written[s.home.Dir] == nil {
-			written[s.home.Dir] = map[addrs.Move]bool{}
-		}
-		if s.isRepeat = written[s.home.Dir][s.written]; s.isRepeat {
-			continue
-		}
-		written[s.home.Dir][s.written] = true
-		start, _ := r.existing.Start(s.Move)
+		isWritten[s.block()] = true
+		start, _ := s.root.existing.Start(s.Move)
 		s.written = relative(addrs.Move{From: s.From, To: start}, s.depth)
-		r.existing.Add(moves.Statement{In: s.in(), Move: s.written})
+		for _, r := range roots {
+			for _, in := range r.existing.paths[s.home.Dir] {
+				r.existing.Add(moves.Statement{In: in, Move: s.written})
+			}
+		}
 	}
 }
 
-// in is the statement's home as the root's configuration has it.
-func (s *statement) in() addrs.Module {
-	if s.depth == 0 {
-		return addrs.Root
-	}
-	return s.From.Module.Calls()[s.depth-1].Child().WithoutKeys()
+// block is a statement in its home, before it is joined to a chain.
+type block struct {
+	home string
+	addrs.Move
 }
+
+func (s *statement) block() block { return block{s.home.Dir, relative(s.Move, s.depth)} }
 
 // replaceDead takes on the blocks in which the user has tried to write the same move. That is also a
 // new block with the right destination, and a source that the earlier version cannot have.

@@ -7,6 +7,7 @@ import (
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/deploy"
+	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/moves"
 	"tf-fixkeys/internal/plan"
@@ -93,16 +94,47 @@ func (r *root) compareStates(finder *deploy.Finder) {
 }
 
 func (r *root) compareEnvironments(opts Options) {
+	if r.IsCalled {
+		r.addWorlds(withOwnDefaults(deploy.Compared{Name: edit.AnyEnvironment}, r.before.Module(r.Dir), r.module()), eval.NoDefaults)
+		r.addFilledWorld()
+		return
+	}
 	environments, refusal := opts.Finder.Compare(opts.Earlier.Finder, r.before, r.after, r.Dir)
 	if r.unreadable = refusal; refusal != nil {
 		r.skipped = append(r.skipped, Skipped{r.Dir, "its values are not known, because " + refusal.Summary})
 	}
+	isOpen := false
 	for _, e := range environments {
 		r.addWorlds(e, eval.AllDefaults)
-		if (e.IsBare || r.IsPublished) && len(r.module().OfType("variable")) > 0 {
-			r.addWorlds(withOwnDefaults(e, r.before.Module(r.Dir), r.module()), eval.NoDefaults)
+		isOpen = isOpen || slices.ContainsFunc(r.worlds, func(w *world) bool { return w.before.HasChosen() })
+		if r.HasChanged && (e.IsBare || r.IsPublished) && len(r.module().OfType("variable")) > 0 {
+			e, isOpen = withOwnDefaults(e, r.before.Module(r.Dir), r.module()), true
+			r.addWorlds(e, eval.NoDefaults)
 		}
 	}
+	if isOpen && r.HasChanged {
+		r.addFilledWorld()
+	}
+}
+
+// addFilledWorld finds the blocks that are renamed while no choice so far has switched them on.
+func (r *root) addFilledWorld() {
+	isDropped := func(w *world) bool { return !w.after.Declared.HasBlocksOf(w.before.Declared) }
+	if !slices.ContainsFunc(r.worlds, isDropped) && !r.IsCalled && !r.IsPublished {
+		return
+	}
+	before, after := listFilled(r.before, r.after, r.Dir)
+	w := &world{name: edit.AnyEnvironment, before: before, after: after, reads: &eval.Reads{}, isExtra: true}
+	w.compare(r.existing)
+	r.worlds = append(r.worlds, w)
+}
+
+// listFilled gives every block of a module an instance.
+func listFilled(before, after *config.View, dir string) (was, is *plan.Inventory) {
+	e, guesses := withOwnDefaults(deploy.Compared{}, before.Module(dir), after.Module(dir)), eval.NewGuesses()
+	e.Before.Sample = &eval.Sample{Switches: eval.AllOn, Defaults: eval.NoDefaults, FillsBlocks: true}
+	e.After.Sample = e.Before.Sample
+	return plan.List(before, before.Module(dir), e.Before, guesses), plan.List(after, after.Module(dir), e.After, guesses)
 }
 
 // withOwnDefaults leaves a switch that only one version has at its default: no user has set a new one.
@@ -123,15 +155,12 @@ func scalarDefaults(m, other *config.Module) eval.Vars {
 	return vars
 }
 
-// maxTurns is how many guesses are tried for a value such as the name of the workspace.
-const maxTurns = 8
-
 // samples yields the choices for what is not known offline, until no further one makes a difference.
 // The function lists one or more inventories with them, and reports whether a switch has had a say.
 func samples(defaults eval.Defaults, list func(*eval.Sample, *eval.Guesses) (hasSwitched bool)) {
 	for _, switches := range []eval.Switches{eval.AllOn, eval.AllOff} {
-		guesses, hasSwitched := eval.NewGuesses(), false
-		for turn := 0; turn < maxTurns && guesses != nil; turn, guesses = turn+1, guesses.Next() {
+		hasSwitched := false
+		for guesses := eval.NewGuesses(); guesses != nil; guesses = guesses.Next() {
 			hasSwitched = list(&eval.Sample{Switches: switches, Defaults: defaults}, guesses) || hasSwitched
 		}
 		if !hasSwitched {
@@ -144,10 +173,11 @@ func samples(defaults eval.Defaults, list func(*eval.Sample, *eval.Guesses) (has
 func (r *root) addWorlds(e deploy.Compared, defaults eval.Defaults) {
 	first := len(r.worlds)
 	samples(defaults, func(sample *eval.Sample, guesses *eval.Guesses) bool {
-		w := &world{name: e.Name, reads: &eval.Reads{}, hasNoDefaults: defaults == eval.NoDefaults}
+		w := &world{name: e.Name, reads: &eval.Reads{}, isExtra: defaults == eval.NoDefaults && !r.IsPublished}
 		e.Before.Sample, e.After.Sample, e.Before.Reads, e.After.Reads = sample, sample, w.reads, w.reads
 		w.after = plan.List(r.after, r.module(), e.After, guesses)
 		w.before = plan.List(r.before, r.before.Module(r.Dir), e.Before, guesses)
+		w.hasGuessed = guesses.HasGuessed()
 		isRepeat := slices.ContainsFunc(r.worlds[first:], func(other *world) bool {
 			return other.before.Declared.Equal(w.before.Declared) && other.after.Declared.Equal(w.after.Declared)
 		})
@@ -164,7 +194,7 @@ func (r *root) addWorlds(e deploy.Compared, defaults eval.Defaults) {
 // cover writes the statements. A root that may also be a published module gets further ones for
 // blocks that its defaults switch off, if those hold for any values.
 func (r *root) cover() {
-	isExtra := func(w *world) bool { return w.hasNoDefaults && !r.IsPublished }
+	isExtra := func(w *world) bool { return w.isExtra }
 	r.statements = coverWorlds(r, slices.DeleteFunc(slices.Clone(r.worlds), isExtra))
 	moved := map[addrs.Block]bool{}
 	for _, s := range r.statements {

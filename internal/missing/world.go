@@ -16,8 +16,9 @@ type world struct {
 	name          string
 	before, after *plan.Inventory
 	reads         *eval.Reads // what the instances depend on
+	hasGuessed    bool        // it takes a value that is not known offline to be one that the code names
 	fromState     bool
-	hasNoDefaults bool // its variables are symbols, also those with a default
+	isExtra       bool // it stands for values that no known deployment has, and only adds moves that hold for any
 
 	settled    map[addrs.Instance]addrs.Instance // where existing moves take the earlier objects
 	change     moves.Change

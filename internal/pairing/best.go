@@ -106,24 +106,8 @@ func differsByHash(from, to addrs.Instance) bool {
 	return hide(from) == hide(to)
 }
 
-var (
-	word        = regexp.MustCompile(`[a-z0-9]+`)
-	commonWords = []string{"module", "this", "main", "default", "0"}
-)
-
-// sharedWords is between 0 and 2, by the words of two addresses that are not in their common start.
+// sharedWords is between 0 and 2.
 func sharedWords(from, to addrs.Instance) float64 {
-	wordsOf := func(address, other addrs.Instance) (words []string) {
-		for _, step := range address.Steps() {
-			if !slices.Contains(other.Steps(), step) {
-				_, name, _ := strings.Cut(step.Name, ".")
-				words = append(words, word.FindAllString(strings.ToLower(name+step.Key.String()), -1)...)
-			}
-		}
-		slices.Sort(words)
-		return slices.DeleteFunc(slices.Compact(words), func(w string) bool { return slices.Contains(commonWords, w) })
-	}
-	a, b := wordsOf(from, to), wordsOf(to, from)
-	shared := slices.DeleteFunc(slices.Clone(a), func(w string) bool { return !slices.Contains(b, w) })
-	return 4 * float64(len(shared)) / float64(max(1, len(a)+len(b)))
+	a, b := ownWords(from, to), ownWords(to, from)
+	return 4 * float64(len(a)-len(without(a, b))) / float64(max(1, len(a)+len(b)))
 }

@@ -50,6 +50,15 @@ func byElement(o *object) (clues []clue) {
 	return clues
 }
 
+// byCountedElement is byElement within one block.
+func byCountedElement(o *object) []clue {
+	clues := byElement(o)
+	for i := range clues {
+		clues[i].text += " of " + o.address.WithoutKeys().String()
+	}
+	return clues
+}
+
 // byName is for a block that keeps its name and its keys in another module.
 func byName(o *object) []clue { return []clue{{text: o.address.Name + keysOf(o.address)}} }
 

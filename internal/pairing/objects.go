@@ -205,12 +205,21 @@ func (p *pairer) value(o *object, f plan.Fact) string {
 		case read != nil:
 			text += " " + read.presentAddress().String()
 		case o.isEarlier:
-			text += " " + p.Settled(address).String()
+			text += " " + p.callNow(p.Settled(address)).String()
 		default:
 			text += " " + address.String()
 		}
 	}
 	return text
+}
+
+// callNow follows a local call whose instances cannot be listed, which is read as a whole and is no object.
+func (p *pairer) callNow(call addrs.Instance) addrs.Instance {
+	if known := p.renamings.modules[call.Child()]; len(known) == 1 && known[0].to != addrs.Root {
+		calls := known[0].to.Calls()
+		return calls[len(calls)-1]
+	}
+	return call
 }
 
 func (o *object) presentAddress() addrs.Instance {

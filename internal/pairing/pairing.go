@@ -8,6 +8,7 @@ package pairing
 
 import (
 	"slices"
+	"strings"
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/plan"
@@ -53,6 +54,7 @@ func Find(v Versions) (pairs []*Pair, lookAlikes []LookAlikes) {
 		func() { p.pairEqual(p.byAddress, nil) },
 		func() { p.pairChanged(p.byAddress, p.isAtForcedAddress) },
 		func() { p.pairChanged(p.byReader, p.isMuchTheSame) },
+		func() { p.pairChanged(byCountedElement, hasLeftItsPosition) },
 		p.pairBest,
 		func() { p.pairEqual(byElement, p.hasLostOwner) },
 		func() { p.pairEqual(byNothing, p.hasLostOwner) },
@@ -147,6 +149,11 @@ func (p *pairer) pairChanged(cluesOf func(*object) []clue, accepts func(proposal
 // one object has moved into a module says little of another that is called "this" on both sides.
 func (p *pairer) isAtForcedAddress(x proposal, l likeness) bool {
 	return !l.hasOtherIdentity || len(x.gone.address.Steps()) == len(x.come.address.Steps())
+}
+
+// hasLeftItsPosition accepts [0] and ["zoe"] of one block, for the element "zoe", whatever else has changed.
+func hasLeftItsPosition(x proposal, _ likeness) bool {
+	return strings.Count(keysOf(x.gone.address), `"`) < strings.Count(keysOf(x.come.address), `"`)
 }
 
 // isMuchTheSame rejects a certificate that a listener now uses in place of another.

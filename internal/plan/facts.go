@@ -21,6 +21,7 @@ type Fact struct {
 	Slot    string // the same without any positions
 	Text    string // with eval.Read in the place of each of Reads
 	Literal string // the parts of it that are known offline
+	Symbols string // the other parts
 	Reads   []addrs.Instance
 	Role    Role
 	// IsScalar is set for a number or a bool, which many objects have in common by chance.
@@ -48,7 +49,7 @@ const (
 
 var (
 	identitySlot = regexp.MustCompile(`^(metadata\.|input\.)?(\w+_)?(name|id|arn|identifier|bucket|email|username|domain|key|repository|path|` +
-		`prefix|alias|cidr_block|role|member|user|group|principal|project|parent|namespace|region|location|zone|scope|url|filename)$`)
+		`prefix|alias|cidr_block|role|member|user|group|principal|project|parent|namespace|region|location|zone|scope|url|filename|port)$`)
 	labelSlot   = regexp.MustCompile(`(?i)^(tags\.name|labels\.name|display_name|title|input)$`)
 	replaceSlot = regexp.MustCompile(`^(triggers_replace|triggers|keepers)($|\.)`)
 	positions   = regexp.MustCompile(`(#\d+)?\[\d+\]`)
@@ -102,7 +103,10 @@ func newFact(path string, text eval.Description) Fact {
 	slot := positions.ReplaceAllString(path, "")
 	// Git may give an earlier version other line ends than the checkout has.
 	pattern := strings.ReplaceAll(text.Pattern, "\r", "")
-	return Fact{Path: path, Slot: slot, Text: pattern, Literal: text.Literal, Reads: text.Reads, Role: roleOf(slot), IsScalar: scalar.MatchString(pattern)}
+	return Fact{
+		Path: path, Slot: slot, Text: pattern, Literal: text.Literal, Symbols: text.Symbols, Reads: text.Reads,
+		Role: roleOf(slot), IsScalar: scalar.MatchString(pattern),
+	}
 }
 
 // flatten gives each string, number and unknown part of a value. It opens JSON documents, so that

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,7 @@ type Inventory struct {
 	Unlisted map[addrs.Block]bool    // the blocks whose instances cannot be listed offline
 	Unread   map[addrs.Instance]bool // the instances of module calls that cannot be looked into
 
+	sample *eval.Sample
 	trace  *eval.Trace
 	twin   func() *Inventory
 	keys   map[madeUpKey]addrs.Key
@@ -45,9 +47,11 @@ func List(view *config.View, root *config.Module, inputs eval.Inputs, guesses *e
 func list(view *config.View, root *config.Module, inputs eval.Inputs, guesses *eval.Guesses, size int) *Inventory {
 	v := newInventory()
 	v.trace = eval.NewTrace(guesses)
-	inputs.Sample = &eval.Sample{Size: size, Switches: inputs.Sample.Switches, Defaults: inputs.Sample.Defaults, Trace: v.trace}
+	sample := *inputs.Sample
+	sample.Size, sample.Trace, inputs.Sample = size, v.trace, &sample
 	inputs.FormerKey, inputs.Ignored = v.comparableKey, nil
 	in := eval.Root(view, root, inputs)
+	v.sample = inputs.Sample
 	v.add(in, nil, func(provider string) string { return provider })
 	for _, b := range root.OfType("output") {
 		v.Outputs = append(v.Outputs, &Object{Address: addrs.Root.Block(b.Address()).Instance(addrs.NoKey), Facts: sync.OnceValue(func() (facts []Fact) {
@@ -75,6 +79,10 @@ func (v *Inventory) add(in *eval.Instance, elements []func() Element, inRoot fun
 			continue
 		}
 		v.Declared.AddBlock(in.Address.Block(b.Address()))
+		if in.Block(b.Address()) == nil { // it is declared twice
+			v.Unlisted[in.Address.Block(b.Address())] = true
+			continue
+		}
 		for _, m := range in.Members(b) {
 			address, own := m.Address(), elements
 			if address.Key != addrs.NoKey {
@@ -132,8 +140,14 @@ func (v *Inventory) comparableKey(in *eval.Instance, b *config.Block, key addrs.
 	return v.keys[id]
 }
 
+// HasChosen reports whether a value that is not known offline has had a say so far.
+func (v *Inventory) HasChosen() bool { return v.sample != nil && v.sample.HasChosen }
+
 // HasSwitched reports whether a bool that is not known offline has had a say so far.
 func (v *Inventory) HasSwitched() bool { return v.trace != nil && v.trace.HasSwitched }
+
+// firstNumber finds the 0 or the 1 that range(var.n) puts in a key under any Size.
+var firstNumber = regexp.MustCompile(`\D0*[01]\D`)
 
 // IsMadeUp reports whether the last key of one of the inventory's addresses comes from a value that
 // is not known offline. A symbol shows that. A number does not, but changes with the Size of the Sample.
@@ -145,7 +159,7 @@ func (v *Inventory) IsMadeUp(step addrs.Instance) bool {
 		return false
 	}
 	twin := v.twin().Declared
-	if strings.ContainsAny(step.Key.String(), "0123456789") && v.Declared.Count(step.Block) < twin.Count(step.Block) {
+	if firstNumber.MatchString(step.Key.String()) && v.Declared.Count(step.Block) < twin.Count(step.Block) {
 		return true
 	}
 	return twin.Count(step.Block) > 0 && !twin.Has(step)
