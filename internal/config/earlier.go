@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -46,29 +47,24 @@ func (t *Tree) isWalked(dir string) bool {
 	return below == "." || !slices.ContainsFunc(strings.Split(below, "/"), isSkipped)
 }
 
-// Mentioning lists the modules whose bytes hold any of some paths that start with "../".
-func (t *Tree) Mentioning(paths []string) (dirs []string) {
-	for _, d := range t.sorted {
-		if t.holdsAny(d, "../", paths) {
-			dirs = append(dirs, d.Path)
-		}
+// wayUp finds "teams/" in "${path.module}/../../teams/${name}.yaml".
+var wayUp = regexp.MustCompile(`(?:\.\./)+([^"$%*{\s]*)`)
+
+// Mentioning lists the modules whose bytes spell a way up and then down to one of some files, or to
+// a directory above one. If the way down is all computed, they must spell the file's extension.
+func (t *Tree) Mentioning(files []string) (dirs []string) {
+	tfvars := map[string][]string{} // may give the path too
+	for _, path := range t.others {
+		dir := t.ModuleAround(path)
+		tfvars[dir] = append(tfvars[dir], Relative(dir, path))
 	}
-	return dirs
-}
-
-// MayReadFiles reports whether a module may call file(), fileset() or the like.
-func (t *Tree) MayReadFiles(dir string) bool { return t.holdsAny(t.dir(dir), "file", []string{"file"}) }
-
-// Linking lists the modules that hold a symlink to one of some files, or to a directory above one.
-func (t *Tree) Linking(files []string) (dirs []string) {
-	for _, link := range t.otherLinks {
-		target := Resolve(link)
-		if !slices.ContainsFunc(files, func(file string) bool { return Under(file, target) }) {
-			continue
-		}
-		for dir := range Upward(filepath.Dir(link)) {
-			if t.dirs[dir] != nil {
-				dirs = append(dirs, dir)
+	for _, d := range t.sorted {
+		for _, down := range t.waysDown(d, tfvars[d.Path]) {
+			leadsTo := func(file string) bool {
+				return strings.Contains(filepath.ToSlash(file), "/"+down) && (down != "" || t.holds(d, filepath.Ext(file)))
+			}
+			if slices.ContainsFunc(files, leadsTo) {
+				dirs = append(dirs, d.Path)
 				break
 			}
 		}
@@ -76,18 +72,39 @@ func (t *Tree) Linking(files []string) (dirs []string) {
 	return dirs
 }
 
-// holdsAny looks for some texts that have a common start.
-func (t *Tree) holdsAny(d *Dir, start string, texts []string) bool {
-	for _, name := range d.Names {
-		src := t.source(d, name)
-		for at := bytes.Index(src, []byte(start)); at >= 0; at = bytes.Index(src, []byte(start)) {
-			if slices.ContainsFunc(texts, func(text string) bool { return bytes.HasPrefix(src[at:], []byte(text)) }) {
-				return true
+// waysDown leaves out the sources of module calls.
+func (t *Tree) waysDown(d *Dir, tfvars []string) (ways []string) {
+	for _, name := range slices.Concat(d.Names, tfvars) {
+		for line := range bytes.Lines(t.source(d, name)) {
+			if !bytes.Contains(line, []byte("../")) {
+				continue
 			}
-			src = src[at+1:]
+			for _, found := range wayUp.FindAllSubmatch(line, -1) {
+				if !slices.Contains(d.Callees, filepath.Join(d.Path, string(found[0]))) {
+					ways = append(ways, string(found[1]))
+				}
+			}
 		}
 	}
-	return false
+	return ways
+}
+
+// MayReadFiles reports whether a module may call file(), fileset() or the like.
+func (t *Tree) MayReadFiles(dir string) bool { return t.holds(t.dir(dir), "file") }
+
+// Linking lists the modules that hold a symlink to one of some files, or to a directory above one.
+func (t *Tree) Linking(files []string) (dirs []string) {
+	for _, link := range t.otherLinks {
+		target := Resolve(link)
+		if slices.ContainsFunc(files, func(file string) bool { return Under(file, target) }) {
+			dirs = append(dirs, t.ModuleAround(link))
+		}
+	}
+	return dirs
+}
+
+func (t *Tree) holds(d *Dir, text string) bool {
+	return slices.ContainsFunc(d.Names, func(name string) bool { return bytes.Contains(t.source(d, name), []byte(text)) })
 }
 
 func (t *Tree) source(d *Dir, name string) []byte {

@@ -203,6 +203,16 @@ func (t *Tree) readDir(path string) *Dir {
 	return d
 }
 
+// ModuleAround is the nearest module that holds a file, or "".
+func (t *Tree) ModuleAround(path string) string {
+	for dir := range Upward(filepath.Dir(path)) {
+		if len(t.Names(dir)) > 0 {
+			return dir
+		}
+	}
+	return ""
+}
+
 // MayCall lists the directories that may call a module.
 func (t *Tree) MayCall(dir string) []string { return t.callers[dir] }
 

@@ -26,8 +26,6 @@ type Top struct {
 	Dir string
 	// IsPublished says that its users are out of sight. Only examples and tests call it, or it lies under modules/.
 	IsPublished bool
-	// HasChanged says that it is one of the modules, and not only above one.
-	HasChanged bool
 	// IsCalled is set for a module that has callers here, and may be published too. It has no environments.
 	IsCalled bool
 }
@@ -43,7 +41,7 @@ func (f *Finder) Tops(modules []string, base func(dir string) string) (tops []To
 		}
 		if hasRealCaller && !isUnit {
 			if slices.Contains(modules, dir) && f.mayHaveOtherUses(dir, isExample) {
-				tops = append(tops, Top{Dir: dir, HasChanged: true, IsCalled: true})
+				tops = append(tops, Top{Dir: dir, IsCalled: true})
 			}
 			continue
 		}
@@ -51,7 +49,7 @@ func (f *Finder) Tops(modules []string, base func(dir string) string) (tops []To
 		own, _ := f.Of(dir)
 		_, hasBackend := backendBlock(m)
 		isDeployed := isUnit || hasBackend || slices.ContainsFunc(own, Environment.setsAnything)
-		tops = append(tops, Top{Dir: dir, HasChanged: slices.Contains(modules, dir), IsPublished: !isDeployed && (len(calls) > 0 || isLibrary(m))})
+		tops = append(tops, Top{Dir: dir, IsPublished: !isDeployed && (len(calls) > 0 || isLibrary(m))})
 	}
 	return tops
 }
@@ -84,6 +82,11 @@ func (f *Finder) Compare(earlier *Finder, before, after *config.View, dir string
 	if refusal = cmp.Or(errAfter, errBefore); refusal != nil {
 		return []Compared{{Name: "defaults", IsBare: true}}, refusal
 	}
+	// An edit of a file that may be passed to the root is not passed over. The file is a sign, so no keys are moved by it.
+	edited := slices.DeleteFunc(before.Tree.Revision.Changed(), func(path string) bool { return !isTfvars(path) })
+	for _, path := range f.straysAmong(edited, dir) {
+		was, is = append(was, earlier.withFile(dir, path)...), append(is, f.withFile(dir, path)...)
+	}
 	_, hasBackend := backendBlock(after.Module(dir))
 	for _, pair := range pairEnvironments(was, is) {
 		old, now := pair[0].Inputs, pair[1].Inputs
@@ -93,6 +96,19 @@ func (f *Finder) Compare(earlier *Finder, before, after *config.View, dir string
 		all = append(all, Compared{Name: pair[1].Name, Before: old, After: now, IsBare: isBare})
 	}
 	return all, nil
+}
+
+// withFile is a root with one more tfvars file, or nothing if that cannot be read.
+func (f *Finder) withFile(dir, path string) []Environment {
+	r, err := f.newRoot(dir)
+	if err != nil {
+		return nil
+	}
+	e := r.environment(config.Relative(dir, path))
+	if e.addFile(path) != nil {
+		return nil
+	}
+	return []Environment{e}
 }
 
 // WithGivenState lists the environments of a root whose state the flags or the settings name.

@@ -20,32 +20,30 @@ func (f *Finder) Reached(changed []string) (modules []string) {
 		}
 	}
 	if len(others) > 0 {
-		modules = slices.Concat(modules, f.mayRead(others), f.describedWith(others), f.deployedWith(others))
+		modules = slices.Concat(modules, f.mayRead(others), f.describedWith(others), f.deployedWith(others), f.mayBePassed(others))
 	}
 	slices.Sort(modules)
 	return slices.DeleteFunc(slices.Compact(modules), func(dir string) bool { return f.tree.Names(dir) == nil })
 }
 
-// mayRead finds each module that lies above a file, and each that spells the way to it from elsewhere:
-// for data/teams/a.yaml, that holds "../data" or "../teams" or "../a.yaml".
+// mayRead finds the modules that lie above a file, and those that spell the way to it from elsewhere.
 func (f *Finder) mayRead(paths []string) (modules []string) {
-	var ways []string
+	readsFiles := map[string]bool{}
 	for _, path := range paths {
 		isNearest := true
 		for at := range config.Upward(path) {
-			if f.tree.Names(at) != nil && (isNearest || f.tree.MayReadFiles(at)) {
+			if f.tree.Names(at) == nil {
+				continue
+			}
+			if _, isKnown := readsFiles[at]; !isKnown {
+				readsFiles[at] = f.tree.MayReadFiles(at)
+			}
+			if isNearest || readsFiles[at] {
 				modules, isNearest = append(modules, at), false
 			}
-			if at == f.tree.TopOf(path) {
-				break
-			}
-			ways = append(ways, "../"+filepath.Base(at))
 		}
-		ways = append(ways, "../${", "../%s", "../*")
 	}
-	slices.Sort(ways)
-	modules = append(modules, f.tree.Mentioning(slices.Compact(ways))...)
-	return append(modules, f.tree.Linking(paths)...)
+	return slices.Concat(modules, f.tree.Mentioning(paths), f.tree.Linking(paths))
 }
 
 // describedWith finds the roots to which the flags or the settings pass one of some files.
@@ -81,4 +79,40 @@ func (f *Finder) deployedWith(paths []string) (modules []string) {
 		}
 	}
 	return modules
+}
+
+// mayBePassed finds the roots that a pipeline may pass one of some tfvars files from elsewhere.
+func (f *Finder) mayBePassed(paths []string) (roots []string) {
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !isTfvars(path) || f.liesInItsRoot(path) })
+	if len(paths) == 0 {
+		return nil
+	}
+	for _, d := range f.tree.Dirs() {
+		if f.IsRoot(d.Path) && len(f.straysAmong(paths, d.Path)) > 0 {
+			roots = append(roots, d.Path)
+		}
+	}
+	return roots
+}
+
+// liesInItsRoot reports whether a tfvars file sets only variables of the root that holds it.
+func (f *Finder) liesInItsRoot(path string) bool {
+	dir := f.tree.ModuleAround(path)
+	return dir != "" && !slices.ContainsFunc(once(&f.variablesOf, path, variablesIn), func(name string) bool { return !f.mayDeclare(dir, name) })
+}
+
+// straysAmong lists the tfvars files that lie elsewhere, and that are a sign of a deployment of a root.
+func (f *Finder) straysAmong(paths []string, root string) (strays []string) {
+	if len(paths) == 0 || f.isDescribed(root) {
+		return nil
+	}
+	own, _ := f.Of(root)
+	r := rootFiles{Finder: f, root: f.snapshot.View(config.OpenTofu).Module(root), environments: own}
+	for _, b := range r.root.OfType("variable") {
+		r.needed = append(r.needed, b.Name())
+	}
+	for _, sign := range r.straysIn(paths) {
+		strays = append(strays, sign.path)
+	}
+	return strays
 }

@@ -91,12 +91,16 @@ func (r rootFiles) layered() (signs Signs) {
 }
 
 // strays finds the tfvars files that set a needed variable, and that no environment uses.
-func (r rootFiles) strays() (signs Signs) {
+func (r rootFiles) strays() Signs {
 	var paths []string
 	for _, name := range r.needed {
 		paths = append(paths, r.loose().byWord[name]...)
 	}
 	slices.Sort(paths)
+	return r.straysIn(slices.Compact(paths))
+}
+
+func (r rootFiles) straysIn(paths []string) (signs Signs) {
 	var used, dirs []string
 	for _, e := range r.environments {
 		used = append(used, e.VarFiles...)
@@ -105,7 +109,7 @@ func (r rootFiles) strays() (signs Signs) {
 			used, dirs = append(used, auto...), append(dirs, dir)
 		}
 	}
-	for _, path := range slices.Compact(paths) {
+	for _, path := range paths {
 		if !slices.Contains(used, path) && r.mayBeOwn(path) && len(r.sets(path)) > 0 && !r.isAnothers(path) && !slices.ContainsFunc(used, sameFile(path)) {
 			signs = append(signs, r.sign(path, fmt.Sprintf("sets var.%s, which the keys need, and may be passed to %s", r.sets(path)[0], r.name()), path))
 		}

@@ -194,6 +194,21 @@ func (ev *evaluator) factor(tuple cty.Value) cty.Value {
 
 func (ev *evaluator) invoke(e *hclsyntax.FunctionCallExpr, name string, args []cty.Value) (cty.Value, hcl.Diagnostics) {
 	ev.spend(callSteps)
+	if ev.Decoded == nil || !refs.Decodes(name) || len(args) != 1 || args[0].IsMarked() {
+		return ev.callFunction(e, name, args)
+	}
+	text, isText := knownString(args[0])
+	if v, isKnown := ev.Decoded[name+" "+text]; isKnown && isText {
+		return v, nil
+	}
+	v, diags := ev.callFunction(e, name, args)
+	if diags == nil && isText {
+		ev.Decoded[name+" "+text] = v
+	}
+	return v, diags
+}
+
+func (ev *evaluator) callFunction(e *hclsyntax.FunctionCallExpr, name string, args []cty.Value) (cty.Value, hcl.Diagnostics) {
 	call := *e
 	call.Name, call.ExpandFinal, call.Args = name, false, make([]hclsyntax.Expression, len(args))
 	for i, arg := range args {

@@ -115,7 +115,7 @@ func (s *addressSearch) search(path string, e fs.DirEntry) {
 		return
 	}
 	var lines *config.Lines
-	home := s.moduleAround(path)
+	home := s.tree.ModuleAround(path)
 	for _, b := range s.blocks {
 		if home != "" && !slices.Contains(b.users, home) && !config.Under(b.module, home) {
 			continue // a block of that name there is another
@@ -130,16 +130,6 @@ func (s *addressSearch) search(path string, e fs.DirEntry) {
 			}
 		}
 	}
-}
-
-// moduleAround is the nearest module that holds a file, or "".
-func (s *addressSearch) moduleAround(path string) string {
-	for dir := range config.Upward(filepath.Dir(path)) {
-		if len(s.tree.Names(dir)) > 0 {
-			return dir
-		}
-	}
-	return ""
 }
 
 // advice is "" if a key is none of the old ones. It repeats no other text of the file, which may be a secret.

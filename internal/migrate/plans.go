@@ -11,7 +11,7 @@ import (
 
 // planTargets lists the plans that --verify compares.
 func planTargets(p *project, d *pendingTree, groups []group) (targets []verify.Target, err error) {
-	moved := d.movedByRoot()
+	moved, rescued := d.movedByRoot(), p.finder.Above(d.rescuedModules())
 	for _, dir := range p.finder.Above(changedModules(groups)) {
 		units := p.finder.Units(dir)
 		for _, unit := range units {
@@ -27,7 +27,7 @@ func planTargets(p *project, d *pendingTree, groups []group) (targets []verify.T
 		var own []verify.Target
 		for _, e := range environments {
 			t := targetOf(p, e)
-			t.Optional = e.Optional || len(units) > 0
+			t.Optional, t.Rescues = e.Optional || len(units) > 0, slices.Contains(rescued, dir)
 			// Several environments may be planned against one state, of which only one is theirs.
 			if !slices.ContainsFunc(environments, func(other deploy.Environment) bool {
 				return other.Name != e.Name && !other.Optional && sameState(targetOf(p, other), t)
@@ -53,6 +53,16 @@ func (d *pendingTree) movedByRoot() map[string][]addrs.Block {
 		}
 	}
 	return moved
+}
+
+// rescuedModules lists those that get moved blocks from missing-move.
+func (d *pendingTree) rescuedModules() (dirs []string) {
+	for _, rec := range d.records {
+		for _, blocks := range rec.made.MovedBlocks {
+			dirs = append(dirs, d.analyser.tree.Holders(blocks.Path)...)
+		}
+	}
+	return dirs
 }
 
 // withBaselines adds the values that flags or settings have displaced. With the wrong values, the

@@ -107,7 +107,7 @@ func (g generality) of(r *root, dir string) *standalone {
 		g[dir].filledBefore, g[dir].filledAfter = listFilled(r.before, r.after, dir)
 		e := withOwnDefaults(deploy.Compared{}, r.before.Module(dir), r.after.Module(dir))
 		samples(eval.NoDefaults, func(sample *eval.Sample, guesses *eval.Guesses) bool {
-			e.Before.Sample, e.After.Sample = sample, sample
+			e.Before.Sample, e.After.Sample, e.Before.Decoded, e.After.Decoded = sample, sample, r.decoded, r.decoded
 			before, after := plan.List(r.before, r.before.Module(dir), e.Before, guesses), plan.List(r.after, r.after.Module(dir), e.After, guesses)
 			g[dir].before, g[dir].after = append(g[dir].before, before), append(g[dir].after, after)
 			return before.HasSwitched() || after.HasSwitched()

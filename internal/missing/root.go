@@ -1,8 +1,11 @@
 package missing
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
+
+	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
@@ -20,6 +23,7 @@ type root struct {
 	before, after *config.View // before is nil if the earlier version is a state
 	existing      *existing
 
+	decoded    map[string]cty.Value // see eval.Inputs
 	worlds     []*world
 	unreadable *reason.Reason // why its environments are not known
 	statements []*statement
@@ -38,7 +42,7 @@ func (r *root) isQuiet() bool {
 
 func compareRoot(snapshot *config.Snapshot, top deploy.Top, opts Options) *root {
 	// OpenTofu reads all that Terraform does, but for a .tf file that a .tofu file takes the place of.
-	r := &root{Top: top, after: snapshot.View(config.OpenTofu)}
+	r := &root{Top: top, after: snapshot.View(config.OpenTofu), decoded: map[string]cty.Value{}}
 	if opts.Earlier != nil {
 		r.before = opts.Earlier.Snapshot.View(config.OpenTofu)
 		if len(r.before.Tree.Names(top.Dir)) == 0 {
@@ -94,6 +98,11 @@ func (r *root) compareStates(finder *deploy.Finder) {
 }
 
 func (r *root) compareEnvironments(opts Options) {
+	// With the same code, a module needs no move for values other than those that it has here.
+	hasNewCode := !slices.EqualFunc(r.before.Module(r.Dir).Files, r.module().Files, func(a, b *config.File) bool { return bytes.Equal(a.Src, b.Src) })
+	if r.IsCalled && !hasNewCode {
+		return
+	}
 	if r.IsCalled {
 		r.addWorlds(withOwnDefaults(deploy.Compared{Name: edit.AnyEnvironment}, r.before.Module(r.Dir), r.module()), eval.NoDefaults)
 		r.addFilledWorld()
@@ -107,12 +116,12 @@ func (r *root) compareEnvironments(opts Options) {
 	for _, e := range environments {
 		r.addWorlds(e, eval.AllDefaults)
 		isOpen = isOpen || slices.ContainsFunc(r.worlds, func(w *world) bool { return w.before.HasChosen() })
-		if r.HasChanged && (e.IsBare || r.IsPublished) && len(r.module().OfType("variable")) > 0 {
+		if hasNewCode && (e.IsBare || r.IsPublished) && len(r.module().OfType("variable")) > 0 {
 			e, isOpen = withOwnDefaults(e, r.before.Module(r.Dir), r.module()), true
 			r.addWorlds(e, eval.NoDefaults)
 		}
 	}
-	if isOpen && r.HasChanged {
+	if isOpen && hasNewCode {
 		r.addFilledWorld()
 	}
 }
@@ -172,6 +181,7 @@ func samples(defaults eval.Defaults, list func(*eval.Sample, *eval.Guesses) (has
 // addWorlds compares one environment. Where its values leave the instances open, that takes several worlds.
 func (r *root) addWorlds(e deploy.Compared, defaults eval.Defaults) {
 	first := len(r.worlds)
+	e.Before.Decoded, e.After.Decoded = r.decoded, r.decoded
 	samples(defaults, func(sample *eval.Sample, guesses *eval.Guesses) bool {
 		w := &world{name: e.Name, reads: &eval.Reads{}, isExtra: defaults == eval.NoDefaults && !r.IsPublished}
 		e.Before.Sample, e.After.Sample, e.Before.Reads, e.After.Reads = sample, sample, w.reads, w.reads

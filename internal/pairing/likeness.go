@@ -178,7 +178,8 @@ func (c change) followsName() bool {
 	a, b := wordsIn(c.before.Literal), wordsIn(c.after.Literal)
 	from, to := ownWords(c.gone.address, c.come.address), ownWords(c.come.address, c.gone.address)
 	isOtherBlock := c.gone.address.WithoutKeys() != c.come.address.WithoutKeys()
-	return isOtherBlock && c.before.Symbols == c.after.Symbols && (gains(a, b, from, to) || gains(b, a, to, from))
+	isName := c.before.Role != plan.Identity || strings.HasSuffix(c.before.Slot, "name")
+	return isOtherBlock && isName && c.before.Symbols == c.after.Symbols && (gains(a, b, from, to) || gains(b, a, to, from))
 }
 
 // mayBeEqual recognises "${var.prefix}-logs" and "prod-logs", but not the attributes of two objects.

@@ -31,6 +31,8 @@ type Target struct {
 	// Moved is the blocks whose instances the change moves. They must lose no object, even if that
 	// was pending: values that leave an object out are the wrong ones to make its move with.
 	Moved []addrs.Block
+	// Rescues says that the change has moved blocks for objects that the plan before it destroys.
+	Rescues bool
 }
 
 // Status is the verdict on one target.
@@ -131,7 +133,9 @@ func (p *Plans) judge(ctx context.Context, i int, triggers []string) (Status, []
 		return Broken, after.errors
 	}
 	status, details := Fixed, after.plan.pending()
-	if before.plan != nil {
+	if before.plan != nil && target.Rescues {
+		status, details = compareRescue(before.plan, after.plan, triggers)
+	} else if before.plan != nil {
 		status, details = compare(before.plan, after.plan, triggers)
 	}
 	if lost := after.plan.deletionsIn(target.Moved); status != Differs && len(lost) > 0 {
