@@ -114,3 +114,8 @@ func (t *Tree) source(d *Dir, name string) []byte {
 	src, _ := t.Revision.ReadFile(d.File(name)) // skim has reported an error
 	return src
 }
+
+// HasSameFiles reports whether two versions of a module have the same code, to the byte.
+func (m *Module) HasSameFiles(other *Module) bool {
+	return slices.EqualFunc(m.Files, other.Files, func(a, b *File) bool { return a.Name == b.Name && bytes.Equal(a.Src, b.Src) })
+}

@@ -8,20 +8,14 @@ import (
 	"tf-fixkeys/internal/config"
 )
 
-// Reached lists the modules whose own code, values or data files are among some changed files, or may
-// be. Their callers are reached too, and are not listed.
-func (f *Finder) Reached(changed []string) (modules []string) {
-	var others []string
-	for _, path := range changed {
-		if holders := f.tree.Holders(path); len(holders) > 0 {
-			modules = append(modules, holders...)
-		} else {
-			others = append(others, path)
-		}
+// Reached lists the modules whose values or data files are among some changed files, or may be. Their
+// callers are reached too, and are not listed.
+func (f *Finder) Reached(changed []string) []string {
+	changed = slices.DeleteFunc(slices.Clone(changed), func(path string) bool { return len(f.tree.Holders(path)) > 0 })
+	if len(changed) == 0 {
+		return nil
 	}
-	if len(others) > 0 {
-		modules = slices.Concat(modules, f.mayRead(others), f.describedWith(others), f.deployedWith(others), f.mayBePassed(others))
-	}
+	modules := slices.Concat(f.mayRead(changed), f.describedWith(changed), f.deployedWith(changed), f.mayBePassed(changed))
 	slices.Sort(modules)
 	return slices.DeleteFunc(slices.Compact(modules), func(dir string) bool { return f.tree.Names(dir) == nil })
 }

@@ -48,15 +48,17 @@ func (s *selection) readRevision() (*config.Revision, error) {
 func newSince(p *project, revision *config.Revision) *since {
 	tree := p.tree.At(revision)
 	s := &since{Earlier: missing.Earlier{Snapshot: tree.Snapshot(), Finder: p.finder.At(tree)}}
-	s.changed = p.finder.Reached(revision.Changed())
-	// A module that is gone has callers only in the earlier version.
+	s.DataChanged = p.finder.Reached(revision.Changed())
+	s.changed = slices.Clone(s.DataChanged)
 	for _, path := range revision.Changed() {
-		for _, dir := range tree.Holders(path) {
-			if p.tree.Names(dir) == nil {
-				s.changed = append(s.changed, tree.MayCall(dir)...)
+		for _, dir := range slices.Concat(p.tree.Holders(path), tree.Holders(path)) {
+			if p.tree.Names(dir) != nil {
+				s.changed = append(s.changed, dir)
 			}
 		}
 	}
+	slices.Sort(s.changed)
+	s.changed = slices.Compact(s.changed)
 	s.reached = p.finder.Above(s.changed)
 	return s
 }

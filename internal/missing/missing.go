@@ -33,6 +33,8 @@ type Options struct {
 type Earlier struct {
 	Snapshot *config.Snapshot
 	Finder   *deploy.Finder
+	// DataChanged lists the modules whose values or data files may differ.
+	DataChanged []string
 }
 
 // Finding has the place as syntax too, for ignore comments.

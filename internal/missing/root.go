@@ -1,7 +1,6 @@
 package missing
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
@@ -47,6 +46,9 @@ func compareRoot(snapshot *config.Snapshot, top deploy.Top, opts Options) *root 
 		r.before = opts.Earlier.Snapshot.View(config.OpenTofu)
 		if len(r.before.Tree.Names(top.Dir)) == 0 {
 			return r // it is new
+		}
+		if !mayMoveAnything(r.before, r.after, top.Dir, opts.Earlier.DataChanged) {
+			return r
 		}
 	}
 	existing, problem := readExisting(r.before, r.after, top.Dir)
@@ -99,7 +101,7 @@ func (r *root) compareStates(finder *deploy.Finder) {
 
 func (r *root) compareEnvironments(opts Options) {
 	// With the same code, a module needs no move for values other than those that it has here.
-	hasNewCode := !slices.EqualFunc(r.before.Module(r.Dir).Files, r.module().Files, func(a, b *config.File) bool { return bytes.Equal(a.Src, b.Src) })
+	hasNewCode := !r.before.Module(r.Dir).HasSameFiles(r.module())
 	if r.IsCalled && !hasNewCode {
 		return
 	}
