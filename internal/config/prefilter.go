@@ -52,7 +52,7 @@ func (t *Tree) MayCallRemote(dir string) bool { return t.NoPrefilters || t.dir(d
 // MayHave reports, without loading a module, whether it may have any of the features. Only calls of
 // local and installed modules count.
 func (t *Tree) MayHave(dir string, features Features) bool {
-	return t.NoPrefilters || t.dir(dir).features&features != 0 || features&ModuleCalls != 0 && len(t.possibleCallees(dir)) > 0
+	return t.NoPrefilters || t.dir(dir).scanned().features&features != 0 || features&ModuleCalls != 0 && len(t.possibleCallees(dir)) > 0
 }
 
 // possibleCallees takes a remote call to lead to any remote module that the roots above have installed.

@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // maxKept bounds the source that stays in memory to save reading it twice.
@@ -15,10 +18,11 @@ const maxKept = 48 << 20
 
 // skim reads a directory's files without parsing them. It leaves Callees as they are written.
 func (t *Tree) skim(d *Dir) {
+	d.scanned = sync.OnceValue(func() scanned { return t.scan(d) })
 	for _, name := range d.Names {
 		src, err := t.Revision.ReadFile(d.File(name))
 		if err != nil {
-			d.Problem = cmp.Or(d.Problem, Unreadable(d.File(name), err))
+			d.unreadable = cmp.Or(d.unreadable, Unreadable(d.File(name), err))
 			if errors.Is(err, errTooLarge) {
 				d.Callees = append(d.Callees, sourcesOfLarge(d.File(name))...)
 			}
@@ -27,21 +31,49 @@ func (t *Tree) skim(d *Dir) {
 		if t.kept.Add(int64(len(src))) <= maxKept {
 			d.sources[name] = src
 		}
-		if err := CheckLimits(src); err != nil {
-			d.Problem = cmp.Or(d.Problem, newFile(d.File(name), name, src).checkLimits())
+		if bytes.IndexByte(src, 0) >= 0 {
 			src = bytes.ReplaceAll(src, []byte{0}, nil) // which shows the calls in UTF-16
 		}
 		local := localSources(src)
 		d.Callees = append(d.Callees, local...)
 		d.callsRemote = d.callsRemote || mayCallRemote(src, len(local))
 		d.Sources = append(d.Sources, sourcesLike(gitSource, src)...)
-		d.features |= featuresIn(src)
 		d.Protected = d.Protected || bytes.Contains(src, []byte(ProtectionMark))
 		d.computed = cmp.Or(d.computed, t.computedSource(d, name, src))
 	}
 	if d.computed != nil {
 		d.readStrings()
 	}
+}
+
+// scanned is what a second look at a directory's bytes tells. With --since, few directories need one.
+type scanned struct {
+	problem  *Problem
+	features Features
+}
+
+func (t *Tree) scan(d *Dir) scanned {
+	s := scanned{problem: d.unreadable}
+	for _, name := range d.Names {
+		src := t.source(d, name)
+		if s.features |= featuresIn(src); s.problem == nil && CheckLimits(src) != nil {
+			s.problem = newFile(d.File(name), name, src).checkLimits()
+		}
+	}
+	return s
+}
+
+// Problem is a file that is unreadable or over a limit, or nil.
+func (d *Dir) Problem() *Problem { return d.scanned().problem }
+
+// Scan does ahead, and in parallel, the work that Problem and MayHave take for some modules.
+func (t *Tree) Scan(dirs []string, jobs int) {
+	var workers errgroup.Group
+	workers.SetLimit(jobs)
+	for _, dir := range dirs {
+		workers.Go(func() error { t.dir(dir).scanned(); return nil })
+	}
+	_ = workers.Wait()
 }
 
 // words yields the offsets at which a name occurs whole.

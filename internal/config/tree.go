@@ -54,19 +54,19 @@ type Dir struct {
 	Names   []string // its configuration files
 	Callees []string // the directories that it may call
 	Sources []string // what may be the git sources of its calls
-	Problem *Problem // a file that is unreadable or over a limit
 
 	Protected bool // a file holds the ProtectionMark
 
 	hasDataDir  bool // it has a .terraform
 	callsRemote bool // its bytes suggest a call of a remote module
 
-	features Features          // that its bytes suggest
-	computed *Problem          // a module call whose source is no literal
-	reach    []string          // the starts of the paths to which that may lead
-	quoted   map[string]bool   // the last names of the paths in its strings
-	links    map[string]string // file name → target
-	sources  map[string][]byte // file name → content, while the tree has room
+	unreadable *Problem
+	scanned    func() scanned
+	computed   *Problem          // a module call whose source is no literal
+	reach      []string          // the starts of the paths to which that may lead
+	quoted     map[string]bool   // the last names of the paths in its strings
+	links      map[string]string // file name → target
+	sources    map[string][]byte // file name → content, while the tree has room
 }
 
 // Index walks the Top of each directory. Paths are absolute, with symlinks resolved.
@@ -161,7 +161,7 @@ func (t *Tree) walk(path string, walked map[string]bool, workers *errgroup.Group
 func (t *Tree) listDir(path string, entries []fs.DirEntry, err error) *Dir {
 	d := &Dir{Path: path, links: map[string]string{}, sources: map[string][]byte{}}
 	if err != nil {
-		d.Problem = Unreadable(path, err)
+		d.unreadable = Unreadable(path, err)
 	}
 	for _, e := range entries {
 		d.hasDataDir = d.hasDataDir || e.Name() == dataDir

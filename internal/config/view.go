@@ -84,7 +84,7 @@ func (s *Snapshot) module(key moduleKey) *Module {
 func (s *Snapshot) load(key moduleKey) *Module {
 	d := s.tree.dir(key.dir)
 	m := newModule(s.tree, key.dir)
-	if m.unread = d.Problem; m.unread != nil {
+	if m.unread = d.Problem(); m.unread != nil {
 		return m
 	}
 	names := slices.Clone(d.Names)

@@ -51,11 +51,12 @@ func newAnalyser(p *project) *analyser {
 		inReach = append(inReach, dirs...)
 	}
 	slices.Sort(inReach)
+	p.tree.Scan(inReach, p.Jobs)
 	for _, dir := range p.tree.Dirs() {
 		switch _, isInReach := slices.BinarySearch(inReach, dir.Path); {
 		case !isInReach:
-		case dir.Problem != nil:
-			p.problems.add(*dir.Problem)
+		case dir.Problem() != nil:
+			p.problems.add(*dir.Problem())
 		case p.tree.MayHave(dir.Path, needs):
 			for _, name := range dir.Names {
 				start = append(start, p.tree.Holders(dir.File(name))...)
