@@ -37,7 +37,7 @@ const examples = `  tf-fixkeys --dry-run                          show the safe 
   tf-fixkeys -i                                 review every fix
   tf-fixkeys --rekey --var-file prod.tfvars     re-key, and write the moves
   tf-fixkeys --finish                           once they are applied everywhere
-  tf-fixkeys --rekey --since HEAD               write the moves for your own edit
+  tf-fixkeys --rekey --since HEAD               write your own edit's moves
   tf-fixkeys --check --since origin/main        gate a pull request
   tf-fixkeys completion bash                    print shell completion`
 

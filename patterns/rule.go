@@ -17,7 +17,7 @@ type Definition struct {
 	Name   Rule
 	Needs  config.Features         // a module that has none of these is skipped
 	Rekeys bool                    // its fix changes instance keys, and takes --key
-	Find   func(*Analysis) []Match // nil for missing-move
+	Find   func(*Analysis) []Match
 }
 
 // Definitions lists the rules in the order of the manual.

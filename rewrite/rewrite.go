@@ -30,7 +30,7 @@ func Module(a *patterns.Analysis, opts Options) (findings []Finding) {
 	opts.Rekey.Checker = checkers(a.View, opts.Rekey.Environments)
 	in, requests := module{a, opts.Rekey}, newKeyRequests(a, opts)
 	for _, rule := range patterns.Definitions() {
-		if !opts.Rules[rule.Name] || rule.Find == nil || !a.Module.MayHave(rule.Needs) {
+		if !opts.Rules[rule.Name] || !a.Module.MayHave(rule.Needs) {
 			continue
 		}
 		for _, match := range rule.Find(a) {

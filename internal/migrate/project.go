@@ -125,6 +125,9 @@ func (p *project) ruleOptions(dir string) rewrite.Options {
 	for _, name := range patterns.Names() {
 		rules[patterns.Rule(name)] = (len(chosen) == 0 || slices.Contains(chosen, name)) && !slices.Contains(skipped, name)
 	}
+	if p.Since != "" && len(p.Rules) == 0 { // the flag outranks the rules of the settings
+		rules[patterns.MissingMove] = !slices.Contains(skipped, string(patterns.MissingMove))
+	}
 	// --key asks for this rule, so it need not be among those chosen.
 	rules[patterns.RequestedKey] = len(p.Keys) > 0 && !slices.Contains(p.SkipRules, string(patterns.RequestedKey))
 	return rewrite.Options{Rules: rules, Rekey: rekey.Options{
