@@ -2,6 +2,7 @@ package golden
 
 import (
 	"bytes"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -26,12 +27,15 @@ type testCase struct {
 	Providers     []string     `hcl:"providers,optional"`
 	TerraformOnly bool         `hcl:"terraform_only,optional"`
 	Links         links        `hcl:"links,optional"`
+	Git           bool         `hcl:"git,optional"`
+	Added         []string     `hcl:"added,optional"`
 	Deployments   []deployment `hcl:"deployment,block"`
 	Probes        []probe      `hcl:"probe,block"`
 
 	name    string
 	archive *txtar.Archive
 	files   tree
+	overlay tree // what the earlier version has in place of the files, or beside them
 	want    tree
 }
 
@@ -43,6 +47,7 @@ type deployment struct {
 	Flags     []string `hcl:"flags,optional"`
 	Bootstrap []string `hcl:"bootstrap,optional"`
 	Addresses []string `hcl:"addresses,optional"`
+	Changes   []string `hcl:"changes,optional"`
 	Unseen    bool     `hcl:"unseen,optional"`
 	Stops     string   `hcl:"stops,optional"`
 }
@@ -53,10 +58,13 @@ type probe struct {
 	Replaces   *[]string `hcl:"replaces,optional"`
 }
 
-const wantPrefix = "want/"
+const (
+	wantPrefix     = "want/"
+	deployedPrefix = "deployed/"
+)
 
 func parseCase(name string, archive *txtar.Archive) (*testCase, error) {
-	c := &testCase{name: name, archive: archive, files: tree{}, want: tree{}}
+	c := &testCase{name: name, archive: archive, files: tree{}, overlay: tree{}, want: tree{}}
 	header, diags := hclsyntax.ParseConfig(archive.Comment, name, hcl.InitialPos)
 	if diags = diags.Extend(gohcl.DecodeBody(header.Body, nil, c)); diags.HasErrors() {
 		return nil, diags
@@ -65,13 +73,23 @@ func parseCase(name string, archive *txtar.Archive) (*testCase, error) {
 		c.Deployments = []deployment{{}}
 	}
 	for _, f := range archive.Files {
-		switch part, wanted := strings.CutPrefix(f.Name, wantPrefix); {
-		case wanted:
-			c.want[part] = string(f.Data)
-		case c.Windows:
-			c.files[f.Name] = "\ufeff" + strings.ReplaceAll(string(f.Data), "\n", "\r\n")
-		default:
-			c.files[f.Name] = string(f.Data)
+		text := string(f.Data)
+		if part, wanted := strings.CutPrefix(f.Name, wantPrefix); wanted {
+			c.want[part] = text
+			continue
+		}
+		if c.Windows {
+			text = "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")
+		}
+		if name, isEarlier := strings.CutPrefix(f.Name, deployedPrefix); isEarlier {
+			c.overlay[name] = text
+		} else {
+			c.files[f.Name] = text
+		}
+	}
+	for _, added := range c.Added {
+		if _, exists := c.files[added]; !exists {
+			return nil, fmt.Errorf("%s: added names %s, which is not among the files", name, added)
 		}
 	}
 	for name, target := range c.Links {
@@ -106,6 +124,18 @@ func (c *testCase) format() []byte {
 
 func (c *testCase) readsState() bool { return slices.Contains(c.Args, "{state}") }
 
+func (c *testCase) hasEarlierVersion() bool { return len(c.overlay)+len(c.Added) > 0 }
+
+// earlier is the version that is deployed. Most cases have only one.
+func (c *testCase) earlier() tree {
+	files := maps.Clone(c.files)
+	maps.Copy(files, c.overlay)
+	for _, name := range c.Added {
+		delete(files, name)
+	}
+	return files
+}
+
 // tree holds the content of files by their slash-separated paths.
 type tree map[string]string
 
@@ -116,7 +146,10 @@ func readTree(dir string) tree {
 	files, top := tree{}, os.DirFS(dir)
 	check(fs.WalkDir(top, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
-		case err != nil || entry.IsDir():
+		case err != nil:
+		case entry.IsDir() && entry.Name() == ".git":
+			return fs.SkipDir
+		case entry.IsDir() || entry.Name() == ".git":
 		case entry.Type() == fs.ModeSymlink:
 			files[name] = linkTo + filepath.ToSlash(must(fs.ReadLink(top, name)))
 		default:
@@ -139,6 +172,20 @@ func (files tree) write(dir string) string {
 		}
 	}
 	return dir
+}
+
+// replace writes the files where an earlier version has been written, and removes the rest of that.
+func (files tree) replace(earlier tree, dir string) string {
+	for name := range earlier {
+		if _, stays := files[name]; stays {
+			continue
+		}
+		check(os.Remove(filepath.Join(dir, name)))
+		for parent := filepath.Dir(name); parent != "."; parent = filepath.Dir(parent) {
+			_ = os.Remove(filepath.Join(dir, parent)) // which fails unless it is empty
+		}
+	}
+	return files.write(dir)
 }
 
 func (files tree) names() []string { return slices.Sorted(maps.Keys(files)) }

@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 	})
 }
 
-// checkout is a case's files on disk, with nothing else among them.
+// checkout is a case's files on disk, with nothing else among them but its repository.
 type checkout struct {
 	*testCase
 	dir string
@@ -38,7 +38,27 @@ func (c *testCase) checkout(t testing.TB, state string) checkout {
 	if c.readsState() {
 		tree{"deployed.tfstate": state}.write(scratch)
 	}
-	return checkout{c, c.files.write(filepath.Join(scratch, "tree"))}
+	dir := filepath.Join(scratch, "tree")
+	if !c.Git {
+		return checkout{c, c.files.write(dir)}
+	}
+	commitAll(c.earlier().write(dir))
+	return checkout{c, c.files.replace(c.earlier(), dir)}
+}
+
+// commitAll makes a directory a repository with one commit, which lacks what init installs.
+func commitAll(dir string) {
+	for _, args := range [][]string{
+		{"init", "--template="},
+		{"add", "--force", "--", ".", ":(exclude,glob)**/.terraform/**"},
+		{"-c", "user.name=case", "-c", "user.email=case@example.com", "-c", "maintenance.auto=false", "commit", "--quiet", "-m", "Deployed"},
+	} {
+		git := exec.Command("git", args...)
+		git.Dir, git.Env = dir, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+		if out, err := git.CombinedOutput(); err != nil {
+			panic(fmt.Sprintf("git %s: %v\n%s", strings.Join(args, " "), err, out))
+		}
+	}
 }
 
 // run runs the command with the case's flags and some more.

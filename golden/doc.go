@@ -11,12 +11,15 @@
 //	providers      = ["cloudinit"]   # taken from the plugin directory in TF_FIXKEYS_PLUGINS
 //	terraform_only = true            # OpenTofu rejects the original, so TestEngine skips it there
 //	links          = { b = "../a" }  # symlinks to add to the files, each with its target
+//	git            = true            # the earlier version is the last commit of a repository
+//	added          = ["b/main.tf"]   # files that the earlier version does not have
 //
 //	deployment {                     # applied before the rewrite, and planned after it
 //	  root      = "live/a"
 //	  flags     = ["-var-file=a.tfvars"]
 //	  bootstrap = ["-target=a.b"]    # flags of a first apply, for an original that fails
 //	  addresses = ["a.b[\"web\"]"]   # what the plan must move or create
+//	  changes   = ["delete a.b[*]"]  # what else it must do: a pattern for each change, with * for any text
 //	  unseen    = true               # it gets no moves: its plan may fail or update, but not destroy
 //	  stops     = "cannot be"        # the error that the plan of an unseen one must give
 //	}
@@ -30,10 +33,15 @@
 // A result that is protected is applied and given to --finish before any probe, and what --finish
 // leaves must be what --no-protect writes.
 //
-// A root with a .terraform/modules/modules.json among the files counts as initialised. The manifest
-// must then list its local calls too.
+// Files under deployed/ make an earlier version, for the rule missing-move: they are laid over the
+// others, and those in added are left out. A file that is only under deployed/ has since been deleted.
+// The engine applies the earlier version, and the command sees the present one. The plan is then
+// judged even if nothing was written, so the changes of a refused case are the harm that it warns of.
 //
-// Its files are the configuration, except those under want/, which "make golden" writes: the
-// findings, their reason codes, the diff and, for a case that reads state, a state to use where
-// there is no engine.
+// A root with a .terraform/modules/modules.json among the files counts as initialised. The manifest
+// must then list its local calls too. Nothing under .terraform is committed.
+//
+// Its files are the configuration, except those under deployed/ and want/. "make golden" writes the
+// latter: the findings, their reason codes, the diff and, for a case that reads state, a state to use
+// where there is no engine.
 package golden

@@ -90,7 +90,7 @@ func patched(t *testing.T, files tree, diff string) tree {
 // TestEngine applies each case, rewrites it and plans again.
 func TestEngine(t *testing.T) {
 	for _, c := range loadCases(t) {
-		if c.want["diff"] == "" && c.OriginalFails == "" {
+		if c.want["diff"] == "" && c.OriginalFails == "" && !c.hasEarlierVersion() {
 			continue // there is neither a change nor a failure to judge
 		}
 		t.Run(c.name, func(t *testing.T) {

@@ -3,6 +3,7 @@ package golden
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -22,6 +23,14 @@ type change struct {
 		Type string `json:"resource_type"`
 		Name string `json:"resource_name"`
 	}
+	Previous struct{ Addr string } `json:"previous_resource"` // if it moves
+}
+
+func (c change) String() string { return c.Action + " " + c.Resource.Addr }
+
+// matches takes a pattern in which * stands for any text.
+func (c change) matches(pattern string) bool {
+	return regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$").MatchString(c.String())
 }
 
 // readsForCheck reports whether c reads the data source of a check block, as every plan does.

@@ -42,8 +42,7 @@ func matchesIn(path, pattern string) (found []string) {
 func declaredCodes() []string { return matchesIn("../internal/reason/codes.go", `Code += "(.*)"`) }
 
 func TestEveryReasonCodeHasACase(t *testing.T) {
-	// A case is no git repository, so this script stands in for one.
-	given := matchesIn("../cmd/testdata/script/uncommitted.txtar", `"reason_code": "(.*?)"`)
+	var given []string
 	for _, c := range loadCases(t) {
 		given = append(given, strings.Fields(c.want["reasons"])...)
 	}

@@ -78,13 +78,13 @@ func (s *site) mustFail(i int, message string, flags ...string) error {
 	return nil
 }
 
-func (s *site) initialise(d deployment) (err error) {
+func (s *site) initialise(d deployment, files tree) (err error) {
 	switch root := filepath.Join(s.dir(), d.Root); {
 	case len(s.Providers) > 0:
 		_, err = s.engine.Run(root, "", "init", "-plugin-dir="+filepath.Join(s.scratch, "plugins"))
-	case s.files[path.Join(d.Root, ".terraform/modules/modules.json")] != "":
+	case files[path.Join(d.Root, ".terraform/modules/modules.json")] != "":
 		// The case holds its modules as init leaves them, and their sources lead nowhere.
-	case s.files.contains(`module "`):
+	case files.contains(`module "`):
 		_, err = s.engine.Run(root, "", "get")
 	}
 	return err
@@ -92,9 +92,10 @@ func (s *site) initialise(d deployment) (err error) {
 
 // deploy applies the original, and checks that it fails where the case says so.
 func (s *site) deploy() error {
-	s.files.write(s.dir())
+	files := s.earlier()
+	files.write(s.dir())
 	for i, d := range s.Deployments {
-		err := s.initialise(d)
+		err := s.initialise(d, files)
 		if err == nil && s.OriginalFails != "" {
 			err = s.mustFail(i, s.OriginalFails)
 		}
@@ -121,15 +122,29 @@ func (s *site) deploy() error {
 // migrate rewrites a deployed case and judges the result. It returns what the command printed.
 func (s *site) migrate(t testing.TB, flags ...string) (string, error) {
 	after, stdout, err := s.checkout(t, s.state(0)).rewrite(flags...)
-	if err != nil || maps.Equal(after, s.files) {
+	if err != nil || maps.Equal(after, s.earlier()) {
 		return stdout, err
 	}
 	return stdout, s.judge(t, after)
 }
 
+// switchTo puts the rewritten files in place of those that were deployed.
+func (s *site) switchTo(after tree) (err error) {
+	after.replace(s.earlier(), s.dir())
+	if !s.hasEarlierVersion() {
+		return nil // a rewrite adds no module call
+	}
+	for _, d := range s.Deployments {
+		err = errors.Join(err, s.initialise(d, after))
+	}
+	return err
+}
+
 // judge plans the rewritten files against what was deployed.
 func (s *site) judge(t testing.TB, after tree) error {
-	after.write(s.dir())
+	if err := s.switchTo(after); err != nil {
+		return err
+	}
 	var faults []error
 	for i := range s.Deployments {
 		faults = append(faults, s.judgePlan(i))
@@ -154,7 +169,7 @@ func (s *site) judgePlan(i int) error {
 	return s.judgeChanges(i, p)
 }
 
-// judgeChanges allows only moves and new triggers.
+// judgeChanges allows only moves, new triggers and what the user meant.
 func (s *site) judgeChanges(i int, p plan) error {
 	var faults []error
 	for _, address := range s.Deployments[i].Addresses {
@@ -165,9 +180,17 @@ func (s *site) judgeChanges(i int, p plan) error {
 	if s.state(i) == "" {
 		return errors.Join(faults...)
 	}
-	for _, c := range p.changes {
+	unmeant := slices.Clone(p.changes)
+	for _, meant := range s.Deployments[i].Changes {
+		if j := slices.IndexFunc(unmeant, func(c change) bool { return c.matches(meant) }); j >= 0 {
+			unmeant = slices.Delete(unmeant, j, j+1)
+		} else {
+			faults = append(faults, fmt.Errorf("the plan does not %s", meant))
+		}
+	}
+	for _, c := range unmeant {
 		if c.Action != "move" && (c.Action != "create" || !s.isTrigger(c)) {
-			faults = append(faults, fmt.Errorf("the plan would %s %s", c.Action, c.Resource.Addr))
+			faults = append(faults, fmt.Errorf("the plan would %s", c))
 		}
 	}
 	for _, name := range p.changedOutputs {
