@@ -9,7 +9,7 @@ TESTFLAGS ?=
 
 BUILDFLAGS = -trimpath -ldflags '-s -w -X tf-fixkeys/cmd.Version=$(VERSION)'
 
-.PHONY: build test golden differential checks broken fuzz lint bench install dist
+.PHONY: build test golden differential missing-moves checks broken fuzz lint bench install dist
 
 build:
 	CGO_ENABLED=0 go build $(BUILDFLAGS) -o tf-fixkeys ./cmd/tf-fixkeys
@@ -23,6 +23,9 @@ golden:
 
 differential:
 	go test ./golden -count=1 -timeout 0 -v -run '^TestDifferential$$' -samples $(SAMPLES) -seed $(SEED)
+
+missing-moves:
+	go test ./golden -count=1 -timeout 0 -v -run '^TestMissingMoves$$' -samples $(SAMPLES) -seed $(SEED)
 
 # Switches off each safety check whose file or function matches CHECKS, and expects a test to fail.
 checks:

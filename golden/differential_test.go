@@ -23,7 +23,7 @@ import (
 const defaultSamples = 40
 
 var (
-	sampleCount = flag.Int("samples", defaultSamples, "how many configurations TestDifferential generates")
+	sampleCount = flag.Int("samples", defaultSamples, "how many configurations TestDifferential and TestMissingMoves generate")
 	firstSeed   = flag.Int("seed", 1, "the seed of the first; each next one has the next seed")
 	failuresDir = flag.String("failures", "", "a directory in which to save each failing configuration as a case")
 	unprotected = flag.Bool("unprotected", false, "pass --no-protect, with which TestDifferential must fail")
@@ -136,12 +136,16 @@ func (c *sample) isolate(t *testing.T) {
 // conclude counts a sample, and prints it as a case if it failed.
 func (c *sample) conclude(t *testing.T, count *tally) {
 	count.add(c)
-	if c.fault == nil {
-		return
+	if c.fault != nil {
+		c.fail(t, c.fault)
 	}
-	t.Errorf("%s: %v\nSave this in cases/ and run make golden:\n%s", c.name, c.fault, c.format())
+}
+
+// fail prints a generated case with its fault.
+func (c *testCase) fail(t *testing.T, fault error) {
+	t.Errorf("%s: %v\nSave this in cases/ and run make golden:\n%s", c.name, fault, c.format())
 	if *failuresDir != "" {
-		comment := "# " + strings.ReplaceAll(c.fault.Error(), "\n", "\n# ") + "\n"
+		comment := "# " + strings.ReplaceAll(fault.Error(), "\n", "\n# ") + "\n"
 		tree{c.name + ".txtar": comment + string(c.format())}.write(*failuresDir)
 	}
 }
