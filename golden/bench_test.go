@@ -1,13 +1,16 @@
 package golden
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,7 +22,7 @@ import (
 )
 
 var (
-	benchTree = flag.String("tree", "../example", "the directory that BenchmarkTree reads")
+	benchTree = flag.String("tree", "../example", "the directory that BenchmarkTree and BenchmarkSince read")
 	binary    = flag.String("binary", "tf-fixkeys", "the built command to measure, in place of the test's own copy")
 )
 
@@ -35,6 +38,87 @@ func BenchmarkTree(b *testing.B) {
 	b.Run("engine-fmt", func(b *testing.B) {
 		measure(b, *benchTree, 3, string(enginetest.Find(b)), "fmt", "-check", "-recursive") // 3: some file is unformatted
 	})
+}
+
+// BenchmarkSince gates a change to one file of a copy of the tree. That should take at most a twentieth
+// of the time in which the engine checks the copy's format.
+func BenchmarkSince(b *testing.B) {
+	const probe = "\nresource \"terraform_data\" %q {\n  input = \"benchmark\"\n}\n"
+	files, dir := readTree(*benchTree), b.TempDir()
+	name := middleFile(b, files)
+	original := files[name]
+	files[name] = original + fmt.Sprintf(probe, "benchmark_before")
+	commitAll(files.write(dir))
+	tree{name: original + fmt.Sprintf(probe, "benchmark_after")}.write(dir)
+
+	b.Run("tf-fixkeys", func(b *testing.B) {
+		args := []string{"--check", "--since", "HEAD"}
+		command := exec.Command(*binary, args...)
+		command.Dir = dir
+		if out, _ := command.CombinedOutput(); !strings.Contains(string(out), "terraform_data.benchmark_before is now") {
+			b.Fatalf("the rename in %s is not reported:\n%s", name, out)
+		}
+		measure(b, dir, 1, *binary, args...)
+	})
+	b.Run("engine-fmt", func(b *testing.B) {
+		measure(b, dir, 3, string(enginetest.Find(b)), "fmt", "-check", "-recursive")
+	})
+}
+
+var notDeployed = regexp.MustCompile(`(^|/)\.|example|test|override`)
+
+// middleFile picks a file with resources, the same on every run.
+func middleFile(b *testing.B, files tree) string {
+	names := slices.DeleteFunc(files.names(), func(name string) bool {
+		return filepath.Ext(name) != ".tf" || notDeployed.MatchString(name) || !strings.Contains(files[name], `resource "`)
+	})
+	if len(names) == 0 {
+		b.Fatalf("%s has no file with a resource", *benchTree)
+	}
+	return names[len(names)/2]
+}
+
+// BenchmarkPairing gives every instance another key. Ten times as many should take at most 15 times as long.
+func BenchmarkPairing(b *testing.B) {
+	b.Run("equal", func(b *testing.B) { pairAll(b, "small", "--rekey") })
+	b.Run("changed", func(b *testing.B) { pairAll(b, "large", "--rekey", "--unsafe") })
+}
+
+// pairAll measures two sizes, once it has seen that each instance gets its own move. All had the class "small".
+func pairAll(b *testing.B, class string, flags ...string) {
+	for _, size := range []int{1000, 10000} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			dir := tree{"main.tf": manyDoors(size, "old", "small")}.write(b.TempDir())
+			commitAll(dir)
+			tree{"main.tf": manyDoors(size, "new", class)}.write(dir)
+			args := append([]string{"--dry-run", "--since", "HEAD"}, flags...)
+			command := exec.Command(*binary, args...)
+			command.Dir = dir
+			diff, err := command.Output()
+			moves := doorMove.FindAllSubmatch(diff, -1)
+			if moves = slices.DeleteFunc(moves, func(m [][]byte) bool { return !bytes.Equal(m[1], m[2]) }); err != nil || len(moves) != size {
+				b.Fatalf("the diff has %d right moves, want %d (%v)", len(moves), size, err)
+			}
+			measure(b, dir, 0, *binary, args...)
+		})
+	}
+}
+
+var doorMove = regexp.MustCompile(`from = terraform_data.door\["old(\d+)"\]\n\+ +to += terraform_data.door\["new(\d+)"\]`)
+
+func manyDoors(size int, prefix, class string) string {
+	var doors strings.Builder
+	for i := range size {
+		fmt.Fprintf(&doors, "    %s%d = { name = \"door%d\", host = \"host%[3]d.test\" }\n", prefix, i, size+i)
+	}
+	return "locals {\n  doors = {\n" + doors.String() + `  }
+}
+
+resource "terraform_data" "door" {
+  for_each = local.doors
+  input    = { name = each.value.name, host = each.value.host, class = "` + class + `" }
+}
+`
 }
 
 func BenchmarkBlocks(b *testing.B) { scale(b, manyBlocks) }
