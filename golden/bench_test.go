@@ -44,7 +44,7 @@ func BenchmarkTree(b *testing.B) {
 // of the time in which the engine checks the copy's format.
 func BenchmarkSince(b *testing.B) {
 	const probe = "\nresource \"terraform_data\" %q {\n  input = \"benchmark\"\n}\n"
-	files, dir := readTree(*benchTree), b.TempDir()
+	files, dir := readTreeWithout(*benchTree, ".git"), b.TempDir()
 	name := middleFile(b, files)
 	original := files[name]
 	files[name] = original + fmt.Sprintf(probe, "benchmark_before")

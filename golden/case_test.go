@@ -142,14 +142,17 @@ type tree map[string]string
 // linkTo and a target stand for a symlink in a tree.
 const linkTo = "\x00link to "
 
-func readTree(dir string) tree {
+func readTree(dir string) tree { return readTreeWithout(dir, "") }
+
+// readTreeWithout leaves out each file and directory of one name.
+func readTreeWithout(dir, skipped string) tree {
 	files, top := tree{}, os.DirFS(dir)
 	check(fs.WalkDir(top, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-		case entry.IsDir() && entry.Name() == ".git":
+		case entry.IsDir() && entry.Name() == skipped:
 			return fs.SkipDir
-		case entry.IsDir() || entry.Name() == ".git":
+		case entry.IsDir() || entry.Name() == skipped:
 		case entry.Type() == fs.ModeSymlink:
 			files[name] = linkTo + filepath.ToSlash(must(fs.ReadLink(top, name)))
 		default:

@@ -61,6 +61,14 @@ func commitAll(dir string) {
 	}
 }
 
+// read gives the files as they are now. A case with no repository may have a .git among them.
+func (c checkout) read() tree {
+	if c.Git {
+		return readTreeWithout(c.dir, ".git")
+	}
+	return readTree(c.dir)
+}
+
 // run runs the command with the case's flags and some more.
 func (c checkout) run(more ...string) (stdout, stderr string, err error) {
 	args := slices.Concat(c.Args, more)
@@ -85,7 +93,7 @@ func (c checkout) rewrite(more ...string) (after tree, stdout string, err error)
 	if stdout, _, err = c.run(more...); err != nil {
 		return nil, "", err
 	}
-	after = readTree(c.dir)
+	after = c.read()
 	if maps.Equal(after, c.files) {
 		return after, stdout, nil
 	}

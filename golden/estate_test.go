@@ -119,13 +119,14 @@ func (s *service) counts(table int) bool {
 }
 
 // spelledOutAt lists the levels at which only the names of blocks tell the entries apart.
-func (s *service) spelledOutAt() (levels []string) {
+func (e estate) spelledOutAt(s service) (levels []string) {
+	hasSuffixes := func(r repeat) bool { return r.form == spelledOut && len(e.tables[r.table].entries) > 1 }
 	for _, c := range s.calls {
-		if c.repeat.form == spelledOut {
+		if hasSuffixes(c.repeat) {
 			levels = append(levels, c.dir)
 		}
 	}
-	if s.repeat.form == spelledOut {
+	if hasSuffixes(s.repeat) {
 		levels = append(levels, "members")
 	}
 	return levels

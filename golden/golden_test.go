@@ -28,7 +28,7 @@ func TestGolden(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if !maps.Equal(readTree(work.dir), c.files) {
+			if !maps.Equal(work.read(), c.files) {
 				t.Fatal("--dry-run wrote to the tree")
 			}
 			compare(t, c, tree{"findings": findings, "diff": diff, "reasons": reasonCodes(t, work)})

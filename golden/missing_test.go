@@ -126,7 +126,7 @@ func (e estate) adrift(own map[string]placement, other estate, others map[string
 		if twin, stays := others[identity]; stays {
 			o := other.services[twin.service]
 			keepsName := o.members[twin.member].address() == s.members[p.member].address()
-			follows := s.hasName() && keepsName && slices.Equal(s.spelledOutAt(), o.spelledOutAt())
+			follows := s.hasName() && keepsName && slices.Equal(e.spelledOutAt(s), other.spelledOutAt(o))
 			if twin.address() == p.address() || follows {
 				continue
 			}
