@@ -28,7 +28,7 @@ func TestGolden(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if !maps.Equal(readTree(work.dir), c.files) {
+			if !maps.Equal(work.read(), c.files) {
 				t.Fatal("--dry-run wrote to the tree")
 			}
 			compare(t, c, tree{"findings": findings, "diff": diff, "reasons": reasonCodes(t, work)})
@@ -90,7 +90,7 @@ func patched(t *testing.T, files tree, diff string) tree {
 // TestEngine applies each case, rewrites it and plans again.
 func TestEngine(t *testing.T) {
 	for _, c := range loadCases(t) {
-		if c.want["diff"] == "" && c.OriginalFails == "" {
+		if c.want["diff"] == "" && c.OriginalFails == "" && !c.hasEarlierVersion() {
 			continue // there is neither a change nor a failure to judge
 		}
 		t.Run(c.name, func(t *testing.T) {
