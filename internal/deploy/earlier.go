@@ -111,10 +111,35 @@ func (f *Finder) withFile(dir, path string) []Environment {
 	return []Environment{e}
 }
 
-// WithGivenState lists the environments of a root whose state the flags or the settings name.
-func (f *Finder) WithGivenState(view *config.View, dir string) []Environment {
+// ByGivenState splits the environments of a root into those whose state the flags or the settings name, and the others.
+func (f *Finder) ByGivenState(view *config.View, dir string) (with, without []Environment) {
 	all, _ := f.ownEnvironments(view, dir)
-	return slices.DeleteFunc(all, func(e Environment) bool { return e.Inputs.State == nil || e.localState })
+	for _, e := range all {
+		if e.hasGivenState() {
+			with = append(with, e)
+		} else if !e.displaced {
+			without = append(without, e)
+		}
+	}
+	return with, without
+}
+
+func (e Environment) hasGivenState() bool { return e.Inputs.State != nil && !e.localState }
+
+// CheckGivenStates refuses unless the flags or the settings name the state of each real deployment.
+func (all Deployments) CheckGivenStates() *reason.Reason {
+	for _, d := range all.Known {
+		if !d.Environment.hasGivenState() && !d.sample && !d.Environment.displaced {
+			return NeedsStateOf(d.Label)
+		}
+	}
+	return nil
+}
+
+// NeedsStateOf refuses moves from the positions of one state, which another environment would get too.
+func NeedsStateOf(environment string) *reason.Reason {
+	return reason.New(reason.NeedsState, "the moves start from positions, which may hold other objects in %s", environment).
+		Then("give each environment its state in an environment block of .tf-fixkeys.hcl, or compare with a commit by --since")
 }
 
 // MayHaveGivenState lists the modules for which the flags or the settings name a state.
@@ -194,5 +219,5 @@ func (f *Finder) UncoveredBy(view *config.View, root *config.Module, reads *eval
 	for _, d := range all.Known {
 		d.reads = reads
 	}
-	return all, all.Uncovered()
+	return all, slices.DeleteFunc(all.Uncovered(), func(s Sign) bool { return s.isDeleted }) // that is part of the change
 }

@@ -19,6 +19,7 @@ type Sign struct {
 	why, next string
 	root      string   // that an environment block could describe it for, or ""
 	varFiles  []string // for that block
+	isDeleted bool     // since the last commit
 	layered   bool     // the block may need more files
 }
 

@@ -100,7 +100,9 @@ func (f *Finder) absentCallers(top string, modules, variables []string) (signs S
 	for _, path := range absent {
 		switch isDeleted := slices.Contains(deleted, path); {
 		case isDeleted && (anyMay || setters[path]):
-			signs = append(signs, Sign{path: path, why: "is deleted or renamed since the last commit, and may still be deployed", next: "commit that first, or restore it"})
+			signs = append(signs, Sign{
+				path: path, why: "is deleted or renamed since the last commit, and may still be deployed", next: "commit that first, or restore it", isDeleted: true,
+			})
 		case anyMay || callers[path] || setters[path] && isTfvars(path):
 			signs = append(signs, Sign{path: path, why: "is outside the sparse checkout, and may deploy this module", next: "add it with git sparse-checkout add"})
 		}

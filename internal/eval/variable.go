@@ -13,6 +13,17 @@ import (
 // Vars holds the values of root variables by name. To layer them, assign in the engine's order.
 type Vars map[string]Var
 
+// AgreeOn reports whether two sets of values are the same for some variables.
+func (vars Vars) AgreeOn(other Vars, names map[string]bool) bool {
+	for name := range names {
+		a, b := vars[name], other[name]
+		if a.text != b.text || (a.value == cty.NilVal) != (b.value == cty.NilVal) || a.value != cty.NilVal && !a.value.RawEquals(b.value) {
+			return false
+		}
+	}
+	return true
+}
+
 // Var is a value for a root variable.
 type Var struct {
 	value  cty.Value

@@ -10,6 +10,7 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/missing"
 	"tf-fixkeys/internal/reason"
 	"tf-fixkeys/patterns"
 	"tf-fixkeys/rewrite"
@@ -17,9 +18,10 @@ import (
 
 // analysis is what one job leaves. It holds no syntax.
 type analysis struct {
-	offers   []*offer
-	loaded   []string         // the modules and test files on which it depends
-	dialects []config.Dialect // both only if the engines read it differently
+	offers    []*offer
+	loaded    []string               // the modules and test files on which it depends
+	unsettled map[missing.Block]bool // found by the comparison
+	dialects  []config.Dialect       // both only if the engines read it differently
 }
 
 // offer is a finding as one reading sees it, with positions in the files of that round.

@@ -1,12 +1,14 @@
 package migrate
 
 import (
+	"cmp"
 	"slices"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/missing"
+	"tf-fixkeys/internal/reason"
 	"tf-fixkeys/patterns"
 	"tf-fixkeys/rewrite"
 )
@@ -54,7 +56,7 @@ func (r *analyser) compare(d *pendingTree) *analysis {
 			r.Say("Moves may be missing in " + r.relative(skipped.Dir) + ": " + skipped.Why + ".")
 		}
 	}
-	a := &analysis{loaded: result.Loaded, dialects: []config.Dialect{config.OpenTofu}}
+	a := &analysis{loaded: result.Loaded, unsettled: result.Unsettled, dialects: []config.Dialect{config.OpenTofu}}
 	view, ignores := d.snapshot.View(config.OpenTofu), map[string]*patterns.Analysis{}
 	for _, f := range result.Findings {
 		if ignores[f.Module] == nil {
@@ -74,13 +76,45 @@ func (r *analyser) rekeyShifted(view *config.View, b *config.Block) (fix edit.Fi
 	opts.Rules = map[patterns.Rule]bool{patterns.CountIndex: true, patterns.PositionKey: true}
 	opts.Rekey.NoMoves, opts.Rekey.NoProtect, opts.Rekey.MayBeTaken = true, true, true
 	opts.Rekey.MayEdit = func(path string) bool { return r.barred(path) == nil }
+	if fix, isOffered = rekeyOf(view, b, opts); isOffered || b.Attr("count") == nil {
+		return fix, isOffered
+	}
+	// No rule reports a block that never picks from the list that it counts, so its key is asked for.
+	given := opts.Rekey.Key(b)
+	opts.Rules = map[patterns.Rule]bool{patterns.RequestedKey: true}
+	opts.Requests = rewrite.Requests{
+		Names: func(other *config.Block) bool { return other == b },
+		Shows: func(config.Span) bool { return true }, Unchanged: func(*config.Block, string) {},
+	}
+	for _, key := range []string{"each.value.name", "each.value.key", "each.value.id", "each.value"} {
+		opts.Rekey.Key = func(*config.Block) string { return cmp.Or(given, key) }
+		if fix, isOffered = rekeyOf(view, b, opts); fix.Rekeyed != nil {
+			break
+		}
+	}
+	return fix, isOffered
+}
+
+// rekeyOf finds the fix that gives a block new keys, or else the refusal of one.
+func rekeyOf(view *config.View, b *config.Block, opts rewrite.Options) (fix edit.Fix, isOffered bool) {
 	for _, f := range rewrite.Module(patterns.Analyse(view, b.Module), opts) {
 		if slices.Contains(f.Fix().Rekeyed, b.Address()) {
 			return f.Fix(), true
 		}
-		if f.Address == b.Address() {
-			fix, isOffered = f.Fix(), f.Fix().Class == edit.None
+		if f.Address == b.Address() && f.Fix().Class == edit.None {
+			fix, isOffered = f.Fix(), true
 		}
 	}
 	return fix, isOffered
+}
+
+// checkSettled refuses another rule's re-key of a block whose instances the user's own change moves or removes.
+func checkSettled(o *offer, analyses []*analysis) *reason.Reason {
+	for _, address := range o.Fix.Rekeyed {
+		if o.Rule != string(patterns.MissingMove) && analyses[0].unsettled[missing.Block{Dir: o.Module, Address: address}] {
+			return reason.New(reason.KeysNotDeployed, "your change moves or removes instances of %s, so its present keys are not the deployed ones", address).
+				Then("apply that change first, or give the block its new keys by hand and run this again for the moves")
+		}
+	}
+	return nil
 }

@@ -55,14 +55,15 @@ func editsShadowed(tree *config.Tree, offers ...*offer) bool {
 // those readings must arrive at the same edits.
 type reconciler struct {
 	*project
-	digests map[*offer]map[string]digest // of the edits to each file
-	making  map[digest][]*offer
+	analyses []*analysis
+	digests  map[*offer]map[string]digest // of the edits to each file
+	making   map[digest][]*offer
 }
 
 // reconcile returns the selected findings, each once, with the fix that holds for every reading.
 // An offer that needed no change keeps its identity.
 func reconcile(p *project, analyses []*analysis) []*offer {
-	s := reconciler{p, map[*offer]map[string]digest{}, map[digest][]*offer{}}
+	s := reconciler{p, analyses, map[*offer]map[string]digest{}, map[digest][]*offer{}}
 	var all []*offer
 	for _, a := range analyses {
 		all = append(all, a.offers...)
@@ -105,6 +106,9 @@ func (s reconciler) settle(o *offer) *offer {
 	fix, changed := o.Fix, s.digests[o] != nil
 	if changed {
 		fix = s.agreed(o)
+	}
+	if why := checkSettled(o, s.analyses); why != nil {
+		fix, changed = edit.Refuse(why), true
 	}
 	for _, path := range fix.Paths() {
 		if why := s.barred(path); why != nil {

@@ -6,6 +6,7 @@
 package missing
 
 import (
+	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -48,7 +49,12 @@ type Result struct {
 	Findings []Finding
 	Loaded   []string // the modules on which they rest
 	Skipped  []Skipped
+	// Unsettled has the blocks whose instances the change moves or removes. A re-key of one would start from keys that are not deployed.
+	Unsettled map[Block]bool
 }
+
+// Block is a resource or a call in the module of a directory.
+type Block struct{ Dir, Address string }
 
 // Skipped is a root that could not be compared, or not with its values.
 type Skipped struct{ Dir, Why string }
@@ -56,8 +62,10 @@ type Skipped struct{ Dir, Why string }
 // Find compares the roots at or above some modules.
 func Find(snapshot *config.Snapshot, modules []string, opts Options) (result Result) {
 	roots := compareRoots(snapshot, modules, opts)
+	result.Unsettled = map[Block]bool{}
 	for _, r := range roots {
 		result.Skipped = append(result.Skipped, r.skipped...)
+		maps.Copy(result.Unsettled, r.unsettled)
 	}
 	roots = slices.DeleteFunc(roots, (*root).isQuiet)
 	place(roots, opts)
@@ -77,7 +85,7 @@ func compareRoots(snapshot *config.Snapshot, modules []string, opts Options) []*
 		workers.Go(func() error {
 			defer func() { crashes[i] = recover() }()
 			if roots[i] = compareRoot(snapshot, top, opts); roots[i].isQuiet() {
-				roots[i] = &root{skipped: roots[i].skipped} // which frees its syntax
+				roots[i] = &root{skipped: roots[i].skipped, unsettled: roots[i].unsettled} // which frees its syntax
 			}
 			return nil
 		})

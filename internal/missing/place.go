@@ -176,7 +176,8 @@ func (s *statement) hasMadeUpKey() bool {
 // isWorthSaying is false for a statement that cannot be written and may well not be needed. If the
 // keys are not known here, moved blocks that name the block may be the right ones.
 func (s *statement) isWorthSaying() bool {
-	if s.isOptional && !s.isGeneral {
+	isDeployed := func(w *world) bool { return !w.isExtra && w.before.Declared.Count(s.From.Block) > 0 }
+	if s.isOptional && !s.isGeneral && (!s.root.isBare || !s.hasMadeUpKey() || slices.ContainsFunc(s.root.worlds, isDeployed)) {
 		return false
 	}
 	if s.isGeneral || !s.hasMadeUpKey() && !s.root.IsPublished {
@@ -211,7 +212,9 @@ func (r *root) checkValues(opts Options) {
 			s.refusal = reason.New(reason.NeedsValues, "the keys depend on values that are not known offline").
 				Then("describe each environment with --var-file, --var and --workspace or in .tf-fixkeys.hcl, " +
 					"or run without --since: terraform state pull | tf-fixkeys --rekey --state -")
-		case r.before != nil && len(keysIn(s.Move)) > 0:
+		case s.unknownPositions(reads) != nil:
+			s.refusal = deploy.NeedsStateOf(s.unknownPositions(reads).name)
+		case r.before != nil && len(keysIn(s.Move)) > 0 || s.leavesPosition():
 			if deployments == nil {
 				all, uncovered := opts.Finder.UncoveredBy(r.after, r.module(), reads)
 				deployments, signs = &all, uncovered
@@ -220,6 +223,22 @@ func (r *root) checkValues(opts Options) {
 		}
 		s.refusal = cmp.Or(s.refusal, tooOld)
 	}
+}
+
+// leavesPosition reports whether the statement takes an index to a name.
+func (s *statement) leavesPosition() bool {
+	return slices.ContainsFunc(keysIn(addrs.Move{From: s.From}), addrs.Key.IsIndex) && slices.ContainsFunc(keysIn(addrs.Move{To: s.To}), func(key addrs.Key) bool { return !key.IsIndex() })
+}
+
+// unknownPositions finds an environment with no state and other values, in which the statement would
+// give the name to whichever object is at the index.
+func (s *statement) unknownPositions(reads *eval.Reads) *world {
+	for _, w := range s.root.worlds {
+		if w.lacksState && s.leavesPosition() && w.after.Declared.Has(s.To) && !w.vars.AgreeOn(s.root.worlds[0].vars, reads.Variables) {
+			return w
+		}
+	}
+	return nil
 }
 
 // write gives each statement the text that it has in its home. Those of a module come before those of

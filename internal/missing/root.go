@@ -24,9 +24,11 @@ type root struct {
 
 	decoded    map[string]cty.Value // see eval.Inputs
 	worlds     []*world
+	isBare     bool           // nothing shows how it is deployed
 	unreadable *reason.Reason // why its environments are not known
 	statements []*statement
 	skipped    []Skipped
+	unsettled  map[Block]bool
 }
 
 func (r *root) module() *config.Module { return r.after.Module(r.Dir) }
@@ -62,10 +64,32 @@ func compareRoot(snapshot *config.Snapshot, top deploy.Top, opts Options) *root 
 		r.compareEnvironments(opts)
 	}
 	r.cover()
+	r.findUnsettled()
 	if !r.isQuiet() && !r.isValid() {
 		r.existing = nil
 	}
 	return r
+}
+
+func (r *root) findUnsettled() {
+	r.unsettled = map[Block]bool{}
+	for _, w := range r.worlds {
+		addresses := slices.Clone(w.unsettled)
+		for _, move := range slices.Concat(w.change.Pairs, w.shifts) {
+			addresses = append(addresses, move.To)
+		}
+		for _, group := range w.lookAlikes {
+			addresses = append(addresses, group.To...)
+		}
+		for _, address := range addresses {
+			for _, step := range address.Steps() {
+				isNew := !w.before.Declared.Has(step) || !w.after.Declared.Has(step) || step == address
+				if b := r.blockAt(step); b != nil && isNew && !w.isExtra {
+					r.unsettled[Block{b.Module.Dir, step.Name}] = true
+				}
+			}
+		}
+	}
 }
 
 func (r *root) skip(problem *config.Problem) {
@@ -86,11 +110,18 @@ func (r *root) isValid() bool {
 }
 
 func (r *root) compareStates(finder *deploy.Finder) {
-	for _, e := range finder.WithGivenState(r.after, r.Dir) {
+	with, without := finder.ByGivenState(r.after, r.Dir)
+	if with == nil {
+		return
+	}
+	for _, e := range slices.Concat(with, without) {
 		inputs := e.Inputs
 		inputs.Applied, inputs.Sample, inputs.Reads = true, &eval.Sample{Switches: eval.AllOn}, &eval.Reads{}
-		after := plan.List(r.after, r.module(), inputs, eval.NewGuesses())
-		w := &world{name: e.Name, before: after.Recorded(inputs.State), after: after, reads: inputs.Reads, fromState: true}
+		w := &world{name: e.Name, vars: inputs.Vars, reads: inputs.Reads, fromState: true, lacksState: len(r.worlds) >= len(with)}
+		if w.after = plan.List(r.after, r.module(), inputs, eval.NewGuesses()); w.lacksState {
+			inputs.State = nil // it only shows what is declared there
+		}
+		w.before = w.after.Recorded(inputs.State)
 		r.worlds = append(r.worlds, w)
 	}
 	r.existing.findDeadIn(r.after, r.worlds)
@@ -116,6 +147,7 @@ func (r *root) compareEnvironments(opts Options) {
 	}
 	isOpen := false
 	for _, e := range environments {
+		r.isBare = e.IsBare
 		r.addWorlds(e, eval.AllDefaults)
 		isOpen = isOpen || slices.ContainsFunc(r.worlds, func(w *world) bool { return w.before.HasChosen() })
 		if hasNewCode && (e.IsBare || r.IsPublished) && len(r.module().OfType("variable")) > 0 {

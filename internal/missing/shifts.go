@@ -27,17 +27,17 @@ func (r *root) blockAt(step addrs.Instance) *config.Block {
 // reportShifts gives a finding for each block whose instances have taken each other's keys. Blocks
 // that are re-keyed together have one.
 func reportShifts(snapshot *config.Snapshot, roots []*root, opts Options) (findings []Finding) {
-	isDone := map[[2]string]bool{}
+	isDone := map[Block]bool{}
 	for _, r := range roots {
 		for _, w := range r.worlds {
 			for _, shift := range w.shifts {
 				b := r.blockAt(shift.To)
-				if b == nil || isDone[[2]string{b.Module.Dir, b.Address()}] {
+				if b == nil || isDone[Block{b.Module.Dir, b.Address()}] {
 					continue
 				}
 				fix := fixShift(snapshot, r, b, opts)
 				for _, address := range append(fix.Rekeyed, b.Address()) {
-					isDone[[2]string{b.Module.Dir, address}] = true
+					isDone[Block{b.Module.Dir, address}] = true
 				}
 				if b.Module.IsInstalled() {
 					b = r.module().Block(shift.To.Steps()[0].Name)
@@ -58,6 +58,9 @@ func fixShift(snapshot *config.Snapshot, r *root, b *config.Block, opts Options)
 	fix, isOffered := opts.Rekey(r.after, b)
 	if !isOffered || b.Module.IsInstalled() {
 		return edit.Refuse(reason.New(reason.KeysShifted, "a moved block cannot take an object to a key that stays in use").Then(byHand))
+	}
+	if refusal := opts.Finder.Deployments(r.after, b.Module).CheckGivenStates(); r.before == nil && refusal != nil {
+		return edit.Refuse(refusal)
 	}
 	changes, err := edit.Apply(fix.Edits)
 	if fix.Class == edit.None || err != nil {
@@ -82,7 +85,9 @@ func fixShift(snapshot *config.Snapshot, r *root, b *config.Block, opts Options)
 		}
 		addMoves(&fix, f.Fix)
 	}
-	fix.Reason.Code = reason.AddMoves
+	if fix.Reason.Code = reason.AddMoves; fix.Deployments != nil {
+		fix.Reason = *fix.Reason.With("no protection is added, so a deployment that is not listed would lose these objects")
+	}
 	return fix
 }
 

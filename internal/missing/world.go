@@ -17,6 +17,8 @@ type world struct {
 	before, after *plan.Inventory
 	reads         *eval.Reads // what the instances depend on
 	hasGuessed    bool        // it takes a value that is not known offline to be one that the code names
+	vars          eval.Vars   // if fromState
+	lacksState    bool        // other environments are compared with their states, and this one is not
 	fromState     bool
 	isExtra       bool // it stands for values that no known deployment has, and only adds moves that hold for any
 
@@ -25,6 +27,7 @@ type world struct {
 	pairs      []*pair // those of change
 	lookAlikes []pairing.LookAlikes
 	shifts     []addrs.Move
+	unsettled  []addrs.Instance // where the change moves or removes an object, as far as it says so itself
 }
 
 type pair struct {
@@ -50,8 +53,10 @@ func (w *world) compare(existing *existing) {
 	}
 	w.shifts = slices.DeleteFunc(pairing.Shifts(v), func(m addrs.Move) bool { return w.before.IsMadeUp(m.From) || w.after.IsMadeUp(m.To) })
 	v.Gone, v.Come = w.goneAndCome(existing)
-	if w.fromState {
-		w.shifts = nil // it is more likely that the values are another environment's
+	for _, o := range w.before.Objects {
+		if settled := w.settled[o.Address]; !w.fromState && (settled != o.Address || !w.after.Declared.Has(settled)) {
+			w.unsettled = append(w.unsettled, settled)
+		}
 	}
 	pairs, lookAlikes := pairing.Find(v)
 	original := map[addrs.Instance]addrs.Instance{}

@@ -59,6 +59,25 @@ func byCountedElement(o *object) []clue {
 	return clues
 }
 
+// byWholeAddress is for an address that is now in a module, or has left one, and is otherwise the same.
+func byWholeAddress(o *object) (clues []clue) {
+	own, other := "earlier ", "present "
+	if !o.isEarlier {
+		own, other = other, own
+	}
+	for depth := range o.address.Module.Calls() {
+		clues = append(clues, clue{text: other + o.address.From(depth+1).Instance(o.address.Key).String()})
+	}
+	return append(clues, clue{text: own + o.address.String()})
+}
+
+func byWords(o *object) (clues []clue) {
+	for _, word := range ownWords(o.address, addrs.Instance{}) {
+		clues = append(clues, clue{text: word})
+	}
+	return clues
+}
+
 // byName is for a block that keeps its name and its keys in another module.
 func byName(o *object) []clue { return []clue{{text: o.address.Name + keysOf(o.address)}} }
 

@@ -45,12 +45,12 @@ func weightOf(f plan.Fact) float64 {
 }
 
 func (p *pairer) compare(gone, come *object) (l likeness) {
-	before, after := bySlot(gone), bySlot(come)
-	slots := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
+	var compared layout
 	if p.FromState {
-		known := knownSlots(come.Object)
-		slots = slices.DeleteFunc(slots, func(slot string) bool { return !known[slot] })
+		compared = layoutOf(come.Object)
 	}
+	before, after := bySlot(gone, compared), bySlot(come, compared)
+	slots := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
 	slices.Sort(slots)
 	byArgument, order := map[string]*weights{}, []string(nil)
 	for _, slot := range slices.Compact(slots) {
@@ -70,10 +70,12 @@ func (p *pairer) compare(gone, come *object) (l likeness) {
 	return l
 }
 
-func bySlot(o *object) map[string][]plan.Fact {
+func bySlot(o *object, compared layout) map[string][]plan.Fact {
 	facts := map[string][]plan.Fact{}
 	for _, f := range o.Facts() {
-		facts[f.Slot] = append(facts[f.Slot], f)
+		if compared.has(f) {
+			facts[f.Slot] = append(facts[f.Slot], f)
+		}
 	}
 	return facts
 }
@@ -104,7 +106,7 @@ func (p *pairer) compareSlot(l *likeness, w *weights, before, after side) (isSam
 			dropped = append(dropped, f)
 			continue
 		}
-		if isTelling(before.object, after.object, unmatched[value][0]) {
+		if isTelling(before.object, after.object, unmatched[value][0]) && !p.readsUnpaired(f) {
 			w.telling += share * weightOf(f) / float64(max(1, p.holders[before.Type][asHeld(f)]))
 		}
 		w.common, unmatched[value] = w.common+share*weightOf(f), unmatched[value][1:]
@@ -203,6 +205,11 @@ func followsKey(from, to addrs.Instance, before, after string) bool {
 		}
 	}
 	return false
+}
+
+// readsUnpaired reports whether an earlier fact reads an object that only looks like the one that is read now.
+func (p *pairer) readsUnpaired(f plan.Fact) bool {
+	return slices.ContainsFunc(f.Reads, func(address addrs.Instance) bool { return p.earlier[address] != nil && p.earlier[address].isFree })
 }
 
 // maxElementTexts bounds the search for an element's texts in a fact.

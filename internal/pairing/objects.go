@@ -36,8 +36,8 @@ type pairer struct {
 	isForced         map[*Pair]bool
 	renamings        renamings
 
-	holders  map[string]map[string]int  // type → fact → how many earlier objects have it
-	compared map[string]map[string]bool // type → the slots that make a signature, if FromState
+	holders map[string]map[string]int // type → fact → how many earlier objects have it
+	layouts map[string][]layout       // by type, if FromState
 
 	equals map[string]*equalObjects // by signature, in this round
 	lost   map[owner]bool           // in this round
@@ -73,7 +73,7 @@ func newPairer(v Versions) *pairer {
 	findReaders(p.present, v.After)
 	p.countHolders(goes)
 	if v.FromState {
-		p.compared = slotsSetByAll(v.Come)
+		p.layouts = layoutsOf(v.Come)
 	}
 	return p
 }
@@ -124,35 +124,11 @@ func asHeld(f plan.Fact) string {
 	return text
 }
 
-// slotsSetByAll is what a state can be compared by before it is known which object is which.
-func slotsSetByAll(objects []*plan.Object) map[string]map[string]bool {
-	byType := map[string]map[string]bool{}
-	for _, o := range objects {
-		own := knownSlots(o)
-		if byType[o.Type] == nil {
-			byType[o.Type] = own
-		}
-		for slot := range byType[o.Type] {
-			byType[o.Type][slot] = byType[o.Type][slot] && own[slot]
-		}
-	}
-	return byType
-}
-
-func knownSlots(o *plan.Object) map[string]bool {
-	slots := map[string]bool{}
-	for _, f := range o.Facts() {
-		isKnown, seen := slots[f.Slot]
-		slots[f.Slot] = f.Text != eval.Unknown && (isKnown || !seen)
-	}
-	return slots
-}
-
 // startRound works out afresh what depends on the pairs so far. It is false if nothing is left to pair.
 func (p *pairer) startRound() bool {
 	isPaired := func(o *object) bool { return !o.isFree }
 	p.gone, p.come = slices.DeleteFunc(p.gone, isPaired), slices.DeleteFunc(p.come, isPaired)
-	all := slices.Concat(p.gone, p.come)
+	all := slices.Concat(p.come, p.gone) // a state's objects are compared with those that come
 	for _, o := range all {
 		o.signature = ""
 	}
@@ -179,16 +155,27 @@ func (p *pairer) signature(o *object) string {
 		return o.signature
 	}
 	o.signature = "in a cycle"
+	switch {
+	case !p.FromState:
+		o.signature = p.digest(o, layout{})
+	case !o.isEarlier:
+		o.signature = p.digest(o, layoutOf(o.Object))
+	default:
+		o.signature = p.recordedSignature(o)
+	}
+	return o.signature
+}
+
+func (p *pairer) digest(o *object, compared layout) string {
 	var lines []string
 	for _, f := range o.Facts() {
-		if !p.FromState || p.compared[o.Type][f.Slot] {
+		if compared.has(f) {
 			lines = append(lines, f.Path+"="+p.value(o, f))
 		}
 	}
 	slices.Sort(lines)
-	sum := sha256.Sum256([]byte(o.Type + "\x00" + strings.Join(lines, "\x00")))
-	o.signature = string(sum[:])
-	return o.signature
+	sum := sha256.Sum256([]byte(o.Type + "\x00" + compared.id + "\x00" + strings.Join(lines, "\x00")))
+	return string(sum[:])
 }
 
 // value is a fact's text in terms that both versions share. An object that it reads is given by its
@@ -232,18 +219,7 @@ func (o *object) presentAddress() addrs.Instance {
 // hasEqual reports whether a free object of the other version has the same arguments.
 func (p *pairer) hasEqual(o *object) bool {
 	equal := p.equals[o.signature]
-	if len(equal.gone) == 0 || len(equal.come) == 0 {
-		return false
-	}
-	if !p.FromState {
-		return true
-	}
-	// A signature then holds only some of the arguments.
-	gone, come := equal.gone[0], o
-	if o.isEarlier {
-		gone, come = o, equal.come[0]
-	}
-	return len(p.compare(gone, come).arguments) == 0
+	return len(equal.gone) > 0 && len(equal.come) > 0
 }
 
 // isNamed reports whether two equal objects have a name, or text from their own element, that no other has.

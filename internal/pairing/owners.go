@@ -57,7 +57,7 @@ func (p *pairer) isAmongLost(o, other *object) bool {
 		if slices.Contains(others, step) {
 			continue
 		}
-		keepsKey := slices.ContainsFunc(others, func(s addrs.Instance) bool { return s.Key == step.Key })
+		keepsKey := slices.ContainsFunc(others, func(s addrs.Instance) bool { return s.Key == step.Key }) && sharesName(o, other)
 		for _, own := range o.ownersAt(step) {
 			if p.lost[own] && (own.key == addrs.NoKey || !keepsKey) {
 				return true
@@ -65,4 +65,9 @@ func (p *pairer) isAmongLost(o, other *object) bool {
 		}
 	}
 	return false
+}
+
+// sharesName recognises password["prod"] and db_password["prod"], whatever becomes of the rest of "prod".
+func sharesName(a, b *object) bool {
+	return sharedWords(a.address.WithoutKeys().Instance(addrs.NoKey), b.address.WithoutKeys().Instance(addrs.NoKey)) > 0
 }

@@ -58,6 +58,8 @@ func Find(v Versions) (pairs []*Pair, lookAlikes []LookAlikes) {
 		p.pairBest,
 		func() { p.pairEqual(byElement, p.hasLostOwner) },
 		func() { p.pairEqual(byNothing, p.hasLostOwner) },
+		func() { p.pairEqual(byWholeAddress, p.hasLostOwner) },
+		p.pairByWords,
 		func() { p.pairEqual(byName, p.hasLostOwner) },
 		func() { p.pairEqual(byKeys, p.hasLostOwner) },
 		func() { p.pairEqual(p.byPlaceInReader, p.hasLostOwner) },
@@ -116,7 +118,7 @@ func (p *pairer) propose(cluesOf func(*object) []clue, mustBeEqual bool) (propos
 
 func (p *pairer) pairNamed() {
 	for _, x := range p.propose(byNothing, true) {
-		if p.isNamed(x.gone, x.come) && len(p.compare(x.gone, x.come).arguments) == 0 {
+		if p.isNamed(x.gone, x.come) {
 			p.pair(x).IsNamed = true
 		}
 	}
@@ -124,11 +126,19 @@ func (p *pairer) pairNamed() {
 
 // pairEqual takes equal objects that a clue points to, unless a test rejects them. That may be nil.
 func (p *pairer) pairEqual(cluesOf func(*object) []clue, rejects func(gone, come *object) bool) {
-	proposals := slices.DeleteFunc(p.propose(cluesOf, true), func(x proposal) bool {
-		return rejects != nil && rejects(x.gone, x.come) || p.FromState && len(p.compare(x.gone, x.come).arguments) > 0
-	})
+	proposals := slices.DeleteFunc(p.propose(cluesOf, true), func(x proposal) bool { return rejects != nil && rejects(x.gone, x.come) })
 	for _, x := range proposals {
 		p.pair(x)
+	}
+}
+
+// pairByWords takes equal objects whose addresses alone have some word. That is a guess unless one
+// address has all the words of the other, as token_eu and module.eu.token do.
+func (p *pairer) pairByWords() {
+	for _, x := range p.propose(byWords, true) {
+		if from, to := ownWords(x.gone.address, x.come.address), ownWords(x.come.address, x.gone.address); !p.hasLostOwner(x.gone, x.come) {
+			p.pair(x).IsGuess = len(without(from, to)) > 0 && len(without(to, from)) > 0
+		}
 	}
 }
 
@@ -212,22 +222,16 @@ func (p *pairer) lookAlikes() (groups []LookAlikes) {
 		}
 		var group LookAlikes
 		for _, gone := range equal.gone {
-			if p.mayBe(gone, equal.come[0]) {
+			if !p.hasLostOwner(gone, equal.come[0]) {
 				group.From = append(group.From, gone.address)
 			}
 		}
 		for _, come := range equal.come {
-			if p.mayBe(equal.gone[0], come) || group.From != nil && !p.FromState {
-				group.To = append(group.To, come.address)
-			}
+			group.To = append(group.To, come.address)
 		}
-		if group.From != nil && group.To != nil {
+		if group.From != nil {
 			groups = append(groups, group)
 		}
 	}
 	return groups
-}
-
-func (p *pairer) mayBe(gone, come *object) bool {
-	return !p.hasLostOwner(gone, come) && (!p.FromState || len(p.compare(gone, come).arguments) == 0)
 }

@@ -22,12 +22,15 @@ func Shifts(v Versions) (shifts []addrs.Move) {
 	for _, o := range v.Before {
 		block := v.Settled(o.Address).WithoutKeys()
 		if was, is := before[block], after[block]; was[0].Object == o && mayShift(was, is) {
-			for _, move := range shiftsAmong(was, is, v.FromState) {
+			for _, move := range slices.Concat(shiftsAmong(was, is, v.FromState), companionShifts(was, is, v.Before)) {
 				if !seen[move] {
 					seen[move], shifts = true, append(shifts, move)
 				}
 			}
 		}
+	}
+	if v.FromState {
+		shifts = append(shifts, recordedCompanions(shifts, v, before, after)...)
 	}
 	return shifts
 }
@@ -42,28 +45,22 @@ func siblings(objects []*plan.Object, settled func(addrs.Instance) addrs.Instanc
 	return byBlock
 }
 
-// mayShift spares most blocks the evaluation of their arguments. Their keys are the same, and hold no position.
-func mayShift(before, after []*object) bool {
-	if len(after) == 0 || len(before)+len(after) < 3 {
-		return false
+func mayShift(before, after []*object) bool { return len(after) > 0 && len(before)+len(after) > 2 }
+
+func shiftsAmong(before, after []*object, fromState bool) []addrs.Move {
+	var compared layout
+	if fromState {
+		compared = layoutOf(after[0].Object)
 	}
-	hasPosition := func(o *object) bool { return strings.ContainsAny(keysOf(o.address), "123456789") }
-	return slices.ContainsFunc(before, hasPosition) || !slices.EqualFunc(before, after, func(a, b *object) bool { return a.address == b.address })
+	shape := func(o *object) string { return shapeOf(o.Object, compared, !hasIndex(o)) }
+	return shiftsBy(shape, before, after)
 }
 
-func shiftsAmong(before, after []*object, fromState bool) (shifts []addrs.Move) {
-	var compared map[string]bool
-	if fromState {
-		var objects []*plan.Object
-		for _, o := range after {
-			objects = append(objects, o.Object)
-		}
-		compared = slotsSetByAll(objects)[after[0].Type]
-	}
-	was, is := shapes(before, compared), shapes(after, compared)
+func shiftsBy(shape func(*object) string, before, after []*object) (shifts []addrs.Move) {
+	was, is := shapes(before, shape), shapes(after, shape)
 	for _, o := range before {
 		shape := was.at[o.address]
-		if len(was.holders[shape]) != 1 || len(is.holders[shape]) != 1 || is.holders[shape][0] == o.address {
+		if shape == "" || len(was.holders[shape]) != 1 || len(is.holders[shape]) != 1 || is.holders[shape][0] == o.address {
 			continue
 		}
 		now := is.holders[shape][0]
@@ -87,25 +84,29 @@ func shiftedStep(from, to addrs.Instance) (addrs.Move, bool) {
 	return addrs.Move{From: a[i], To: b[i]}, isKnown && from.Below(b[i], i+1) == to
 }
 
-// shapeIndex has the arguments of some objects without what they read, which shifts with them.
 type shapeIndex struct {
 	at      map[addrs.Instance]string
 	holders map[string][]addrs.Instance
 }
 
-// shapes takes only some slots, or all if that is nil.
-func shapes(objects []*object, slots map[string]bool) shapeIndex {
+func shapes(objects []*object, shape func(*object) string) shapeIndex {
 	index := shapeIndex{map[addrs.Instance]string{}, map[string][]addrs.Instance{}}
 	for _, o := range objects {
-		var lines []string
-		for _, f := range o.Facts() {
-			if slots == nil || slots[f.Slot] {
-				lines = append(lines, f.Path+"="+f.Text)
-			}
-		}
-		slices.Sort(lines)
-		shape := strings.Join(lines, "\x00")
-		index.at[o.address], index.holders[shape] = shape, append(index.holders[shape], o.address)
+		own := shape(o)
+		index.at[o.address], index.holders[own] = own, append(index.holders[own], o.address)
 	}
 	return index
+}
+
+// shapeOf is an object's arguments without what they read, which shifts with them. Under keys that are
+// names, only its identity counts: { blue = 100, green = 0 } may well become { blue = 0, green = 100 }.
+func shapeOf(o *plan.Object, compared layout, onlyIdentity bool) string {
+	var lines []string
+	for _, f := range o.Facts() {
+		if compared.has(f) && (!onlyIdentity || f.Role != plan.Setting && !f.IsScalar) {
+			lines = append(lines, f.Path+"="+f.Text)
+		}
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "\x00")
 }

@@ -91,6 +91,7 @@ const (
 	LooksPublished         Code = "looks-published"
 	DeploymentNotCovered   Code = "deployment-not-covered"
 	UncommittedEdit        Code = "uncommitted-edit"
+	KeysNotDeployed        Code = "keys-not-deployed"
 	NeedsValues            Code = "needs-values"
 	NeedsWorkspace         Code = "needs-workspace"
 	NeedsState             Code = "needs-state"

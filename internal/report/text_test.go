@@ -180,7 +180,7 @@ Roots that need a plan:
 		"No findings in 1 module.\n":                          func(r *Run) { *r = Run{Modules: 1} },
 		"Would fix 1 finding in 1 file. Nothing was written.": func(r *Run) { r.Wrote = false },
 		"Could not apply 1 rekey fix":                         func(r *Run) { r.Taken = append(r.Taken, edit.Rekey) },
-		"guess: apply with --rekey --unsafe":                    func(r *Run) { r.Findings[1].Fix.Class, r.Findings[2].Fix.Class = edit.Unsafe, edit.Unsafe },
+		"guess: apply with --rekey --unsafe":                  func(r *Run) { r.Findings[1].Fix.Class, r.Findings[2].Fix.Class = edit.Unsafe, edit.Unsafe },
 		"Apply this change alone":                             func(r *Run) { r.Findings[0].Fix.Triggers = []string{"terraform_data.t"} },
 		"Changed 1 file.\nHeld back 1 safe fix":               func(r *Run) { r.Interactive, r.Findings[0].Selected, r.Findings[0].Applied = true, false, false },
 	} {

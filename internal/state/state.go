@@ -48,6 +48,9 @@ func (s *State) Object(instance addrs.Instance) *Object {
 
 // Instances lists the resources and data sources in order.
 func (s *State) Instances() []addrs.Instance {
+	if s == nil {
+		return nil
+	}
 	byName := map[string]addrs.Instance{}
 	for instance := range s.objects {
 		byName[instance.String()] = instance
