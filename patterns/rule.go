@@ -15,8 +15,8 @@ type Rule string
 // Definition is a rule. Its rewriter is in the file of the same name in package rewrite.
 type Definition struct {
 	Name   Rule
-	Needs  config.Features         // a module that has none of these is skipped
-	Rekeys bool                    // its fix changes instance keys, and takes --key
+	Needs  config.Features // a module that has none of these is skipped
+	Rekeys bool            // its fix changes instance keys, and takes --key
 	Find   func(*Analysis) []Match
 }
 

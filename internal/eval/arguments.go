@@ -18,6 +18,8 @@ type Argument struct {
 	Value cty.Value
 	// Failure is an error in this very expression. One in what it reads only makes the value unknown.
 	Failure *Failure
+	// Source is set under a Trace if the value is not wholly known. It is equal for the same code with the same inputs.
+	Source string
 }
 
 // Body is one instance of a block.
@@ -71,7 +73,9 @@ func (i *Instance) otherBodies(b *config.Block, wanted func(*config.Attr) bool) 
 }
 
 func (s *scope) argument(name string, a *config.Attr) Argument {
-	failed := func(failure *Failure) Argument { return Argument{name, a, failure.Value(), failure} }
+	failed := func(failure *Failure) Argument {
+		return Argument{Name: name, Attr: a, Value: failure.Value(), Failure: failure}
+	}
 	v, diags := s.eval(a.Root().Expr)
 	if diags.HasErrors() {
 		return failed(invalid(a.Address(), diags))
@@ -100,7 +104,7 @@ func (s *scope) arguments(prefix string, b *config.Block, wanted func(*config.At
 	for _, a := range b.Attrs {
 		isMeta := (b.Parent == nil || b.Parent.Type == "check") && slices.Contains(noValues, a.Name) || b.Type == "lifecycle" && a.Name == "ignore_changes"
 		if !isMeta && wanted(a) {
-			args = append(args, s.argument(prefix+a.Name, a))
+			args = append(args, s.withSource(s.argument(prefix+a.Name, a)))
 		}
 	}
 	counts := map[string]int{}
@@ -120,7 +124,7 @@ func (s *scope) arguments(prefix string, b *config.Block, wanted func(*config.At
 		}
 		length := s.forEachElement(nested, nested.Iterator(), func() { add(kind, nested.Nested("content")) })
 		length.Name = prefix + kind
-		args = append(args, length)
+		args = append(args, s.withSource(length))
 	}
 	return args
 }

@@ -3,6 +3,9 @@ package eval
 import (
 	"maps"
 	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
 )
 
 // Guesses gives a symbol, turn by turn, each literal that it is compared with or that is a key of a
@@ -86,3 +89,32 @@ func (g *Guesses) awsPartition() string {
 
 // HasGuessed reports whether a guess has had a say in this turn.
 func (g *Guesses) HasGuessed() bool { return len(g.chosen) > 0 }
+
+// guessPath takes "envs/${var.env}.yaml" for each file that it may be, turn by turn.
+func (ev *evaluator) guessPath(path cty.Value) cty.Value {
+	text, _ := knownString(path)
+	found := anySymbol.FindAllStringIndex(text, 2)
+	if ev.trace() == nil || len(found) != 1 {
+		return path
+	}
+	start, end := text[:found[0][0]], text[found[0][1]:]
+	fileset, _ := ev.function("fileset")
+	files, err := fileset.Call([]cty.Value{cty.StringVal("."), cty.StringVal(start + "*" + end)})
+	if err != nil || !files.IsWhollyKnown() || !strings.Contains(end, ".") {
+		return path
+	}
+	var options []string
+	for _, file := range partsOf(files).values {
+		// The names are clean, and the path may start with "./".
+		rest := strings.TrimSuffix(bare(file).AsString(), end)
+		options = append(options, strings.TrimPrefix(rest[strings.LastIndex(rest, "/")+1:], start[strings.LastIndex(start, "/")+1:]))
+	}
+	if len(options) == 0 {
+		return path
+	}
+	ev.Sample.HasChosen = true
+	if name := ev.trace().guesses.key(ev.trace().Describe(text[found[0][0]:found[0][1]]).Pattern, options); name != "" {
+		return cty.StringVal(start + name + end)
+	}
+	return path
+}

@@ -1,8 +1,12 @@
 package eval
 
 import (
+	"encoding/hex"
+	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/addrs"
@@ -107,4 +111,22 @@ func (m *member) standInBindings() []binding {
 		{name: "each", value: cty.ObjectVal(map[string]cty.Value{"key": key, "value": m.each})},
 		{name: "count", value: cty.ObjectVal(map[string]cty.Value{"index": cty.Zero})},
 	}
+}
+
+// withSource adds the code of an argument that is not known, and the value of each reference in it.
+// One that is not known either is taken to be the same only in the same instance of the module.
+func (s *scope) withSource(a Argument) Argument {
+	if s.in.ev.trace() == nil || a.Value.IsWhollyKnown() {
+		return a
+	}
+	a.Source = strings.Join(strings.Fields(a.Attr.Root().Text()), "")
+	for _, t := range a.Attr.Root().Expr.Variables() {
+		v, _ := s.eval(&hclsyntax.ScopeTraversalExpr{Traversal: t})
+		if v, _ = s.in.ev.comparable(v).UnmarkDeep(); v.IsWhollyKnown() {
+			a.Source += " " + hex.EncodeToString(digestOf(s.in.ev.trace().Describe(fmt.Sprintf("%#v", v)).Pattern))
+		} else {
+			a.Source += " in " + s.in.Address.String()
+		}
+	}
+	return a
 }

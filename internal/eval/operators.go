@@ -205,6 +205,9 @@ func (s *scope) index(v, key cty.Value, at *hcl.Range) (cty.Value, hcl.Diagnosti
 	}
 	part, diags := hcl.Index(bare(v), bare(key), at)
 	if diags != nil {
+		if element, ok := s.in.ev.madeUpElement(v, key); ok {
+			return element, nil
+		}
 		part, diags = hcl.Index(bare(v), bare(s.in.ev.keyIn(v, key)), at)
 	}
 	part, diags = picked(part, diags, v)

@@ -53,6 +53,9 @@ func (i *Instance) childPath(call *config.Block, callee *config.Module) string {
 // locate turns the first argument of a file function into a path that the function can read. If that
 // is not known offline, it returns the result of the call instead.
 func (ev *evaluator) locate(name string, args []cty.Value) (cty.Value, bool) {
+	if name != "fileset" {
+		args[0] = ev.guessPath(args[0])
+	}
 	if ev.FilesDiffer != nil && ev.readsChangedCopy(name, args) {
 		return Hidden("function "+name, "reads a directory that is put together when the engine runs"), true
 	}

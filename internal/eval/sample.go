@@ -31,6 +31,8 @@ type Sample struct {
 	// a nested collection has Size elements too.
 	Trace *Trace
 
+	// Flipped, with a Trace, is one of its Switches that goes the other way.
+	Flipped string
 	// FillsBlocks, with a Trace, gives each block that would have no instance one all the same.
 	FillsBlocks bool
 
@@ -83,10 +85,12 @@ func (s Switches) isOn(of symbol, what string) bool {
 }
 
 func (s *Sample) isOn(of symbol, what string) bool {
-	if s.Trace != nil {
-		s.Trace.HasSwitched = true
+	if s.Trace == nil {
+		return s.Switches.isOn(of, what)
 	}
-	return s.Switches.isOn(of, what)
+	id := s.Trace.Describe(string(of)).Pattern + " " + what
+	s.Trace.Switches[id] = true
+	return s.Switches.isOn(of, what) != (id == s.Flipped)
 }
 
 func (s *Sample) noteMadeUp() {

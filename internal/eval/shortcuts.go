@@ -56,6 +56,9 @@ func (ev *evaluator) lookup(args []cty.Value) (cty.Value, bool) {
 	if s, ok := ev.symbolIn(from); ok {
 		return withSecrecy(ev.Sample.step(s, name).value(), from, args[1]), true
 	}
+	if element, ok := ev.madeUpElement(from, args[1]); ok {
+		return element, true
+	}
 	if o := opaqueOf(from); o != nil {
 		if v, ok := o.attribute(name); ok {
 			return withSecrecy(v, from, args[1]), true

@@ -135,6 +135,9 @@ func (s *scope) callWithSymbols(e *hclsyntax.FunctionCallExpr, name string, args
 	if isKnown && !s.in.ev.wouldHideSymbol(name, args) {
 		v, diags = s.callWith(e, name, slices.Clone(args))
 	}
+	if s.in.ev.hasMissedSymbol(name, v, args) {
+		v = cty.DynamicVal
+	}
 	if v.IsKnown() && diags == nil {
 		return s.in.ev.keepSymbolic(name, v, args), nil
 	}
@@ -156,6 +159,16 @@ func (s *scope) callWithSymbols(e *hclsyntax.FunctionCallExpr, name string, args
 // wouldHideSymbol recognises a hash or an encoding of a symbol, which a Trace could not describe.
 func (ev *evaluator) wouldHideSymbol(name string, args []cty.Value) bool {
 	return ev.trace() != nil && (refs.HashesText.Has(name) || refs.Encodes.Has(name)) && slices.ContainsFunc(args, isSymbolic)
+}
+
+// hasMissedSymbol recognises replace(var.text, "NAME", each.key), which finds nothing in a symbol and may in its value.
+func (ev *evaluator) hasMissedSymbol(name string, result cty.Value, args []cty.Value) bool {
+	if ev.trace() == nil || name != "replace" || len(args) != 3 || !isSymbolic(args[0]) {
+		return false
+	}
+	text, _ := knownString(result)
+	replacement, _ := knownString(args[2])
+	return len(replacement) > 1 && !strings.Contains(text, replacement)
 }
 
 func isSymbolic(v cty.Value) bool {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 )
@@ -14,8 +16,10 @@ import (
 // Trace remembers how each symbol of a Sample was reached. That lets two versions of a configuration
 // be compared although their instances have other addresses. It is for one goroutine.
 type Trace struct {
-	// HasMadeUp is set once a size or a number has been made up, and HasSwitched once a bool has.
-	HasMadeUp, HasSwitched bool
+	// HasMadeUp is set once a size or a number has been made up.
+	HasMadeUp bool
+	// Switches has the bools and the optional attributes that have been.
+	Switches map[string]bool
 
 	guesses   *Guesses
 	origins   map[string]origin // by digest
@@ -31,7 +35,7 @@ type origin struct {
 
 // NewTrace starts the trace of one Sample.
 func NewTrace(guesses *Guesses) *Trace {
-	return &Trace{guesses: guesses, origins: map[string]origin{}, described: map[string]Description{}}
+	return &Trace{Switches: map[string]bool{}, guesses: guesses, origins: map[string]origin{}, described: map[string]Description{}}
 }
 
 // Description is text with each symbol spelt out. "arn:${aws_s3_bucket.logs.id}" is the Pattern
@@ -131,3 +135,21 @@ func (m *member) symbol() symbol {
 	}
 	return s
 }
+
+// madeUpElement gives var.m["ada"] a symbol of its own, where the keys of var.m are made up and lack it.
+func (ev *evaluator) madeUpElement(collection, key cty.Value) (cty.Value, bool) {
+	name, isText := knownString(key)
+	if ev.trace() == nil || !isText || !hasParts(collection) || !isMapping(collection.Type()) || bare(collection).LengthInt() > maxMadeUpKeys {
+		return cty.NilVal, false
+	}
+	p := partsOf(collection)
+	for i, own := range p.names {
+		if from, isMadeUp := ev.trace().origins[strings.TrimPrefix(own, ofText)]; isMadeUp && strings.HasPrefix(from.step, "key ") && !slices.Contains(p.names, name) {
+			return ev.Sample.typed(ev.Sample.step(from.parent, name), p.values[i].Type(), 1), true
+		}
+	}
+	return cty.NilVal, false
+}
+
+// maxMadeUpKeys spares a large map that is written out the search for a made-up key.
+const maxMadeUpKeys = 8

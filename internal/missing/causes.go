@@ -129,19 +129,13 @@ func causesOf(statements []*statement) (causes []*cause) {
 
 // settleClasses gives one class to the statements that are the same block, or that form a chain.
 func settleClasses(statements []*statement) map[*statement]edit.Class {
-	targetOf := func(s *statement) block { return block{s.home.Dir, addrs.Move{To: s.block().To}} }
-	isGuess, refusals := map[block]bool{}, map[block]*reason.Reason{}
+	isGuess, classes := map[block]bool{}, map[*statement]edit.Class{}
 	for _, s := range statements {
-		if isGuess[targetOf(s)] = isGuess[targetOf(s)] || s.class() == edit.Unsafe; s.refusal != nil {
-			refusals[targetOf(s)] = s.refusal
-		}
+		classes[s] = s.class()
+		isGuess[s.target()] = isGuess[s.target()] || classes[s] == edit.Unsafe
 	}
-	classes := map[*statement]edit.Class{}
 	for _, s := range statements {
-		if s.refusal == nil {
-			s.refusal = refusals[targetOf(s)]
-		}
-		if classes[s] = s.class(); s.refusal == nil && isGuess[targetOf(s)] {
+		if s.refusal == nil && isGuess[s.target()] {
 			classes[s] = edit.Unsafe
 		}
 	}

@@ -61,7 +61,7 @@ type Skipped struct{ Dir, Why string }
 
 // Find compares the roots at or above some modules.
 func Find(snapshot *config.Snapshot, modules []string, opts Options) (result Result) {
-	roots := compareRoots(snapshot, modules, opts)
+	roots := compareRoots(snapshot, modules, opts, forget)
 	result.Unsettled = map[Block]bool{}
 	for _, r := range roots {
 		result.Skipped = append(result.Skipped, r.skipped...)
@@ -69,14 +69,23 @@ func Find(snapshot *config.Snapshot, modules []string, opts Options) (result Res
 	}
 	roots = slices.DeleteFunc(roots, (*root).isQuiet)
 	place(roots, opts)
-	result.Findings = slices.Concat(report(roots, everything), reportDead(roots), reportShifts(snapshot, roots, opts))
+	result.Findings = slices.Concat(report(roots, everything), reportDead(roots), reportShifts(snapshot, roots, opts), reportReuses(roots))
 	for _, r := range roots {
 		result.Loaded = append(result.Loaded, r.after.Loaded()...)
 	}
 	return result
 }
 
-func compareRoots(snapshot *config.Snapshot, modules []string, opts Options) []*root {
+// forget frees the syntax of a root that has nothing to report.
+func forget(r *root) *root {
+	if r.isQuiet() {
+		return &root{skipped: r.skipped, unsettled: r.unsettled}
+	}
+	return r
+}
+
+// compareRoots gives what a function keeps of each root.
+func compareRoots(snapshot *config.Snapshot, modules []string, opts Options, keep func(*root) *root) []*root {
 	tops := opts.Tops(modules)
 	roots, crashes := make([]*root, len(tops)), make([]any, len(tops))
 	var workers errgroup.Group
@@ -84,9 +93,7 @@ func compareRoots(snapshot *config.Snapshot, modules []string, opts Options) []*
 	for i, top := range tops {
 		workers.Go(func() error {
 			defer func() { crashes[i] = recover() }()
-			if roots[i] = compareRoot(snapshot, top, opts); roots[i].isQuiet() {
-				roots[i] = &root{skipped: roots[i].skipped, unsettled: roots[i].unsettled} // which frees its syntax
-			}
+			roots[i] = keep(compareRoot(snapshot, top, opts))
 			return nil
 		})
 	}

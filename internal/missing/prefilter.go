@@ -70,8 +70,16 @@ func (s *spread) compare(before, after *config.Module) {
 			s.add(value{module: after, address: b.Address()})
 		case b.Span().Text() != now.Span().Text():
 			s.compareBlock(b, now)
+			s.matters = s.matters || hasNewSibling(before, now) // which may be this block under a new name
 		}
 	}
+}
+
+// hasNewSibling reports whether a resource of a block's type, or a module call, is new beside it.
+func hasNewSibling(before *config.Module, b *config.Block) bool {
+	return b.HasState() && slices.ContainsFunc(b.Module.OfType(b.Type), func(other *config.Block) bool {
+		return before.Block(other.Address()) == nil && (b.IsCall() || other.Labels[0] == b.Labels[0])
+	})
 }
 
 func (s *spread) compareBlock(before, after *config.Block) {

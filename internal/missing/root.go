@@ -37,7 +37,7 @@ func (r *root) isQuiet() bool {
 	if r.existing == nil {
 		return true
 	}
-	hasNews := func(w *world) bool { return len(w.lookAlikes)+len(w.shifts) > 0 }
+	hasNews := func(w *world) bool { return len(w.lookAlikes)+len(w.shifts)+len(w.reuses) > 0 }
 	return len(r.statements)+len(r.existing.dead) == 0 && !slices.ContainsFunc(r.worlds, hasNews)
 }
 
@@ -93,7 +93,7 @@ func (r *root) findUnsettled() {
 }
 
 func (r *root) skip(problem *config.Problem) {
-	r.skipped = append(r.skipped, Skipped{r.Dir, fmt.Sprintf("%s:%d cannot be read in one of the two versions", r.module().Relative(problem.Path), problem.Line)})
+	r.skipped = append(r.skipped, Skipped{Dir: r.Dir, Why: fmt.Sprintf("%s:%d cannot be read in one of the two versions", r.module().Relative(problem.Path), problem.Line)})
 }
 
 // isValid parses the rest of each module. An expression with a syntax error has no value, so anything may look gone.
@@ -137,22 +137,23 @@ func (r *root) compareEnvironments(opts Options) {
 		return
 	}
 	if r.IsCalled {
-		r.addWorlds(withOwnDefaults(deploy.Compared{Name: edit.AnyEnvironment}, r.before.Module(r.Dir), r.module()), eval.NoDefaults)
+		r.addWorlds(r.alone(r.Dir, edit.AnyEnvironment), eval.NoDefaults)
 		r.addFilledWorld()
 		return
 	}
 	environments, refusal := opts.Finder.Compare(opts.Earlier.Finder, r.before, r.after, r.Dir)
 	if r.unreadable = refusal; refusal != nil {
-		r.skipped = append(r.skipped, Skipped{r.Dir, "its values are not known, because " + refusal.Summary})
+		r.skipped = append(r.skipped, Skipped{Dir: r.Dir, Why: "its values are not known, because " + refusal.Summary})
 	}
+	r.noteUpgrades()
 	isOpen := false
 	for _, e := range environments {
 		r.isBare = e.IsBare
 		r.addWorlds(e, eval.AllDefaults)
 		isOpen = isOpen || slices.ContainsFunc(r.worlds, func(w *world) bool { return w.before.HasChosen() })
 		if hasNewCode && (e.IsBare || r.IsPublished) && len(r.module().OfType("variable")) > 0 {
-			e, isOpen = withOwnDefaults(e, r.before.Module(r.Dir), r.module()), true
-			r.addWorlds(e, eval.NoDefaults)
+			r.addWorlds(r.alone(r.Dir, e.Name), eval.NoDefaults)
+			isOpen = true
 		}
 	}
 	if isOpen && hasNewCode {
@@ -166,72 +167,24 @@ func (r *root) addFilledWorld() {
 	if !slices.ContainsFunc(r.worlds, isDropped) && !r.IsCalled && !r.IsPublished {
 		return
 	}
-	before, after := listFilled(r.before, r.after, r.Dir)
-	w := &world{name: edit.AnyEnvironment, before: before, after: after, reads: &eval.Reads{}, isExtra: true}
+	w := r.filled(r.Dir, edit.AnyEnvironment)
+	w.isExtra = true
 	w.compare(r.existing)
 	r.worlds = append(r.worlds, w)
 }
 
-// listFilled gives every block of a module an instance.
-func listFilled(before, after *config.View, dir string) (was, is *plan.Inventory) {
-	e, guesses := withOwnDefaults(deploy.Compared{}, before.Module(dir), after.Module(dir)), eval.NewGuesses()
-	e.Before.Sample = &eval.Sample{Switches: eval.AllOn, Defaults: eval.NoDefaults, FillsBlocks: true}
-	e.After.Sample = e.Before.Sample
-	return plan.List(before, before.Module(dir), e.Before, guesses), plan.List(after, after.Module(dir), e.After, guesses)
-}
-
-// withOwnDefaults leaves a switch that only one version has at its default: no user has set a new one.
-func withOwnDefaults(e deploy.Compared, before, after *config.Module) deploy.Compared {
-	e.Before.Vars, e.After.Vars = scalarDefaults(before, after), scalarDefaults(after, before)
-	return e
-}
-
-func scalarDefaults(m, other *config.Module) eval.Vars {
-	vars := eval.Vars{}
-	for _, b := range m.OfType("variable") {
-		if a := b.Attr("default"); a != nil && other.Block(b.Address()) == nil {
-			if v, diags := eval.Constant(a.Root().Expr); diags == nil && (v.IsNull() || v.Type().IsPrimitiveType()) {
-				vars[b.Name()] = eval.ValueVar(v)
-			}
-		}
-	}
-	return vars
-}
-
-// samples yields the choices for what is not known offline, until no further one makes a difference.
-// The function lists one or more inventories with them, and reports whether a switch has had a say.
-func samples(defaults eval.Defaults, list func(*eval.Sample, *eval.Guesses) (hasSwitched bool)) {
-	for _, switches := range []eval.Switches{eval.AllOn, eval.AllOff} {
-		hasSwitched := false
-		for guesses := eval.NewGuesses(); guesses != nil; guesses = guesses.Next() {
-			hasSwitched = list(&eval.Sample{Switches: switches, Defaults: defaults}, guesses) || hasSwitched
-		}
-		if !hasSwitched {
-			return
-		}
-	}
-}
-
 // addWorlds compares one environment. Where its values leave the instances open, that takes several worlds.
 func (r *root) addWorlds(e deploy.Compared, defaults eval.Defaults) {
-	first := len(r.worlds)
-	e.Before.Decoded, e.After.Decoded = r.decoded, r.decoded
-	samples(defaults, func(sample *eval.Sample, guesses *eval.Guesses) bool {
-		w := &world{name: e.Name, reads: &eval.Reads{}, isExtra: defaults == eval.NoDefaults && !r.IsPublished}
-		e.Before.Sample, e.After.Sample, e.Before.Reads, e.After.Reads = sample, sample, w.reads, w.reads
-		w.after = plan.List(r.after, r.module(), e.After, guesses)
-		w.before = plan.List(r.before, r.before.Module(r.Dir), e.Before, guesses)
-		w.hasGuessed = guesses.HasGuessed()
-		isRepeat := slices.ContainsFunc(r.worlds[first:], func(other *world) bool {
-			return other.before.Declared.Equal(w.before.Declared) && other.after.Declared.Equal(w.after.Declared)
-		})
-		if !isRepeat {
+	s := r.sample(r.Dir, e, defaults)
+	add := func(worlds []*world) {
+		for _, w := range worlds {
+			w.isExtra = defaults == eval.NoDefaults && !r.IsPublished
+			w.compare(r.existing)
 			r.worlds = append(r.worlds, w)
 		}
-		return w.before.HasSwitched() || w.after.HasSwitched()
-	})
-	for _, w := range r.worlds[first:] {
-		w.compare(r.existing)
+	}
+	if add(s.worlds); slices.ContainsFunc(s.worlds, (*world).movesPositions) {
+		add(s.addFlips())
 	}
 }
 
@@ -254,7 +207,7 @@ func (r *root) cover() {
 	}
 	for _, w := range r.worlds {
 		if isExtra(w) {
-			w.lookAlikes, w.shifts = nil, nil
+			w.lookAlikes, w.shifts, w.reuses = nil, nil, nil
 		}
 	}
 }

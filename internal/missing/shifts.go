@@ -2,11 +2,13 @@ package missing
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/moves"
 	"tf-fixkeys/internal/reason"
 )
 
@@ -35,7 +37,7 @@ func reportShifts(snapshot *config.Snapshot, roots []*root, opts Options) (findi
 				if b == nil || isDone[Block{b.Module.Dir, b.Address()}] {
 					continue
 				}
-				fix := fixShift(snapshot, r, b, opts)
+				fix := fixShift(snapshot, roots, r, b, opts)
 				for _, address := range append(fix.Rekeyed, b.Address()) {
 					isDone[Block{b.Module.Dir, address}] = true
 				}
@@ -53,7 +55,7 @@ func reportShifts(snapshot *config.Snapshot, roots []*root, opts Options) (findi
 
 // fixShift gives the block keys that are no positions, and then compares again: the moves lead from
 // the earlier positions to those keys.
-func fixShift(snapshot *config.Snapshot, r *root, b *config.Block, opts Options) edit.Fix {
+func fixShift(snapshot *config.Snapshot, unedited []*root, r *root, b *config.Block, opts Options) edit.Fix {
 	const byHand = "keep each element at the key that it had, or move the instances with terraform state mv"
 	fix, isOffered := opts.Rekey(r.after, b)
 	if !isOffered || b.Module.IsInstalled() {
@@ -77,13 +79,24 @@ func fixShift(snapshot *config.Snapshot, r *root, b *config.Block, opts Options)
 			return found != nil && found.Module.Dir == b.Module.Dir && slices.Contains(fix.Rekeyed, step.Name)
 		})
 	}
-	roots := slices.DeleteFunc(compareRoots(snapshot.With(files), []string{b.Module.Dir}, opts), (*root).isQuiet)
+	all := compareRoots(snapshot.With(files), []string{b.Module.Dir}, opts, func(r *root) *root { return r })
+	roots := slices.DeleteFunc(slices.Clone(all), (*root).isQuiet)
 	place(roots, opts)
 	for _, f := range report(roots, isRekeyed) {
 		if f.Fix.Class == edit.None {
 			return edit.Refuse(f.Fix.Reason.With("that is so once %s has keys that are no positions", b.Address()))
 		}
 		addMoves(&fix, f.Fix)
+	}
+	// An argument may read another block by position, and so get what was another object's.
+	moved := &cause{statements: statementsOf(roots, isRekeyed)}
+	if changes := moved.changes(); changes != nil {
+		fix.Class, fix.Reason = edit.Unsafe, *fix.Reason.With("check the plan, since arguments change too: %s", listed(changes))
+	}
+	for _, edited := range all {
+		if lost := edited.findLost(unedited, b.Module.Dir, fix.Rekeyed); lost != "" {
+			return edit.Refuse(reason.New(reason.KeysShifted, "%s would need keys that are no positions, but then %s", b.Address(), lost).Then(byHand))
+		}
 	}
 	if fix.Reason.Code = reason.AddMoves; fix.Deployments != nil {
 		fix.Reason = *fix.Reason.With("no protection is added, so a deployment that is not listed would lose these objects")
@@ -92,10 +105,61 @@ func fixShift(snapshot *config.Snapshot, r *root, b *config.Block, opts Options)
 }
 
 // addMoves joins two fixes. The second was made for files with the edits of the first, which leave moved.tf alone.
-func addMoves(fix *edit.Fix, moves edit.Fix) {
-	if moves.Class == edit.Unsafe {
-		fix.Class, fix.Reason = edit.Unsafe, *fix.Reason.With("%s", moves.Reason.Details[0])
+func addMoves(fix *edit.Fix, added edit.Fix) {
+	if added.Class == edit.Unsafe {
+		fix.Class, fix.Reason = edit.Unsafe, *fix.Reason.With("%s", added.Reason.Details[0])
 	}
-	fix.Edits = append(fix.Edits, moves.Edits...)
-	fix.Migrations, fix.MovedBlocks = append(fix.Migrations, moves.Migrations...), append(fix.MovedBlocks, moves.MovedBlocks...)
+	fix.Edits = append(fix.Edits, added.Edits...)
+	fix.Migrations, fix.MovedBlocks = append(fix.Migrations, added.Migrations...), append(fix.MovedBlocks, added.MovedBlocks...)
+}
+
+// findLost says which object of some re-keyed blocks gets no move, or is "". Only one that the user's
+// own edit removes needs none: another has shifted to its key, or the block has fewer instances now.
+func (r *root) findLost(unedited []*root, dir string, rekeyed []string) string {
+	if r.existing == nil && r.skipped != nil {
+		return r.module().Relative(r.Dir) + " cannot be compared"
+	}
+	added := moves.NewFollower(nil)
+	for _, s := range r.statements {
+		added.Add(moves.Statement{Move: s.Move})
+	}
+	for _, w := range r.worlds {
+		leaves, isTaken := shiftsIn(unedited, r.Dir, w.name)
+		spare := map[addrs.Block]map[addrs.Key]bool{}
+		for _, o := range w.gone {
+			settled := w.settled[o.Address]
+			if end, _ := added.Follow(settled); w.isExtra || w.after.Declared.Has(end) {
+				continue
+			}
+			for _, step := range settled.Steps() {
+				end, _ := added.Follow(step)
+				if b := r.blockAt(step); b == nil || b.Module.Dir != dir || !slices.Contains(rekeyed, step.Name) || w.after.Declared.Has(end) || isTaken[step] && !leaves[step] {
+					continue
+				}
+				if spare[step.Block] == nil {
+					spare[step.Block] = map[addrs.Key]bool{}
+				}
+				spare[step.Block][step.Key] = true
+				if leaves[step] || len(spare[step.Block]) > w.before.Declared.Count(step.Block)-w.after.Declared.Count(step.Block) {
+					return fmt.Sprintf("%s would be destroyed in %s", shown(settled), w.name)
+				}
+			}
+		}
+	}
+	return ""
+}
+
+// shiftsIn gives the instances that objects leave and take in one environment of a root.
+func shiftsIn(roots []*root, dir, environment string) (leaves, isTaken map[addrs.Instance]bool) {
+	leaves, isTaken = map[addrs.Instance]bool{}, map[addrs.Instance]bool{}
+	for _, r := range roots {
+		for _, w := range r.worlds {
+			for _, shift := range w.shifts {
+				if r.Dir == dir && w.name == environment {
+					leaves[shift.From], isTaken[shift.To] = true, true
+				}
+			}
+		}
+	}
+	return leaves, isTaken
 }

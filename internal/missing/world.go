@@ -22,12 +22,15 @@ type world struct {
 	fromState     bool
 	isExtra       bool // it stands for values that no known deployment has, and only adds moves that hold for any
 
-	settled    map[addrs.Instance]addrs.Instance // where existing moves take the earlier objects
-	change     moves.Change
-	pairs      []*pair // those of change
-	lookAlikes []pairing.LookAlikes
-	shifts     []addrs.Move
-	unsettled  []addrs.Instance // where the change moves or removes an object, as far as it says so itself
+	settled      map[addrs.Instance]addrs.Instance // where existing moves take the earlier objects
+	change       moves.Change
+	pairs        []*pair // those of change
+	lookAlikes   []pairing.LookAlikes
+	shifts       []addrs.Move
+	reuses       []addrs.Move
+	gone         []*plan.Object
+	mayBeImplied []addrs.Move     // between no key and [0], where there are other indexes too
+	unsettled    []addrs.Instance // where the change moves or removes an object, as far as it says so itself
 }
 
 type pair struct {
@@ -58,7 +61,12 @@ func (w *world) compare(existing *existing) {
 			w.unsettled = append(w.unsettled, settled)
 		}
 	}
+	w.reuses, w.gone = pairing.Reuses(v), v.Gone
+	v.Come = slices.DeleteFunc(v.Come, func(o *plan.Object) bool {
+		return slices.ContainsFunc(w.reuses, func(move addrs.Move) bool { return move.To == o.Address })
+	})
 	pairs, lookAlikes := pairing.Find(v)
+	pairs, lookAlikes = w.leaveImplied(pairs, lookAlikes)
 	original := map[addrs.Instance]addrs.Instance{}
 	for _, o := range v.Gone {
 		original[w.settled[o.Address]] = o.Address
@@ -78,19 +86,43 @@ func (w *world) settle(existing *existing) {
 	w.settled = map[addrs.Instance]addrs.Instance{}
 	for _, o := range w.before.Objects {
 		settled, used := existing.Follow(o.Address)
-		other := o.Address.Block.Instance(addrs.NoKey)
+		other := o.Address.Instance(addrs.NoKey)
 		if o.Address.Key == addrs.NoKey {
 			other.Key = addrs.IntKey(0)
 		}
 		mayBeImplied := len(used) == 0 && !o.Address.IsCall() && (o.Address.Key == addrs.NoKey || o.Address.Key == addrs.IntKey(0))
-		if mayBeImplied && w.after.Declared.Has(other) && !existing.Names(other.Block) {
-			w.change.Implied, settled = append(w.change.Implied, addrs.Move{From: o.Address, To: other}), other
-			w.change.Held = append(w.change.Held, o.Address)
-		} else {
-			w.change.Held = append(w.change.Held, settled)
+		w.change.Held = append(w.change.Held, settled)
+		switch implied := (addrs.Move{From: o.Address, To: other}); {
+		case !mayBeImplied || !w.after.Declared.Has(other) || existing.Names(other.Block):
+		case w.before.Declared.Count(other.Block)+w.after.Declared.Count(other.Block) > 2:
+			w.mayBeImplied = append(w.mayBeImplied, implied)
+		default:
+			w.change.Implied, settled = append(w.change.Implied, implied), other
 		}
 		w.settled[o.Address] = settled
 	}
+}
+
+// leaveImplied leaves to the engine each move between no key and [0], unless the object has another index.
+func (w *world) leaveImplied(pairs []*pairing.Pair, lookAlikes []pairing.LookAlikes) ([]*pairing.Pair, []pairing.LookAlikes) {
+	for _, implied := range w.mayBeImplied {
+		pairs = slices.DeleteFunc(pairs, func(p *pairing.Pair) bool {
+			return p.From == implied.From && p.To == implied.To || !p.IsNamed && (p.From == implied.From || p.To == implied.To)
+		})
+		if !slices.ContainsFunc(pairs, func(p *pairing.Pair) bool { return p.From == implied.From || p.To == implied.To }) {
+			w.change.Implied, w.unsettled = append(w.change.Implied, implied), append(w.unsettled, implied.To)
+			lookAlikes = slices.DeleteFunc(lookAlikes, func(l pairing.LookAlikes) bool { return slices.Contains(l.From, implied.From) })
+		}
+	}
+	return pairs, lookAlikes
+}
+
+// movesPositions reports whether a pair leaves or takes an index into more than one instance.
+func (w *world) movesPositions() bool {
+	return slices.ContainsFunc(w.pairs, func(p *pair) bool {
+		return !slices.Equal(keysIn(addrs.Move{From: p.From}), keysIn(addrs.Move{To: p.To})) &&
+			(hasPositions(w.before, p.original) || hasPositions(w.after, p.To))
+	})
 }
 
 // goneAndCome lists the objects that a plan surely destroys, and those that it surely creates.
@@ -163,7 +195,7 @@ func (w *world) newPair(found *pairing.Pair, original addrs.Instance) *pair {
 	from, to := p.From.Steps(), p.To.Steps()
 	for i, j := len(from)-1, len(to)-1; i >= 0 && j >= 0 && !p.IsNamed; i, j = i-1, j-1 {
 		if from[i].Key != to[j].Key && slices.Contains(before, from[i].Key) && slices.Contains(after, to[j].Key) {
-			p.To, p.IsGuess = p.To.Below(to[j].Block.Instance(from[i].Key), j+1), true
+			p.To, p.IsGuess = p.To.Below(to[j].Instance(from[i].Key), j+1), true
 		}
 	}
 	return p

@@ -87,7 +87,7 @@ func extentsOf(move addrs.Move) (from, to extent) {
 
 func extentsAround(address addrs.Instance) (extents []extent) {
 	for _, step := range address.Steps() {
-		extents = append(extents, extent{step, false}, extent{step.Block.Instance(addrs.NoKey), true})
+		extents = append(extents, extent{step, false}, extent{step.Instance(addrs.NoKey), true})
 	}
 	return extents
 }
@@ -114,7 +114,7 @@ func candidates(pair addrs.Move) (moves []addrs.Move) {
 		a, b := from[i], to[j]
 		moves = append(moves, addrs.Move{From: a, To: b})
 		if a.Key == b.Key && a.Key != addrs.NoKey {
-			moves = append(moves, addrs.Move{From: a.Block.Instance(addrs.NoKey), To: b.Block.Instance(addrs.NoKey)})
+			moves = append(moves, addrs.Move{From: a.Instance(addrs.NoKey), To: b.Instance(addrs.NoKey)})
 		}
 		if a.Name != b.Name || a.Key != b.Key {
 			break

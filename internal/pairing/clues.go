@@ -50,13 +50,23 @@ func byElement(o *object) (clues []clue) {
 	return clues
 }
 
-// byCountedElement is byElement within one block.
-func byCountedElement(o *object) []clue {
+// byElementInBlock is byElement within one block.
+func byElementInBlock(o *object) []clue {
 	clues := byElement(o)
 	for i := range clues {
-		clues[i].text += " of " + o.address.WithoutKeys().String()
+		clues[i].text += " of " + o.countedBlock()
 	}
 	return clues
+}
+
+// countedBlock is an object's address without its last key.
+func (o *object) countedBlock() string {
+	for depth, step := range slices.Backward(o.address.Steps()) {
+		if step.Key != addrs.NoKey {
+			return o.address.Below(step.Instance(addrs.NoKey), depth+1).String()
+		}
+	}
+	return o.address.String()
 }
 
 // byWholeAddress is for an address that is now in a module, or has left one, and is otherwise the same.
@@ -190,7 +200,7 @@ func (p *pairer) byAddress(o *object) (clues []clue) {
 			keys = append(keys, usable(p.renamings.keys[old])...)
 		}
 		for _, key := range keys {
-			add(i, step.Block.Instance(key.to), key.by)
+			add(i, step.Instance(key.to), key.by)
 			if key.to != addrs.NoKey {
 				clues = append(clues, clue{underAnyName(steps, i, key.to), key.by})
 			}

@@ -63,3 +63,14 @@ func (p *pairer) recordedSignature(o *object) string {
 	}
 	return o.address.String()
 }
+
+// contradicts recognises "x-orders" in a state, where the configuration has "${var.prefix}-billing".
+func contradicts(recorded, configured *object) bool {
+	return slices.ContainsFunc(configured.Facts(), func(f plan.Fact) bool {
+		fits := func(held plan.Fact) bool {
+			lacks := func(word string) bool { return !strings.Contains(strings.ToLower(held.Text), word) }
+			return held.Slot == f.Slot && !slices.ContainsFunc(wordsIn(f.Literal), lacks)
+		}
+		return f.Text == eval.Unknown && f.Role != plan.Setting && f.Literal != "" && !slices.ContainsFunc(recorded.Facts(), fits)
+	})
+}

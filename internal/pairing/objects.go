@@ -19,7 +19,8 @@ type object struct {
 	partner   *object // itself in the other version
 	pair      *Pair   // nil if it stays where it is
 	readers   []reader
-	signature string // in this round
+	newReads  map[string]bool // see pairer.newReads
+	signature string          // in this round
 }
 
 // reader is an object with a fact that reads another.
@@ -232,5 +233,12 @@ func (p *pairer) isNamed(gone, come *object) bool {
 		now, isSet := set[f.Slot]
 		isOwnText := isSet && now.Text != eval.Unknown && f.Text != "" && !f.IsScalar && (f.Reads == nil || f.Literal != "")
 		return isOwnText && (f.Role != plan.Setting || f.Varies || now.Varies) && p.holders[gone.Type][asHeld(f)] == 1
+	})
+}
+
+// hasIdentity reports whether an object has a name, or the like, that no other has.
+func (p *pairer) hasIdentity(o *object) bool {
+	return slices.ContainsFunc(o.Facts(), func(f plan.Fact) bool {
+		return f.Role != plan.Setting && f.Reads == nil && p.holders[o.Type][asHeld(f)] == 1
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/plan"
 )
 
 // owner is what some objects of one version belong to: an instance of a module, or a key that the
@@ -44,10 +45,52 @@ func (p *pairer) findLostOwners(free []*object) {
 // hasLostOwner recognises two passwords that are equal, of which one goes with the user "ada" and the
 // other comes with the user "bob". The second must not get the first one's value.
 func (p *pairer) hasLostOwner(gone, come *object) bool {
-	if slices.ContainsFunc(gone.readers, func(r reader) bool { return r.isFree && !p.hasEqual(r.object) }) {
-		return true
+	return p.isOrphan(gone, 0) || p.isAmongLost(gone, come) && p.isAmongLost(come, gone) || areStrangers(gone, come)
+}
+
+// maxOwnerDistance is how many references away an owner is looked for.
+const maxOwnerDistance = 4
+
+// isOrphan reports whether something that reads an object goes for good, or stays and reads nothing in its place.
+func (p *pairer) isOrphan(o *object, distance int) bool {
+	return slices.ContainsFunc(o.readers, func(r reader) bool {
+		if r.isFree {
+			return !p.hasEqual(r.object) || distance < maxOwnerDistance && p.isOrphan(r.object, distance+1)
+		}
+		return r.partner != nil && !p.newReads(r.partner)[o.Type]
+	})
+}
+
+// newReads has the types of the objects that a present one reads, and that come.
+func (p *pairer) newReads(o *object) map[string]bool {
+	if o.newReads == nil {
+		o.newReads = map[string]bool{}
+		for _, f := range o.Facts() {
+			for _, address := range f.Reads {
+				if read := p.present[address]; read != nil && (read.isFree || read.pair != nil) {
+					o.newReads[read.Type] = true
+				}
+			}
+		}
 	}
-	return p.isAmongLost(gone, come) && p.isAmongLost(come, gone)
+	return o.newReads
+}
+
+// areStrangers recognises module.billing.db_password and module.search.api_token.
+func areStrangers(gone, come *object) bool {
+	a, b := gone.address, come.address
+	return a.Module != addrs.Root && b.Module != addrs.Root && a.Module != b.Module && a.Name != b.Name && sharedWords(a, b) == 0
+}
+
+// mayBeAnothers recognises a password that may as well be for a new user as for a renamed one. Others
+// just like it stay in its block, or what read it is gone or reads it under another name.
+func (p *pairer) mayBeAnothers(gone, come *object) bool {
+	hasTwins := len(gone.Facts()) == 0 || !slices.ContainsFunc(gone.Facts(), func(f plan.Fact) bool { return p.holders[gone.Type][asHeld(f)] == 1 })
+	isAmongOthers := gone.countedBlock() == come.countedBlock() && slices.ContainsFunc(p.Before, func(o *plan.Object) bool {
+		other := p.earlier[o.Address]
+		return other.partner != nil && other.pair == nil && other.address.WithoutKeys() == gone.address.WithoutKeys() && other.countedBlock() == gone.countedBlock()
+	})
+	return hasTwins && isAmongOthers || slices.ContainsFunc(gone.readers, func(r reader) bool { return !r.isFree })
 }
 
 // isAmongLost looks only at the module instances and the keys that the other address does not have too.

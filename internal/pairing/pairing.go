@@ -54,10 +54,11 @@ func Find(v Versions) (pairs []*Pair, lookAlikes []LookAlikes) {
 		func() { p.pairEqual(p.byAddress, nil) },
 		func() { p.pairChanged(p.byAddress, p.isAtForcedAddress) },
 		func() { p.pairChanged(p.byReader, p.isMuchTheSame) },
-		func() { p.pairChanged(byCountedElement, hasLeftItsPosition) },
+		func() { p.pairChanged(byElementInBlock, hasLeftItsPosition) },
 		p.pairBest,
+		func() { p.pairEqual(byElementInBlock, p.hasLostOwner) },
 		func() { p.pairEqual(byElement, p.hasLostOwner) },
-		func() { p.pairEqual(byNothing, p.hasLostOwner) },
+		p.pairOnly,
 		func() { p.pairEqual(byWholeAddress, p.hasLostOwner) },
 		p.pairByWords,
 		func() { p.pairEqual(byName, p.hasLostOwner) },
@@ -113,13 +114,16 @@ func (p *pairer) propose(cluesOf func(*object) []clue, mustBeEqual bool) (propos
 		partners[a], partners[b] = b, a
 		proposals = append(proposals, proposal{a, b, follows[g]})
 	}
-	return slices.DeleteFunc(proposals, func(x proposal) bool { return isTorn[x.gone] || isTorn[x.come] })
+	return slices.DeleteFunc(proposals, func(x proposal) bool {
+		return isTorn[x.gone] || isTorn[x.come] || mustBeEqual && p.FromState && contradicts(x.gone, x.come)
+	})
 }
 
 func (p *pairer) pairNamed() {
 	for _, x := range p.propose(byNothing, true) {
 		if p.isNamed(x.gone, x.come) {
-			p.pair(x).IsNamed = true
+			pair := p.pair(x)
+			pair.IsNamed, pair.IsGuess = true, !p.hasIdentity(x.gone) && p.hasLostOwner(x.gone, x.come)
 		}
 	}
 }
@@ -129,6 +133,15 @@ func (p *pairer) pairEqual(cluesOf func(*object) []clue, rejects func(gone, come
 	proposals := slices.DeleteFunc(p.propose(cluesOf, true), func(x proposal) bool { return rejects != nil && rejects(x.gone, x.come) })
 	for _, x := range proposals {
 		p.pair(x)
+	}
+}
+
+// pairOnly takes two equal objects of which no others go or come.
+func (p *pairer) pairOnly() {
+	for _, x := range p.propose(byNothing, true) {
+		if !p.hasLostOwner(x.gone, x.come) {
+			p.pair(x).IsGuess = p.mayBeAnothers(x.gone, x.come)
+		}
 	}
 }
 
@@ -222,7 +235,7 @@ func (p *pairer) lookAlikes() (groups []LookAlikes) {
 		}
 		var group LookAlikes
 		for _, gone := range equal.gone {
-			if !p.hasLostOwner(gone, equal.come[0]) {
+			if !p.hasLostOwner(gone, equal.come[0]) && slices.ContainsFunc(equal.come, func(come *object) bool { return !p.FromState || !contradicts(gone, come) }) {
 				group.From = append(group.From, gone.address)
 			}
 		}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -36,6 +35,11 @@ func (f Fact) Argument() string {
 	return name
 }
 
+// IsOwnName reports whether a fact names its object, and not one that it belongs to.
+func (f Fact) IsOwnName() bool {
+	return f.Role == Replaces && f.Slot != ProviderSlot || ownNameSlot.MatchString(f.Slot)
+}
+
 // Role is what a fact says of which object it is. Without a provider's schema, that goes by its name.
 type Role int
 
@@ -50,6 +54,7 @@ const (
 var (
 	identitySlot = regexp.MustCompile(`^(metadata\.|input\.)?(\w+_)?(name|id|arn|identifier|bucket|email|username|domain|key|repository|path|` +
 		`prefix|alias|cidr_block|role|member|user|group|principal|project|parent|namespace|region|location|zone|scope|url|filename|port)$`)
+	ownNameSlot = regexp.MustCompile(`^(metadata\.|input\.)?(name|identifier|function_name)$`)
 	labelSlot   = regexp.MustCompile(`(?i)^(tags\.name|labels\.name|display_name|title|input)$`)
 	replaceSlot = regexp.MustCompile(`^(triggers_replace|triggers|keepers)($|\.)`)
 	positions   = regexp.MustCompile(`(#\d+)?\[\d+\]`)
@@ -70,7 +75,7 @@ func roleOf(slot string) Role {
 // describesObject leaves out what only steers the engine.
 func describesObject(a *config.Attr) bool {
 	for b := a.Block; b.Parent != nil; b = b.Parent {
-		if b.Parent.Parent == nil && slices.Contains([]string{"lifecycle", "provisioner", "connection", "timeouts"}, b.Type) {
+		if b.Parent.Parent == nil && slices.Contains([]string{"lifecycle", "timeouts"}, b.Type) {
 			return false
 		}
 	}
@@ -85,9 +90,11 @@ func (v *Inventory) facts(arguments []eval.Argument) (facts []Fact) {
 		value, _ := a.Value.UnmarkDeep()
 		varies := !a.Attr.Root().IsClosed()
 		flatten(positions.ReplaceAllString(a.Name, ""), value, func(path string, leaf cty.Value) {
-			text := eval.Description{Pattern: eval.Unknown + strings.Join(strings.Fields(a.Attr.Root().Text()), "")}
+			text := eval.Description{Pattern: eval.Unknown}
 			if leaf.IsKnown() {
 				text = v.trace.Describe(textsIn(leaf)[0])
+			} else {
+				text.Pattern += v.trace.Describe(a.Source).Pattern
 			}
 			f := newFact(v.trace.Describe(path).Pattern, text)
 			f.Varies = varies
@@ -177,40 +184,4 @@ func passedAs(call *config.Block, provider string) string {
 		}
 	}
 	return provider
-}
-
-// Element is what one instance of a block is made from: its each.value, or LIST[count.index].
-type Element struct {
-	Key addrs.Key
-	// Whole is equal for equal elements. Under a count over no list, it is the count's code and the index.
-	Whole string
-	Texts []string // its key, and the strings and numbers in it
-	Names []string // those of them that may be its name
-}
-
-func (v *Inventory) element(m eval.Member, b *config.Block) Element {
-	e := Element{Key: m.Address().Key}
-	if text := e.Key.Text(); text != "" {
-		e.Texts, e.Names = []string{text}, []string{text}
-	}
-	value, _ := m.Element().UnmarkDeep()
-	var whole []string
-	flatten("", value, func(path string, leaf cty.Value) {
-		if !leaf.IsKnown() {
-			return
-		}
-		d := v.trace.Describe(textsIn(leaf)[0])
-		if len(d.Reads) > 0 {
-			return
-		}
-		whole, e.Texts = append(whole, path+"="+d.Pattern), append(e.Texts, d.Pattern)
-		if path == "" || roleOf(path[1:]) == Identity {
-			e.Names = append(e.Names, d.Pattern)
-		}
-	})
-	e.Whole = strings.Join(whole, "\n")
-	if count := b.Attr("count"); count != nil {
-		e.Whole = cmp.Or(e.Whole, count.Root().Text()+e.Key.String())
-	}
-	return e
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -21,11 +22,13 @@ type Inventory struct {
 	Unlisted map[addrs.Block]bool    // the blocks whose instances cannot be listed offline
 	Unread   map[addrs.Instance]bool // the instances of module calls that cannot be looked into
 
-	sample *eval.Sample
-	trace  *eval.Trace
-	twin   func() *Inventory
-	keys   map[madeUpKey]addrs.Key
-	counts map[madeUpKey]int
+	sample   *eval.Sample
+	trace    *eval.Trace
+	twin     func() *Inventory
+	keys     map[madeUpKey]addrs.Key
+	madeUp   map[addrs.Block]bool
+	elements map[addrs.Instance]func() Element
+	counts   map[madeUpKey]int
 }
 
 // Object is an instance of a managed resource, or of a call to a remote module.
@@ -69,6 +72,7 @@ func newInventory() *Inventory {
 	return &Inventory{
 		Declared: addrs.NewSet(), Unlisted: map[addrs.Block]bool{}, Unread: map[addrs.Instance]bool{},
 		keys: map[madeUpKey]addrs.Key{}, counts: map[madeUpKey]int{},
+		madeUp: map[addrs.Block]bool{}, elements: map[addrs.Instance]func() Element{},
 	}
 }
 
@@ -86,7 +90,8 @@ func (v *Inventory) add(in *eval.Instance, elements []func() Element, inRoot fun
 		for _, m := range in.Members(b) {
 			address, own := m.Address(), elements
 			if address.Key != addrs.NoKey {
-				own = append(slices.Clip(elements), sync.OnceValue(func() Element { return v.element(m, b) }))
+				v.elements[address] = sync.OnceValue(func() Element { return v.element(m, b) })
+				own = append(slices.Clip(elements), v.elements[address])
 			}
 			if v.Declared.Add(address); address.Key == addrs.ComputedKey {
 				v.Unlisted[address.Block] = true
@@ -135,6 +140,7 @@ func (v *Inventory) comparableKey(in *eval.Instance, b *config.Block, key addrs.
 	if _, known := v.keys[id]; !known {
 		pattern := madeUpKey{id.block, v.trace.Describe(key.Text()).Pattern}
 		v.counts[pattern]++
+		v.madeUp[id.block] = true
 		v.keys[id] = addrs.StringKey(pattern.text + "#" + strconv.Itoa(v.counts[pattern]))
 	}
 	return v.keys[id]
@@ -143,8 +149,19 @@ func (v *Inventory) comparableKey(in *eval.Instance, b *config.Block, key addrs.
 // HasChosen reports whether a value that is not known offline has had a say so far.
 func (v *Inventory) HasChosen() bool { return v.sample != nil && v.sample.HasChosen }
 
-// HasSwitched reports whether a bool that is not known offline has had a say so far.
-func (v *Inventory) HasSwitched() bool { return v.trace != nil && v.trace.HasSwitched }
+// Switches lists the bools that are not known offline, and have had a say so far.
+func (v *Inventory) Switches() []string { return slices.Sorted(maps.Keys(v.trace.Switches)) }
+
+// ElementAt is what an instance of a block with count or for_each is made from.
+func (v *Inventory) ElementAt(step addrs.Instance) Element {
+	if element := v.elements[step]; element != nil {
+		return element()
+	}
+	return Element{}
+}
+
+// HasMadeUpKeys reports whether a block has a key that comes from a value which is not known offline.
+func (v *Inventory) HasMadeUpKeys(b addrs.Block) bool { return v.Unlisted[b] || v.madeUp[b] }
 
 // firstNumber finds the 0 or the 1 that range(var.n) puts in a key under any Size.
 var firstNumber = regexp.MustCompile(`\D0*[01]\D`)

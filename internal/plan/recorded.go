@@ -46,12 +46,14 @@ func typeAt(address addrs.Instance) string {
 	return kind
 }
 
+var unrecorded = []string{ProviderSlot, "provisioner", "connection"}
+
 func confirmable(configured []Fact) (facts []Fact) {
 	for _, f := range configured {
 		if _, isAttribute := f.attribute(); !isAttribute && eval.HoldsSymbol(f.Text) {
-			f.Text, f.Literal, f.Reads = eval.Unknown, "", nil
+			f.Text, f.Reads = eval.Unknown, nil
 		}
-		if f.Path = f.Slot; f.Slot != ProviderSlot && !eval.HoldsSymbol(f.Slot) {
+		if f.Path = f.Slot; !slices.Contains(unrecorded, f.Argument()) && !eval.HoldsSymbol(f.Slot) {
 			facts = append(facts, f)
 		}
 	}

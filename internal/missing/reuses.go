@@ -1,0 +1,35 @@
+package missing
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/moves"
+	"tf-fixkeys/internal/reason"
+)
+
+// reportReuses gives a finding for each block with an object whose earlier address another has taken.
+func reportReuses(roots []*root) (findings []Finding) {
+	for _, r := range roots {
+		isDone := map[string]bool{}
+		for _, w := range r.worlds {
+			for _, move := range w.reuses {
+				first := move.To.Steps()[0]
+				if isDone[first.Name] {
+					continue
+				}
+				isDone[first.Name] = true
+				fix := edit.Refuse(reason.New(reason.KeysShifted, "a moved block cannot take an object from an address that stays in use").
+					Then("give the other object an address of its own, or correct the moved blocks that lead there"))
+				f := newFinding(placeOf(r.module().Block(first.Name), first.Key), first.Name, fix, "the object at %s is now declared at %s", shown(move.From), shown(move.To))
+				f.Notes = []string{"the next apply changes or replaces it, to make the object that now has its address"}
+				findings = append(findings, f)
+			}
+		}
+	}
+	return findings
+}

@@ -1,0 +1,46 @@
+package missing
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/deploy"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/moves"
+	"tf-fixkeys/internal/plan"
+	"tf-fixkeys/internal/reason"
+)
+
+// noteUpgrades says of a remote module with another version that its earlier one was not at hand.
+func (r *root) noteUpgrades() {
+	versions := map[addrs.Block]string{}
+	versionOf := func(call *config.Block) (text string) {
+		for _, name := range []string{"source", "version"} {
+			if a := call.Attr(name); a != nil {
+				text += a.Root().Text()
+			}
+		}
+		return text
+	}
+	// readExisting has seen that both versions can be read.
+	_ = eachModule(r.before, r.Dir, func(at addrs.Module, m *config.Module) {
+		for _, call := range m.OfType("module") {
+			if r.before.Callee(call) == nil && call.CalleeDir() == "" {
+				versions[at.Block(call.Address())] = versionOf(call)
+			}
+		}
+	})
+	_ = eachModule(r.after, r.Dir, func(at addrs.Module, m *config.Module) {
+		for _, call := range m.OfType("module") {
+			if was, isRemote := versions[at.Block(call.Address())]; isRemote && was != versionOf(call) {
+				r.skipped = append(r.skipped, Skipped{Dir: r.Dir, Why: fmt.Sprintf("%s has another version, which only a state shows; "+
+					"after terraform init, run: terraform state pull | tf-fixkeys --rekey --state -", at.Block(call.Address()))})
+			}
+		}
+	})
+}
