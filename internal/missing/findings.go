@@ -1,7 +1,6 @@
 package missing
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/eval"
-	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/reason"
 	"tf-fixkeys/patterns"
 )

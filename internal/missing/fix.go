@@ -2,17 +2,12 @@ package missing
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
-	"strings"
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/hclgen"
-	"tf-fixkeys/internal/reason"
-	"tf-fixkeys/patterns"
 )
 
 func (c *cause) replaced() (dead []*deadBlock) {

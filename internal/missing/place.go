@@ -1,16 +1,13 @@
 package missing
 
 import (
-	"cmp"
 	"slices"
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/deploy"
-	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/moves"
 	"tf-fixkeys/internal/reason"
-	"tf-fixkeys/internal/rekey"
 )
 
 // statement is a moved block that a root lacks.

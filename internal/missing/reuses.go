@@ -1,14 +1,7 @@
 package missing
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-
-	"tf-fixkeys/internal/addrs"
-	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/moves"
 	"tf-fixkeys/internal/reason"
 )
 

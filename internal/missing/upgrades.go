@@ -2,18 +2,9 @@ package missing
 
 import (
 	"fmt"
-	"slices"
-
-	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
-	"tf-fixkeys/internal/deploy"
-	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/eval"
-	"tf-fixkeys/internal/moves"
-	"tf-fixkeys/internal/plan"
-	"tf-fixkeys/internal/reason"
 )
 
 // noteUpgrades says of a remote module with another version that its earlier one was not at hand.

@@ -1,8 +1,6 @@
 package pairing
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	"tf-fixkeys/internal/addrs"

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"tf-fixkeys/internal/addrs"
-	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/plan"
 )
 

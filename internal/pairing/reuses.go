@@ -2,10 +2,8 @@ package pairing
 
 import (
 	"slices"
-	"strings"
 
 	"tf-fixkeys/internal/addrs"
-	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/plan"
 )
 
