@@ -3,6 +3,7 @@ package golden
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,6 +30,30 @@ func TestPrefiltersChangeNoFinding(t *testing.T) {
 	}
 }
 
+// TestPrefiltersChangeNoFindingSince does the same for the cases that are compared with a commit.
+func TestPrefiltersChangeNoFindingSince(t *testing.T) {
+	for _, c := range loadCases(t) {
+		if !slices.Contains(c.Args, "--since") {
+			continue
+		}
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			want := findingsWith(t, migrate.Options{Dir: c.checkout(t, "").dir, Since: "HEAD", NoPrefilters: true})
+			if len(want) == 0 && c.want["reasons"] != "" {
+				t.Fatal("the case has findings, but this run has none to compare")
+			}
+			for _, gap := range []string{"", " ", "\n", " /* c */ "} {
+				respaced := *c
+				respaced.files, respaced.overlay = spaced(c.files, gap), spaced(c.overlay, gap)
+				got := findingsWith(t, migrate.Options{Dir: respaced.checkout(t, "").dir, Since: "HEAD"})
+				if d := cmp.Diff(want, got); d != "" {
+					t.Errorf("with %q between tokens (-without prefilters +with):\n%s", gap, d)
+				}
+			}
+		})
+	}
+}
+
 // TestPrefiltersChangeNoFindingInTree is for a large tree: go test ./golden -run InTree -tree DIR.
 func TestPrefiltersChangeNoFindingInTree(t *testing.T) {
 	dir := must(filepath.Abs(*benchTree))
@@ -39,8 +64,14 @@ func TestPrefiltersChangeNoFindingInTree(t *testing.T) {
 
 func findingsIn(t *testing.T, dir string, noPrefilters bool) map[string]int {
 	t.Helper()
-	dir = must(filepath.EvalSymlinks(dir))
-	run, err := migrate.Run(t.Context(), migrate.Options{Dir: dir, Paths: []string{"."}, Jobs: 2, NoPrefilters: noPrefilters, Say: func(string) {}})
+	return findingsWith(t, migrate.Options{Dir: dir, NoPrefilters: noPrefilters})
+}
+
+func findingsWith(t *testing.T, opts migrate.Options) map[string]int {
+	t.Helper()
+	dir := must(filepath.EvalSymlinks(opts.Dir))
+	opts.Dir, opts.Paths, opts.Jobs, opts.Say = dir, []string{"."}, 2, func(string) {}
+	run, err := migrate.Run(t.Context(), opts)
 	if err != nil {
 		t.Fatal(err)
 	}
