@@ -124,6 +124,8 @@ func (c *cause) reason(statements []*statement) *reason.Reason {
 	what := reason.New(reason.AddMoves, "add %s", blocks)
 	if slices.ContainsFunc(c.statements, (*statement).restsOnGuessedValue) {
 		what = what.With("this is a guess, since the instances depend on a value that is not known offline (--var, --workspace or --state gives it)")
+	} else if first.isSolved() {
+		what = what.With("this is a guess, since the new keys are not known offline, and are worked out from the names of the objects")
 	} else if changes := c.changes(); c.class == edit.Unsafe && changes == nil {
 		what = what.With("this is a guess, since the arguments do not show that these are the same objects")
 	} else if c.class == edit.Unsafe {

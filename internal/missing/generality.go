@@ -19,7 +19,7 @@ type standalone struct {
 	hasFlips bool
 }
 
-// versions lists the inventories of one side in all the worlds.
+// versions lists the inventories of one side in all the worlds, the filled one last.
 func (s *standalone) versions(isEarlier bool) (all []*plan.Inventory) {
 	for _, w := range append(slices.Clip(s.worlds), s.filled) {
 		if isEarlier {
@@ -61,8 +61,17 @@ func (g generality) holds(s *statement, m *config.Module, depth int) bool {
 	}
 	// A caller could pass the old key in again. The author of a published module takes that risk.
 	mayReturn := !s.root.IsPublished && move.From.Key != addrs.NoKey && slices.ContainsFunc(after, func(v *plan.Inventory) bool { return v.HasMadeUpKeys(move.From.Block) })
-	return slices.ContainsFunc(before, has(from)) && slices.ContainsFunc(after, has(move.To)) && !slices.ContainsFunc(after, has(move.From)) &&
+	mayArrive := slices.ContainsFunc(after, has(move.To)) || s.root.IsPublished && depth == 0 && s.isSolved()
+	was := slices.ContainsFunc(before, has(from)) || from.Key.Text() != "" && hasOnlyOwnKeys(before[:len(before)-1], from.Block)
+	return was && mayArrive && !slices.ContainsFunc(after, has(move.From)) &&
 		!mayReturn && hasOneElement(before, from) && hasOneElement(after, move.To)
+}
+
+// hasOnlyOwnKeys reports whether a block has keys, of which no variable gives any. So a key that it
+// has under other values is one that the module spells out too.
+func hasOnlyOwnKeys(versions []*plan.Inventory, b addrs.Block) bool {
+	return slices.ContainsFunc(versions, func(v *plan.Inventory) bool { return v.Declared.Count(b) > 0 }) &&
+		!slices.ContainsFunc(versions, func(v *plan.Inventory) bool { return v.HasMadeUpKeys(b) })
 }
 
 // hasPositions reports whether an address has an index into more than one instance.

@@ -29,8 +29,9 @@ type world struct {
 	shifts       []addrs.Move
 	reuses       []addrs.Move
 	gone         []*plan.Object
-	mayBeImplied []addrs.Move     // between no key and [0], where there are other indexes too
-	unsettled    []addrs.Instance // where the change moves or removes an object, as far as it says so itself
+	solved       map[addrs.Instance]bool // see solveKeys
+	mayBeImplied []addrs.Move            // between no key and [0], where there are other indexes too
+	unsettled    []addrs.Instance        // where the change moves or removes an object, as far as it says so itself
 }
 
 type pair struct {
@@ -65,6 +66,7 @@ func (w *world) compare(existing *existing) {
 	v.Come = slices.DeleteFunc(v.Come, func(o *plan.Object) bool {
 		return slices.ContainsFunc(w.reuses, func(move addrs.Move) bool { return move.To == o.Address })
 	})
+	w.solveKeys(&v)
 	pairs, lookAlikes := pairing.Find(v)
 	pairs, lookAlikes = w.leaveImplied(pairs, lookAlikes)
 	original := map[addrs.Instance]addrs.Instance{}
@@ -77,7 +79,7 @@ func (w *world) compare(existing *existing) {
 		}
 	}
 	w.lookAlikes = slices.DeleteFunc(lookAlikes, func(l pairing.LookAlikes) bool {
-		return len(madeUpKeys(w.before, original[l.From[0]]))+len(madeUpKeys(w.after, l.To[0])) > 0
+		return w.solved[l.To[0]] || len(madeUpKeys(w.before, original[l.From[0]]))+len(madeUpKeys(w.after, l.To[0])) > 0
 	})
 }
 
@@ -191,6 +193,7 @@ func madeUpKeys(v *plan.Inventory, address addrs.Instance) (keys []addrs.Key) {
 // edited. They also differ where just the variable that they come from has another name.
 func (w *world) newPair(found *pairing.Pair, original addrs.Instance) *pair {
 	before, after := madeUpKeys(w.before, original), madeUpKeys(w.after, found.To)
+	found.IsGuess = found.IsGuess || w.solved[found.To]
 	p := &pair{found, w, original, slices.Concat(before, after)}
 	from, to := p.From.Steps(), p.To.Steps()
 	for i, j := len(from)-1, len(to)-1; i >= 0 && j >= 0 && !p.IsNamed; i, j = i-1, j-1 {

@@ -1,6 +1,7 @@
 package pairing
 
 import (
+	"slices"
 	"strings"
 
 	"tf-fixkeys/internal/addrs"
@@ -81,4 +82,11 @@ func followsKey(from, to addrs.Instance, before, after string) bool {
 		}
 	}
 	return false
+}
+
+// namesRegion recognises provider = aws.eu-west-1 that has become region = "eu-west-1".
+func namesRegion(dropped plan.Fact, come *object) bool {
+	return dropped.Slot == plan.ProviderSlot && slices.ContainsFunc(come.Facts(), func(f plan.Fact) bool {
+		return f.Slot == "region" && f.Literal != "" && slices.Equal(wordsIn(f.Literal), wordsIn(dropped.Text))
+	})
 }

@@ -126,7 +126,7 @@ func (p *pairer) compareSlot(l *likeness, w *weights, before, after side) (isSam
 			continue
 		}
 		f := longer[i]
-		l.isReplaced = l.isReplaced || f.Role == plan.Replaces
+		l.isReplaced = l.isReplaced || f.Role == plan.Replaces && !namesRegion(f, after.object)
 		w.changed += share * min(weightOf(f), 1) / 2
 	}
 	return isSame
