@@ -114,6 +114,18 @@ var coverCases = []struct {
 		want: []string{`module.a module.b 0.0 0.1`, `module.b["x"].q.old module.b["x"].q.new 0.0`},
 	},
 	{
+		// With module.a → module.b, the first statement would lead from one side of it to the other: a cycle.
+		name: "blocks, as a statement already leads from the old call into the new one",
+		dev:  environment{`module.a.q.a module.b.module.c.q.a`, `module.a.q.b module.b.q.b`},
+		want: []string{`module.a.q.a module.b.module.c.q.a 0.0`, `module.a.q.b module.b.q.b 0.1`},
+	},
+	{
+		name: "blocks, as the whole call would take a refused object along",
+		dev:  environment{`module.a.q.a module.b.module.c.q.a`, `module.a.q.b module.b.q.b`},
+		prod: environment{`module.a.q.a module.b.q.a`},
+		want: []string{`module.a.q.a module.b.module.c.q.a 0.0 1.0 refused`, `module.a.q.b module.b.q.b 0.1`},
+	},
+	{
 		name: "a block, and then a key of it",
 		dev:  environment{`q.a["x"] q.b["x"]`, `q.a["y"] q.b["z"]`},
 		want: []string{`q.a q.b 0.0 0.1`, `q.b["y"] q.b["z"] 0.1`},
@@ -165,12 +177,12 @@ func TestCover(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			var got []string
 			for _, s := range moves.Cover([]moves.Change{c.dev.change(t, "dev"), c.prod.change(t, "prod")}) {
-				if s.Refusal != nil {
-					t.Errorf("refused: %v", s.Refusal)
-				}
 				line := fmt.Sprint(s.From, " ", s.To)
 				for _, id := range s.Pairs {
 					line += fmt.Sprintf(" %d.%d", id.Change, id.Pair)
+				}
+				if s.Refusal != nil {
+					line += " refused"
 				}
 				got = append(got, line)
 			}
