@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -92,6 +93,8 @@ func (r *Repository) Differences(commit string) (map[string]*config.Version, err
 			blobs = append(blobs, blob{fields[2], name, versions[path]})
 		}
 	}
+	// What init has put in the work tree is no change, even where git is not told to ignore it.
+	maps.DeleteFunc(versions, func(path string, v *config.Version) bool { return v == nil && config.IsInstalled(path) })
 	return versions, r.read(blobs)
 }
 

@@ -115,7 +115,13 @@ func (d *pendingTree) fixAll(ctx context.Context, wanted func(*record) bool) (*p
 
 // compatible keeps the fixes that can be made together, the most severe first.
 func (d *pendingTree) compatible(choices []choice) []choice {
-	rank := func(c choice) int { return d.records[c.records[0]].finding.Severity.Rank() }
+	rank := func(c choice) int {
+		rank := 2 * d.records[c.records[0]].finding.Severity.Rank()
+		if c.fix.Rekeyed != nil && c.fix.MovedBlocks != nil {
+			rank++ // shifted instances are moved from where the other missing moves leave them
+		}
+		return rank
+	}
 	slices.SortStableFunc(choices, func(a, b choice) int { return cmp.Compare(rank(a), rank(b)) })
 	taken := claims{}
 	return slices.DeleteFunc(choices, func(c choice) bool { return !taken.take(c.fix.Claims) })

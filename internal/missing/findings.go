@@ -122,6 +122,9 @@ func (c *cause) reason(statements []*statement) *reason.Reason {
 		blocks = fmt.Sprintf("%d moved blocks", len(statements))
 	}
 	what := reason.New(reason.AddMoves, "add %s", blocks)
+	if dead := c.replaced(); dead != nil {
+		what = reason.New(reason.AddMoves, "write %s in place of what is at %s", blocks, reason.AtPath(dead[0].block.Attr("to").Root()))
+	}
 	if slices.ContainsFunc(c.statements, (*statement).restsOnGuessedValue) {
 		what = what.With("this is a guess, since the instances depend on a value that is not known offline (--var, --workspace or --state gives it)")
 	} else if first.isSolved() {

@@ -52,6 +52,10 @@ func compareRoot(snapshot *config.Snapshot, top deploy.Top, opts Options) *root 
 		if !mayMoveAnything(r.before, r.after, top.Dir, opts.Earlier.DataChanged) {
 			return r
 		}
+		r.noteUpgrades()
+		if states, _ := opts.Finder.ByGivenState(r.after, top.Dir); r.skipped != nil && states != nil {
+			r.before, r.skipped = nil, nil
+		}
 	}
 	existing, problem := readExisting(r.before, r.after, top.Dir)
 	if problem != nil {
@@ -145,7 +149,6 @@ func (r *root) compareEnvironments(opts Options) {
 	if r.unreadable = refusal; refusal != nil {
 		r.skipped = append(r.skipped, Skipped{Dir: r.Dir, Why: "its values are not known, because " + refusal.Summary})
 	}
-	r.noteUpgrades()
 	isOpen := false
 	for _, e := range environments {
 		r.isBare = e.IsBare

@@ -88,6 +88,13 @@ func fixShift(snapshot *config.Snapshot, unedited []*root, r *root, b *config.Bl
 		}
 		addMoves(&fix, f.Fix)
 	}
+	// These moves and any others in the same roots must be worked out one after the other.
+	for _, s := range statementsOf(slices.Concat(unedited, roots), everything) {
+		destination := r.after.Module(s.home.Dir).Block(s.destination().Address())
+		if destination != nil && slices.ContainsFunc(all, func(edited *root) bool { return edited.Dir == s.root.Dir }) {
+			fix.Claim(destination.Header())
+		}
+	}
 	// An argument may read another block by position, and so get what was another object's.
 	moved := &cause{statements: statementsOf(roots, isRekeyed)}
 	if changes := moved.changes(); changes != nil {
@@ -114,7 +121,7 @@ func addMoves(fix *edit.Fix, added edit.Fix) {
 }
 
 // findLost says which object of some re-keyed blocks gets no move, or is "". Only one that the user's
-// own edit removes needs none: another has shifted to its key, or the block has fewer instances now.
+// own edit removes needs none: its element has left a list that has shifted, or that is shorter now.
 func (r *root) findLost(unedited []*root, dir string, rekeyed []string) string {
 	if r.existing == nil && r.skipped != nil {
 		return r.module().Relative(r.Dir) + " cannot be compared"
@@ -124,7 +131,7 @@ func (r *root) findLost(unedited []*root, dir string, rekeyed []string) string {
 		added.Add(moves.Statement{Move: s.Move})
 	}
 	for _, w := range r.worlds {
-		leaves, isTaken := shiftsIn(unedited, r.Dir, w.name)
+		leaves, hasShifted := shiftsIn(unedited, r.Dir, w.name)
 		spare := map[addrs.Block]map[addrs.Key]bool{}
 		for _, o := range w.gone {
 			settled := w.settled[o.Address]
@@ -133,7 +140,11 @@ func (r *root) findLost(unedited []*root, dir string, rekeyed []string) string {
 			}
 			for _, step := range settled.Steps() {
 				end, _ := added.Follow(step)
-				if b := r.blockAt(step); b == nil || b.Module.Dir != dir || !slices.Contains(rekeyed, step.Name) || w.after.Declared.Has(end) || isTaken[step] && !leaves[step] {
+				if b := r.blockAt(step); b == nil || b.Module.Dir != dir || !slices.Contains(rekeyed, step.Name) || w.after.Declared.Has(end) {
+					continue
+				}
+				isStillThere := func(name string) bool { return w.after.Declared.Has(end.Instance(addrs.StringKey(name))) }
+				if hasShifted[step.Block] && !leaves[step] && !slices.ContainsFunc(w.before.ElementAt(step).Names, isStillThere) {
 					continue
 				}
 				if spare[step.Block] == nil {
@@ -149,17 +160,17 @@ func (r *root) findLost(unedited []*root, dir string, rekeyed []string) string {
 	return ""
 }
 
-// shiftsIn gives the instances that objects leave and take in one environment of a root.
-func shiftsIn(roots []*root, dir, environment string) (leaves, isTaken map[addrs.Instance]bool) {
-	leaves, isTaken = map[addrs.Instance]bool{}, map[addrs.Instance]bool{}
+// shiftsIn gives the instances that objects leave, and their blocks, in one environment of a root.
+func shiftsIn(roots []*root, dir, environment string) (leaves map[addrs.Instance]bool, blocks map[addrs.Block]bool) {
+	leaves, blocks = map[addrs.Instance]bool{}, map[addrs.Block]bool{}
 	for _, r := range roots {
 		for _, w := range r.worlds {
 			for _, shift := range w.shifts {
 				if r.Dir == dir && w.name == environment {
-					leaves[shift.From], isTaken[shift.To] = true, true
+					leaves[shift.From], blocks[shift.From.Block] = true, true
 				}
 			}
 		}
 	}
-	return leaves, isTaken
+	return leaves, blocks
 }

@@ -18,7 +18,7 @@ func (r *root) noteUpgrades() {
 		}
 		return text
 	}
-	// readExisting has seen that both versions can be read.
+	// readExisting reports a version that cannot be read.
 	_ = eachModule(r.before, r.Dir, func(at addrs.Module, m *config.Module) {
 		for _, call := range m.OfType("module") {
 			if r.before.Callee(call) == nil && call.CalleeDir() == "" {

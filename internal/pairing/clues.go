@@ -1,6 +1,7 @@
 package pairing
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -199,6 +200,9 @@ func (p *pairer) byAddress(o *object) (clues []clue) {
 		for _, old := range o.oldKeys(step) {
 			keys = append(keys, usable(p.renamings.keys[old])...)
 		}
+		if keys == nil {
+			keys = p.renamedParts(step.Key)
+		}
 		for _, key := range keys {
 			add(i, step.Instance(key.to), key.by)
 			if key.to != addrs.NoKey {
@@ -216,6 +220,26 @@ func (p *pairer) byAddress(o *object) (clues []clue) {
 		}
 	}
 	return clues
+}
+
+// maxKeyWords bounds the parts of a key that are looked up.
+const maxKeyWords = 8
+
+var keyWord = regexp.MustCompile(`[A-Za-z0-9]+`)
+
+// renamedParts gives "billing-admin" for "pay-admin", where "pay" has become "billing".
+func (p *pairer) renamedParts(key addrs.Key) (keys []renaming[addrs.Key]) {
+	text := key.Text()
+	words := keyWord.FindAllStringIndex(text, maxKeyWords)
+	for i, first := range words {
+		for _, last := range words[i:] {
+			part := oldKey{key: addrs.StringKey(text[first[0]:last[1]]), isAnywhere: true}
+			for _, r := range usable(p.renamings.keys[part]) {
+				keys = append(keys, renaming[addrs.Key]{addrs.StringKey(text[:first[0]] + r.to.Text() + text[last[1]:]), r.by})
+			}
+		}
+	}
+	return keys
 }
 
 // underAnyName is an address with another key at one step, and without that step's name.

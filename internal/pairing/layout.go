@@ -74,3 +74,25 @@ func contradicts(recorded, configured *object) bool {
 		return f.Text == eval.Unknown && f.Role != plan.Setting && f.Literal != "" && !slices.ContainsFunc(recorded.Facts(), fits)
 	})
 }
+
+// hasUnconfirmed reports whether an object has an argument that a state can neither confirm nor contradict.
+func hasUnconfirmed(configured *object) bool {
+	return slices.ContainsFunc(configured.Facts(), func(f plan.Fact) bool { return f.Text == eval.Unknown && (f.Literal == "" || f.Role == plan.Setting) })
+}
+
+// pairByKnownParts tells "x-orders" from "x-users" in a state, by the parts of their names that are known offline.
+func (p *pairer) pairByKnownParts() {
+	for _, gone := range p.gone {
+		equal := p.equals[gone.signature]
+		if !p.FromState || !gone.isFree || len(equal.gone)+len(equal.come) <= 2 || len(equal.gone)+len(equal.come) > 2*maxCandidates {
+			continue
+		}
+		fits := slices.DeleteFunc(slices.Clone(equal.come), func(come *object) bool { return contradicts(gone, come) })
+		if len(fits) != 1 || !fits[0].isFree {
+			continue
+		}
+		if !slices.ContainsFunc(equal.gone, func(other *object) bool { return other != gone && !contradicts(other, fits[0]) }) {
+			p.pair(proposal{gone: gone, come: fits[0]})
+		}
+	}
+}

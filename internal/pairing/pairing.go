@@ -50,6 +50,7 @@ func Find(v Versions) (pairs []*Pair, lookAlikes []LookAlikes) {
 	}
 	steps := []func(){
 		p.pairNamed,
+		p.pairByKnownParts,
 		func() { p.pairEqual(p.byReader, nil) },
 		func() { p.pairEqual(p.byAddress, nil) },
 		func() { p.pairChanged(p.byAddress, p.isAtForcedAddress) },
@@ -199,6 +200,7 @@ func (p *pairer) judge() (pairs []*Pair) {
 		pair := o.pair
 		pair.Changed = p.compare(o, o.partner).arguments
 		pair.IsGuess = pair.IsGuess || pair.Changed != nil && !p.isForced[pair]
+		pair.IsGuess = pair.IsGuess || p.FromState && !pair.IsNamed && pair.Follows == nil && hasUnconfirmed(o.partner)
 		pairs = append(pairs, pair)
 	}
 	for isSpreading := true; isSpreading; {

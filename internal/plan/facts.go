@@ -112,7 +112,7 @@ func newFact(path string, text eval.Description) Fact {
 	pattern := strings.ReplaceAll(text.Pattern, "\r", "")
 	return Fact{
 		Path: path, Slot: slot, Text: pattern, Literal: text.Literal, Symbols: text.Symbols, Reads: text.Reads,
-		Role: roleOf(slot), IsScalar: scalar.MatchString(pattern),
+		Role: roleOf(slot), IsScalar: scalar.MatchString(pattern) && roleOf(slot) != Replaces,
 	}
 }
 

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -18,7 +19,7 @@ import (
 // eval.Unknown, unless it is just an attribute of another object. Positions are dropped, since only
 // the provider's schema tells a list from a set.
 func (v *Inventory) Recorded(st *state.State) *Inventory {
-	for _, o := range v.Objects {
+	for _, o := range slices.Concat(v.Objects, v.Outputs) {
 		configured := o.Facts
 		o.Facts = sync.OnceValue(func() []Fact { return confirmable(configured()) })
 	}
@@ -38,6 +39,12 @@ func (v *Inventory) Recorded(st *state.State) *Inventory {
 		recorded.Declared.Add(address)
 		recorded.Objects = append(recorded.Objects, o)
 	}
+	outputs := st.Outputs()
+	for _, name := range slices.Sorted(maps.Keys(outputs)) {
+		o := &Object{Address: addrs.Root.Block("output." + name).Instance(addrs.NoKey)}
+		o.Facts = sync.OnceValue(func() []Fact { return links().follow(o, recordedFacts(outputs[name])) })
+		recorded.Outputs = append(recorded.Outputs, o)
+	}
 	return recorded
 }
 
@@ -46,14 +53,15 @@ func typeAt(address addrs.Instance) string {
 	return kind
 }
 
-var unrecorded = []string{ProviderSlot, "provisioner", "connection"}
-
 func confirmable(configured []Fact) (facts []Fact) {
 	for _, f := range configured {
 		if _, isAttribute := f.attribute(); !isAttribute && eval.HoldsSymbol(f.Text) {
 			f.Text, f.Reads = eval.Unknown, nil
 		}
-		if f.Path = f.Slot; !slices.Contains(unrecorded, f.Argument()) && !eval.HoldsSymbol(f.Slot) {
+		if f.Argument() == "provisioner" || f.Argument() == "connection" {
+			f = Fact{Slot: f.Argument(), Text: eval.Unknown} // no state records it
+		}
+		if f.Path = f.Slot; f.Slot != ProviderSlot && !eval.HoldsSymbol(f.Slot) {
 			facts = append(facts, f)
 		}
 	}
@@ -90,7 +98,7 @@ type typeSlot struct{ kind, slot string }
 
 func (v *Inventory) linksIn(st *state.State, recorded *Inventory) stateLinks {
 	links := stateLinks{map[typeSlot][]typeSlot{}, map[typeSlot]map[string][]addrs.Instance{}}
-	for _, o := range v.Objects {
+	for _, o := range slices.Concat(v.Objects, v.Outputs) {
 		for _, f := range o.Facts() {
 			name, isAttribute := f.attribute()
 			if reader := (typeSlot{o.Type, f.Slot}); isAttribute && !slices.Contains(links.sources[reader], typeSlot{typeAt(f.Reads[0]), name}) {

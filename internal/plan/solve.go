@@ -28,12 +28,12 @@ func (o *Object) Solve(earlier *Object, known map[string]string) (*Object, map[s
 		start, end, isOne := strings.Cut(f.Text, f.Symbols)
 		value, hasStart := strings.CutPrefix(old.Text, start)
 		value, hasEnd := strings.CutSuffix(value, end)
-		if other, isKnown := values[f.Symbols]; !isOne || !hasStart || !hasEnd || value == "" || isKnown && other != value {
-			return nil, nil
+		if isOne && hasStart && hasEnd && value != "" && values[f.Symbols] == "" {
+			values[f.Symbols], isNamed = value, isNamed || f.Role != Setting
 		}
-		values[f.Symbols], isNamed = value, isNamed || f.Role != Setting
 	}
-	if len(values) == 0 {
+	isOwn := len(values) > 0
+	if !isOwn {
 		values, isNamed = known, true
 	}
 	var replacements []string
@@ -42,8 +42,14 @@ func (o *Object) Solve(earlier *Object, known map[string]string) (*Object, map[s
 		replacements = append(replacements, symbol, values[symbol])
 	}
 	fill := strings.NewReplacer(replacements...).Replace
-	key := o.Address.Key.Text()
-	if key = fill(key[:max(0, strings.LastIndex(key, "#"))]); !isNamed || eval.HoldsSymbol(key) {
+	solved := func(address addrs.Instance) addrs.Instance {
+		key := address.Key.Text()
+		if filled := fill(key[:max(0, strings.LastIndex(key, "#"))]); eval.HoldsSymbol(key) && !eval.HoldsSymbol(filled) {
+			address.Key = addrs.StringKey(filled)
+		}
+		return address
+	}
+	if !isNamed || solved(o.Address) == o.Address {
 		return nil, nil
 	}
 	facts := slices.Clone(o.Facts())
@@ -51,9 +57,13 @@ func (o *Object) Solve(earlier *Object, known map[string]string) (*Object, map[s
 		if text := fill(f.Text); !eval.HoldsSymbol(text) {
 			facts[i].Text, facts[i].Literal, facts[i].Symbols = text, text, ""
 		}
-		if old, isHeld := held[f.Path]; isHeld && !eval.HoldsSymbol(old.Text+facts[i].Text) && old.Text != facts[i].Text {
+		facts[i].Reads = slices.Clone(f.Reads)
+		for j, read := range f.Reads {
+			facts[i].Reads[j] = solved(read)
+		}
+		if old, isHeld := held[f.Path]; isHeld && (isOwn || f.Role != Setting) && !eval.HoldsSymbol(old.Text+facts[i].Text) && old.Text != facts[i].Text {
 			return nil, nil
 		}
 	}
-	return &Object{Address: o.Address.Instance(addrs.StringKey(key)), Type: o.Type, Facts: func() []Fact { return facts }}, values
+	return &Object{Address: solved(o.Address), Type: o.Type, Facts: func() []Fact { return facts }}, values
 }

@@ -29,13 +29,15 @@ var (
 
 // document has the top-level fields of a state file, of show's output, and of what is mistaken for them.
 type document struct {
-	Version   *int           `json:"version"`
-	Resources []fileResource `json:"resources"`
-	Lineage   present        `json:"lineage"`
+	Version   *int            `json:"version"`
+	Resources []fileResource  `json:"resources"`
+	Outputs   json.RawMessage `json:"outputs"`
+	Lineage   present         `json:"lineage"`
 
 	FormatVersion string `json:"format_version"`
 	Values        *struct {
-		Root shownModule `json:"root_module"`
+		Root    shownModule     `json:"root_module"`
+		Outputs json.RawMessage `json:"outputs"`
 	} `json:"values"`
 
 	Encrypted     present `json:"encrypted_data"`
@@ -115,9 +117,9 @@ func Parse(name string, src []byte) (*State, error) {
 	switch {
 	case err != nil:
 	case doc.Values != nil:
-		err = b.addShown(&doc.Values.Root)
+		b.outputs, err = doc.Values.Outputs, b.addShown(&doc.Values.Root)
 	default:
-		err = b.addFile(doc.Resources)
+		b.outputs, err = doc.Outputs, b.addFile(doc.Resources)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)

@@ -4,6 +4,7 @@ package state
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -17,6 +18,7 @@ type State struct {
 	keys    map[addrs.Block][]addrs.Key
 	modules map[addrs.Module][]addrs.Module // the instances of each module, by its address without keys
 	objects map[addrs.Instance]*Object
+	outputs json.RawMessage
 }
 
 // Keys lists the instances of a block in order. A module instance counts if it holds anything, at any depth.
@@ -60,6 +62,19 @@ func (s *State) Instances() []addrs.Instance {
 		instances = append(instances, byName[name])
 	}
 	return instances
+}
+
+// Outputs gives each output of the root as an object with the attribute "value".
+func (s *State) Outputs() map[string]*Object {
+	var raw map[string]json.RawMessage
+	if s == nil || json.Unmarshal(s.outputs, &raw) != nil {
+		return nil
+	}
+	outputs := map[string]*Object{}
+	for name, output := range raw {
+		outputs[name] = &Object{values: output, shown: true}
+	}
+	return outputs
 }
 
 // Empty reports whether the state holds no instance.
