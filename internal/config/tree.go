@@ -21,6 +21,8 @@ type Tree struct {
 	NoPrefilters bool
 	// Revision is where its files are read, which is the disk unless the tree comes from At.
 	Revision *Revision
+	// Decoded keeps what yamldecode() and the like give for a text, since many evaluations read the same file.
+	Decoded sync.Map
 
 	tops       []string
 	dirs       map[string]*Dir

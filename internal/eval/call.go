@@ -194,16 +194,17 @@ func (ev *evaluator) factor(tuple cty.Value) cty.Value {
 
 func (ev *evaluator) invoke(e *hclsyntax.FunctionCallExpr, name string, args []cty.Value) (cty.Value, hcl.Diagnostics) {
 	ev.spend(callSteps)
-	if ev.Decoded == nil || !refs.Decodes(name) || len(args) != 1 || args[0].IsMarked() {
+	if ev.view == nil || !refs.Decodes(name) || len(args) != 1 || args[0].IsMarked() {
 		return ev.callFunction(e, name, args)
 	}
 	text, isText := knownString(args[0])
-	if v, isKnown := ev.Decoded[name+" "+text]; isKnown && isText {
-		return v, nil
+	decoded, id := &ev.view.Tree.Decoded, [2]string{name, text}
+	if v, isKnown := decoded.Load(id); isKnown && isText {
+		return v.(cty.Value), nil
 	}
 	v, diags := ev.callFunction(e, name, args)
 	if diags == nil && isText {
-		ev.Decoded[name+" "+text] = v
+		decoded.Store(id, v)
 	}
 	return v, diags
 }

@@ -35,8 +35,6 @@ type Inputs struct {
 	// Reads, if set, collects what evaluation takes from the environment.
 	Reads *Reads
 
-	// Decoded, if set, keeps what yamldecode() and the like give, for all evaluations that share it.
-	Decoded map[string]cty.Value
 	// Sample, if set, puts symbols in the place of the values that are not known offline.
 	Sample *Sample
 	// Edited, if set, holds blocks and locals that replace or join those of the module in its directory.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/deploy"
@@ -106,10 +107,12 @@ func summarise(p *project, pending *pendingTree, groups []group) report.Run {
 	}
 	slices.SortFunc(result.Changes, func(a, b edit.Change) int { return cmp.Compare(a.Path, b.Path) })
 	result.Findings = pending.findings(kept, p.Write)
+	var searching sync.WaitGroup
+	searching.Go(func() { result.ByHand = pending.byHand(kept) })
 	result.Roots = p.finder.RootsToPlan(changedModules(groups))
-	result.ByHand = pending.byHand(kept)
 	result.Unfinished = unfinished(p, groups)
 	result.UnreadCalls = countUnreadCalls(p, p.inReach())
+	searching.Wait()
 	result.Errors = p.problems.all(p.tree, p.selection)
 	return result
 }

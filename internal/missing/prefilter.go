@@ -18,31 +18,51 @@ type value struct {
 	argument string // of a resource or a data source; "" for all of it
 }
 
+// spread is how far a change of code reaches in one root.
 type spread struct {
 	view    *config.View
 	callers map[*config.Module][]*config.Block
 	seen    map[value]bool
 	pending []value
-	matters bool
+
+	// mayMove is set if the change may drop a block, or reach a for_each, a count or what count.index picks.
+	mayMove bool
+	// isEverywhere is set for a change that references do not show the way of, such as one to a data file.
+	isEverywhere bool
+	reached      map[Block]bool
+	scope        *scope
 }
 
-// mayMoveAnything reports whether a change of code may drop a block, or reach a for_each, a count or
-// what count.index picks. It is true if a module in dataChanged is in use, since files are not followed.
-func mayMoveAnything(before, after *config.View, root string, dataChanged []string) bool {
-	s := &spread{view: after, callers: map[*config.Module][]*config.Block{}, seen: map[value]bool{}, matters: after.Tree.NoPrefilters}
+// spreadOf follows the change. The modules in dataChanged may have other values or data files.
+func spreadOf(before, after *config.View, root string, dataChanged []string) *spread {
+	s := &spread{view: after, callers: map[*config.Module][]*config.Block{}, seen: map[value]bool{}, reached: map[Block]bool{}}
+	s.scope = newScope(before, after)
 	modules := map[*config.Module]bool{}
 	problem := eachModule(after, root, func(_ addrs.Module, m *config.Module) { modules[m] = true })
+	s.isEverywhere = after.Tree.NoPrefilters || problem != nil
 	for m := range modules {
-		s.matters = s.matters || problem != nil || slices.Contains(dataChanged, m.Dir)
+		s.isEverywhere = s.isEverywhere || slices.Contains(dataChanged, m.Dir)
 		for _, call := range m.OfType("module") {
 			s.callers[after.Callee(call)] = append(s.callers[after.Callee(call)], call)
 		}
 		s.compare(before.Module(m.Dir), m)
 	}
-	for ; len(s.pending) > 0 && !s.matters; s.pending = s.pending[1:] {
+	for ; len(s.pending) > 0 && !s.isEverywhere; s.pending = s.pending[1:] {
 		s.follow(s.pending[0])
 	}
-	return s.matters
+	s.mayMove = s.mayMove || s.isEverywhere
+	return s
+}
+
+// leavesAlone reports whether a block of either version has the same arguments in the other one, and
+// reads no object that goes or comes.
+func (s *spread) leavesAlone(b *config.Block) bool {
+	return s != nil && !s.isEverywhere && !s.reached[Block{b.Module.Dir, b.Address()}]
+}
+
+// concerns is false for a block whose instances need not be listed.
+func (s *spread) concerns(view *config.View, b *config.Block) bool {
+	return s == nil || s.isEverywhere || s.scope.has(view, b)
 }
 
 func (s *spread) add(v value) {
@@ -55,7 +75,12 @@ func (s *spread) compare(before, after *config.Module) {
 	if before.HasSameFiles(after) {
 		return
 	}
-	s.matters = s.matters || before.Unread() != nil || !slices.Equal(before.Moves(), after.Moves()) || before.HasOverrides() || after.HasOverrides()
+	s.isEverywhere = s.isEverywhere || before.Unread() != nil || !slices.Equal(before.Moves(), after.Moves()) || before.HasOverrides() || after.HasOverrides()
+	for _, b := range after.Blocks {
+		if b.HasState() && before.Block(b.Address()) == nil {
+			s.scope.addAllOf(s.scope.after, b)
+		}
+	}
 	for _, b := range before.Blocks {
 		now := after.Block(b.Address())
 		switch {
@@ -66,11 +91,12 @@ func (s *spread) compare(before, after *config.Module) {
 				}
 			}
 		case now == nil:
-			s.matters = s.matters || b.HasState()
+			s.mayMove = s.mayMove || b.HasState()
+			s.scope.addAllOf(s.scope.before, b)
 			s.add(value{module: after, address: b.Address()})
 		case b.Span().Text() != now.Span().Text():
 			s.compareBlock(b, now)
-			s.matters = s.matters || hasNewSibling(before, now) // which may be this block under a new name
+			s.mayMove = s.mayMove || hasNewSibling(before, now) // which may be this block under a new name
 		}
 	}
 }
@@ -100,11 +126,22 @@ func (s *spread) compareBlock(before, after *config.Block) {
 
 // reach takes note of an argument of a block that may have another value.
 func (s *spread) reach(b *config.Block, a *config.Attr) {
-	decides := a.Repeats() || a.Name == "enabled" && a.Block.Type == "lifecycle" || b.IsCall() && (a.Name == "source" || a.Name == "version")
+	decides := a.Repeats() || a.Name == "enabled" && a.Block.Type == "lifecycle"
 	picksByPosition := b.Attr("count") != nil && !a.Root().IsClosed()
+	s.mayMove = s.mayMove || b.HasState() && (decides || picksByPosition)
+	s.reached[Block{b.Module.Dir, b.Address()}] = true
+	s.scope.add(b)
 	switch {
-	case b.HasState() && (decides || picksByPosition):
-		s.matters = true
+	case b.IsCall() && (a.Name == "source" || a.Name == "version"):
+		s.isEverywhere = true
+	case b.HasState() && decides:
+		s.scope.addAllOf(s.view, b)
+		s.add(value{module: b.Module, address: b.Address()})
+		for _, input := range b.Attrs {
+			if callee := s.view.Callee(b); b.IsCall() && callee != nil {
+				s.add(value{module: callee, address: "var." + input.Name})
+			}
+		}
 	case a.IsLocal():
 		s.add(value{module: b.Module, address: a.Address()})
 	case b.IsCall() && s.view.Callee(b) != nil:

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/deploy"
@@ -21,8 +19,8 @@ type root struct {
 	deploy.Top
 	before, after *config.View // before is nil if the earlier version is a state
 	existing      *existing
+	spread        *spread // nil if the earlier version is a state
 
-	decoded    map[string]cty.Value // see eval.Inputs
 	worlds     []*world
 	isBare     bool           // nothing shows how it is deployed
 	unreadable *reason.Reason // why its environments are not known
@@ -43,18 +41,18 @@ func (r *root) isQuiet() bool {
 
 func compareRoot(snapshot *config.Snapshot, top deploy.Top, opts Options) *root {
 	// OpenTofu reads all that Terraform does, but for a .tf file that a .tofu file takes the place of.
-	r := &root{Top: top, after: snapshot.View(config.OpenTofu), decoded: map[string]cty.Value{}}
+	r := &root{Top: top, after: snapshot.View(config.OpenTofu)}
 	if opts.Earlier != nil {
 		r.before = opts.Earlier.Snapshot.View(config.OpenTofu)
 		if len(r.before.Tree.Names(top.Dir)) == 0 {
 			return r // it is new
 		}
-		if !mayMoveAnything(r.before, r.after, top.Dir, opts.Earlier.DataChanged) {
+		if r.spread = spreadOf(r.before, r.after, top.Dir, opts.Earlier.DataChanged); !r.spread.mayMove {
 			return r
 		}
 		r.noteUpgrades()
 		if states, _ := opts.Finder.ByGivenState(r.after, top.Dir); r.skipped != nil && states != nil {
-			r.before, r.skipped = nil, nil
+			r.before, r.spread, r.skipped = nil, nil, nil
 		}
 	}
 	existing, problem := readExisting(r.before, r.after, top.Dir)
@@ -122,7 +120,7 @@ func (r *root) compareStates(finder *deploy.Finder) {
 		inputs := e.Inputs
 		inputs.Applied, inputs.Sample, inputs.Reads = true, &eval.Sample{Switches: eval.AllOn}, &eval.Reads{}
 		w := &world{name: e.Name, vars: inputs.Vars, reads: inputs.Reads, fromState: true, lacksState: len(r.worlds) >= len(with)}
-		if w.after = plan.List(r.after, r.module(), inputs, eval.NewGuesses()); w.lacksState {
+		if w.after = plan.List(r.after, r.module(), inputs, eval.NewGuesses(), nil); w.lacksState {
 			inputs.State = nil // it only shows what is declared there
 		}
 		w.before = w.after.Recorded(inputs.State)
@@ -130,7 +128,7 @@ func (r *root) compareStates(finder *deploy.Finder) {
 	}
 	r.existing.findDeadIn(r.after, r.worlds)
 	for _, w := range r.worlds {
-		w.compare(r.existing)
+		w.compare(r.existing, r.spread)
 	}
 }
 
@@ -172,7 +170,7 @@ func (r *root) addFilledWorld() {
 	}
 	w := r.filled(r.Dir, edit.AnyEnvironment)
 	w.isExtra = true
-	w.compare(r.existing)
+	w.compare(r.existing, r.spread)
 	r.worlds = append(r.worlds, w)
 }
 
@@ -182,7 +180,7 @@ func (r *root) addWorlds(e deploy.Compared, defaults eval.Defaults) {
 	add := func(worlds []*world) {
 		for _, w := range worlds {
 			w.isExtra = defaults == eval.NoDefaults && !r.IsPublished
-			w.compare(r.existing)
+			w.compare(r.existing, r.spread)
 			r.worlds = append(r.worlds, w)
 		}
 	}

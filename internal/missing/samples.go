@@ -67,8 +67,8 @@ func (s *sampler) list(sample eval.Sample, guesses *eval.Guesses) *world {
 	w := &world{name: s.inputs.Name, reads: &eval.Reads{}}
 	sample.Defaults = s.defaults
 	list := func(view *config.View, inputs eval.Inputs) *plan.Inventory {
-		inputs.Sample, inputs.Reads, inputs.Decoded = &sample, w.reads, s.decoded
-		return plan.List(view, view.Module(s.dir), inputs, guesses)
+		inputs.Sample, inputs.Reads = &sample, w.reads
+		return plan.List(view, view.Module(s.dir), inputs, guesses, func(b *config.Block) bool { return s.spread.concerns(view, b) })
 	}
 	w.after, w.before = list(s.after, s.inputs.After), list(s.before, s.inputs.Before)
 	w.hasGuessed = guesses.HasGuessed()

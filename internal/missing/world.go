@@ -41,7 +41,7 @@ type pair struct {
 	madeUp   []addrs.Key    // the keys of either side that are not known offline
 }
 
-func (w *world) compare(existing *existing) {
+func (w *world) compare(existing *existing, change *spread) {
 	listed := w.reads
 	w.reads = &eval.Reads{Variables: maps.Clone(listed.Variables), Workspace: listed.Workspace}
 	w.change = moves.Change{Where: w.name, Declared: w.after.Declared}
@@ -54,6 +54,10 @@ func (w *world) compare(existing *existing) {
 			}
 			return address
 		},
+	}
+	v.IsLeftAlone = func(o *plan.Object) bool {
+		stays := v.Settled(o.Address) == o.Address && w.before.Declared.Has(o.Address) && w.after.Declared.Has(o.Address)
+		return stays && change.leavesAlone(o.Block)
 	}
 	w.shifts = slices.DeleteFunc(pairing.Shifts(v), func(m addrs.Move) bool { return w.before.IsMadeUp(m.From) || w.after.IsMadeUp(m.To) })
 	v.Gone, v.Come = w.goneAndCome(existing)

@@ -17,6 +17,14 @@ type clue struct {
 
 func byNothing(*object) []clue { return []clue{{}} }
 
+// byModule is for a block that is renamed in a module with several callers.
+func byModule(o *object) []clue {
+	if o.address.Module == addrs.Root {
+		return nil
+	}
+	return []clue{{text: o.address.Module.String()}}
+}
+
 // byReader is each argument that reads the object, in an object that is in both versions.
 func (p *pairer) byReader(o *object) []clue {
 	return readerClues(o, func(f plan.Fact) string { return f.Slot })

@@ -70,8 +70,8 @@ func newPairer(v Versions) *pairer {
 		p.earlier[o.Address] = earlier
 	}
 	p.gone, p.come = free(p.earlier, v.Gone), free(p.present, v.Come)
-	findReaders(p.earlier, v.Before)
-	findReaders(p.present, v.After)
+	p.findReaders(p.earlier, v.Before)
+	p.findReaders(p.present, v.After)
 	p.countHolders(goes)
 	if v.FromState {
 		p.layouts = layoutsOf(v.Come)
@@ -87,8 +87,11 @@ func free(version map[addrs.Instance]*object, some []*plan.Object) (objects []*o
 	return objects
 }
 
-func findReaders(version map[addrs.Instance]*object, all []*plan.Object) {
+func (p *pairer) findReaders(version map[addrs.Instance]*object, all []*plan.Object) {
 	for _, o := range all {
+		if !p.mayDiffer(o) {
+			continue
+		}
 		for _, f := range o.Facts() {
 			for _, address := range f.Reads {
 				if read := version[address]; read != nil && read.isFree && read.Object != o {

@@ -23,7 +23,12 @@ type Versions struct {
 	Gone, Come []*plan.Object
 	// FromState says that Before also has attributes which no configuration sets.
 	FromState bool
+	// IsLeftAlone may vouch that an object is the same in both versions, and reads none that goes or
+	// comes. Its arguments are then seldom worked out, which saves most of the time. It may be nil.
+	IsLeftAlone func(*plan.Object) bool
 }
+
+func (v Versions) mayDiffer(o *plan.Object) bool { return v.IsLeftAlone == nil || !v.IsLeftAlone(o) }
 
 // Pair is one object under two addresses.
 type Pair struct {
@@ -59,8 +64,9 @@ func Find(v Versions) (pairs []*Pair, lookAlikes []LookAlikes) {
 		p.pairBest,
 		func() { p.pairEqual(byElementInBlock, p.hasLostOwner) },
 		func() { p.pairEqual(byElement, p.hasLostOwner) },
-		p.pairOnly,
+		func() { p.pairOnly(byNothing) },
 		func() { p.pairEqual(byWholeAddress, p.hasLostOwner) },
+		func() { p.pairOnly(byModule) },
 		p.pairByWords,
 		func() { p.pairEqual(byName, p.hasLostOwner) },
 		func() { p.pairEqual(byKeys, p.hasLostOwner) },
@@ -137,9 +143,9 @@ func (p *pairer) pairEqual(cluesOf func(*object) []clue, rejects func(gone, come
 	}
 }
 
-// pairOnly takes two equal objects of which no others go or come.
-func (p *pairer) pairOnly() {
-	for _, x := range p.propose(byNothing, true) {
+// pairOnly takes two equal objects of which no others with the same clue go or come.
+func (p *pairer) pairOnly(cluesOf func(*object) []clue) {
+	for _, x := range p.propose(cluesOf, true) {
 		if !p.hasLostOwner(x.gone, x.come) {
 			p.pair(x).IsGuess = p.mayBeAnothers(x.gone, x.come)
 		}

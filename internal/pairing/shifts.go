@@ -26,7 +26,11 @@ func Shifts(v Versions) (shifts []addrs.Move) {
 			seen[move], shifts = true, append(shifts, move)
 		}
 	}
+	mayDiffer := func(o *object) bool { return v.mayDiffer(o.Object) }
 	for _, s := range all {
+		if !slices.ContainsFunc(s.before, mayDiffer) && !slices.ContainsFunc(s.after, mayDiffer) {
+			continue
+		}
 		for _, found := range s.shifts(v) {
 			if add(s, found.from, found.now); found.from.IsIndex() {
 				oldIndex[found.now.oldKeys(s.step(found.now))[0]] = found.from

@@ -22,6 +22,7 @@ type Inventory struct {
 	Unlisted map[addrs.Block]bool    // the blocks whose instances cannot be listed offline
 	Unread   map[addrs.Instance]bool // the instances of module calls that cannot be looked into
 
+	isWanted func(*config.Block) bool
 	sample   *eval.Sample
 	trace    *eval.Trace
 	twin     func() *Inventory
@@ -34,21 +35,24 @@ type Inventory struct {
 // Object is an instance of a managed resource, or of a call to a remote module.
 type Object struct {
 	Address addrs.Instance
-	Type    string // aws_vpc, or for a call "module " and its source without the version
+	Type    string        // aws_vpc, or for a call "module " and its source without the version
+	Block   *config.Block // nil in a state
 	Facts   func() []Fact
 	// Elements has one for each key in the address.
 	Elements []func() Element
 }
 
-// List evaluates the instances of a root. The inputs need a Sample, whose Size and Trace are set here.
-func List(view *config.View, root *config.Module, inputs eval.Inputs, guesses *eval.Guesses) *Inventory {
-	v := list(view, root, inputs, guesses, 1)
-	v.twin = sync.OnceValue(func() *Inventory { return list(view, root, inputs, guesses, 2) })
+// List evaluates the instances of a root, or those of the blocks that are wanted if that is not nil.
+// The inputs need a Sample, whose Size and Trace are set here.
+func List(view *config.View, root *config.Module, inputs eval.Inputs, guesses *eval.Guesses, isWanted func(*config.Block) bool) *Inventory {
+	v := list(view, root, inputs, guesses, isWanted, 1)
+	v.twin = sync.OnceValue(func() *Inventory { return list(view, root, inputs, guesses, isWanted, 2) })
 	return v
 }
 
-func list(view *config.View, root *config.Module, inputs eval.Inputs, guesses *eval.Guesses, size int) *Inventory {
+func list(view *config.View, root *config.Module, inputs eval.Inputs, guesses *eval.Guesses, isWanted func(*config.Block) bool, size int) *Inventory {
 	v := newInventory()
+	v.isWanted = isWanted
 	v.trace = eval.NewTrace(guesses)
 	sample := *inputs.Sample
 	sample.Size, sample.Trace, inputs.Sample = size, v.trace, &sample
@@ -83,6 +87,9 @@ func (v *Inventory) add(in *eval.Instance, elements []func() Element, inRoot fun
 			continue
 		}
 		v.Declared.AddBlock(in.Address.Block(b.Address()))
+		if v.isWanted != nil && !v.isWanted(b) {
+			continue
+		}
 		if in.Block(b.Address()) == nil { // it is declared twice
 			v.Unlisted[in.Address.Block(b.Address())] = true
 			continue
@@ -98,7 +105,7 @@ func (v *Inventory) add(in *eval.Instance, elements []func() Element, inRoot fun
 			}
 			if kind := typeOf(b); kind != "" {
 				facts := func() []Fact { return append(v.facts(m.Arguments(describesObject)), providerFacts(b, inRoot)...) }
-				v.Objects = append(v.Objects, &Object{address, kind, sync.OnceValue(facts), own})
+				v.Objects = append(v.Objects, &Object{address, kind, b, sync.OnceValue(facts), own})
 			}
 			if !b.IsCall() {
 				continue

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // shortWord counts only as the last word of a name: bypass and webhook.event are no secrets.
@@ -34,8 +35,16 @@ func InName(expr string) bool {
 
 // EndsName goes by the last word of a variable or a collection, since private_subnets holds no secret.
 func EndsName(name string) bool {
-	return lastWords.MatchString(name) || lastShortWords.MatchString(name)
+	answer, isKnown := endsName.Load(name)
+	if !isKnown {
+		answer = lastWords.MatchString(name) || lastShortWords.MatchString(name)
+		endsName.Store(name, answer)
+	}
+	return answer.(bool)
 }
+
+// endsName has the answers so far, since each instance of a module asks about all its variables.
+var endsName sync.Map
 
 // InText finds a password in a connection string, a well-known kind of token, and a URL that may
 // grant access: one with a password, a query or a random path, or that of a webhook.
