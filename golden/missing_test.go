@@ -82,7 +82,7 @@ var lastMove = regexp.MustCompile(`moved \{[^}]*\}\s*$`)
 // judgeRefusals requires a reason for each that the generator knows of too. It returns the identities of the
 // objects that may therefore lack a move.
 func (v *verdict) judgeRefusals() (excused map[string]bool, err error) {
-	excused = map[string]bool{}
+	excused = v.interchangeable()
 	for _, f := range v.refusals {
 		var identities []string
 		switch f.ReasonCode {
@@ -99,6 +99,20 @@ func (v *verdict) judgeRefusals() (excused map[string]bool, err error) {
 		}
 	}
 	return excused, err
+}
+
+// interchangeable has the bare objects that nothing reads, if a list has shifted: nothing ties one to an element.
+func (r refactoring) interchangeable() map[string]bool {
+	identities := map[string]bool{}
+	if !slices.Contains(r.edits, "remove an element under count") {
+		return identities
+	}
+	for _, stage := range r.before.stages {
+		for _, identity := range r.before.adrift(r.before.objects(stage), r.after, nil) {
+			identities[identity] = true
+		}
+	}
+	return identities
 }
 
 // lookAlikes lists the bare objects that change their address with nothing to follow, if there is a choice

@@ -219,5 +219,5 @@ func (f *Finder) UncoveredBy(view *config.View, root *config.Module, reads *eval
 	for _, d := range all.Known {
 		d.reads = reads
 	}
-	return all, slices.DeleteFunc(all.Uncovered(), func(s Sign) bool { return s.isDeleted }) // that is part of the change
+	return all, all.Uncovered().WithoutDeleted()
 }

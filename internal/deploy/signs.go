@@ -124,3 +124,11 @@ func (all Deployments) Settings(signs Signs) string {
 	}
 	return strings.Join(blocks, "\n")
 }
+
+// WithoutDeleted is for a comparison with a commit, where a deleted file is part of the change.
+func (signs Signs) WithoutDeleted() Signs {
+	if signs = slices.DeleteFunc(signs, func(s Sign) bool { return s.isDeleted }); len(signs) == 0 {
+		return nil
+	}
+	return signs
+}

@@ -45,7 +45,13 @@ func (p *pairer) findLostOwners(free []*object) {
 // hasLostOwner recognises two passwords that are equal, of which one goes with the user "ada" and the
 // other comes with the user "bob". The second must not get the first one's value.
 func (p *pairer) hasLostOwner(gone, come *object) bool {
-	return p.isOrphan(gone, 0) || p.isAmongLost(gone, come) && p.isAmongLost(come, gone) || areStrangers(gone, come)
+	return p.isOrphan(gone, 0) || p.isAmongLost(gone, come) && p.isAmongLost(come, gone) || areStrangers(gone, come) || p.hasNewOwner(gone, come)
+}
+
+// hasNewOwner recognises a password that comes with a new module, for a new database in it.
+func (p *pairer) hasNewOwner(gone, come *object) bool {
+	servesNew := slices.ContainsFunc(come.readers, func(r reader) bool { return r.isFree && !p.hasEqual(r.object) })
+	return servesNew && p.isAmongLost(come, gone) && !sharesName(gone, come)
 }
 
 // maxOwnerDistance is how many references away an owner is looked for.

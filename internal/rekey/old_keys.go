@@ -93,7 +93,9 @@ func findDeployedKeys(s subject, deployments deploy.Deployments, c Candidate, op
 	if opts.NoState {
 		return old, nil
 	}
-	old.signs = deployments.Uncovered()
+	if old.signs = deployments.Uncovered(); opts.NoMoves {
+		old.signs = old.signs.WithoutDeleted()
+	}
 	if refusal := cmp.Or(old.signs.Refusal(s.Block.Module), missing); refusal != nil {
 		return old, refusal
 	}
