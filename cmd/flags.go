@@ -22,6 +22,7 @@ type flags struct {
 	dryRun, check, interactive, rekey, unsafe bool
 	noProtect, finish                         bool
 	noState, verify, listRules                bool
+	live, script, publish, init               bool
 	onChange, format, color                   string
 	engine, explain, since                    string
 	keys, rules, skipRules, exclude           []string
@@ -49,15 +50,19 @@ func (f *flags) register(command *cobra.Command) {
 	set.Var(assignments{&f.environment}, "var", "set one of the root's variables, as `NAME=VALUE`")
 	set.StringVar(&f.environment.Workspace, "workspace", "", "the `NAME` of the root's workspace")
 	set.StringVar(&f.environment.StatePath, "state", "", "read the root's state from a `FILE`, or - for stdin")
+	set.BoolVar(&f.live, "live", false, "ask the engine for workspaces, state and schemas")
+	set.BoolVar(&f.script, "script", false, "re-key lists that differ by environment,\nwith a script of state mv for each")
+	set.BoolVar(&f.publish, "publish", false, "re-key a published module, and write UPGRADE.md")
 	set.BoolVar(&f.noState, "no-state", false, "nothing is deployed, so write no moved blocks")
 	set.BoolVar(&f.noProtect, "no-protect", false, "every deployment is listed, so add no prevent_destroy")
 	set.BoolVar(&f.finish, "finish", false, "remove the protection, once the moves are applied")
+	set.BoolVar(&f.init, "init", false, "write a first .tf-fixkeys.hcl")
 	set.StringSliceVar(&f.rules, "rule", nil, "run only these `RULES`")
 	set.StringSliceVar(&f.skipRules, "skip-rule", nil, "do not run these `RULES`")
 	set.StringArrayVar(&f.exclude, "exclude", nil, "leave out the paths that match a `GLOB`")
 	oneOf(&f.format, "format", "`FORMAT`: text, json, sarif or github", "text", "json", "sarif", "github")
 	set.BoolVar(&f.verify, "verify", false, "plan before and after, and undo a change that shows")
-	set.StringVar(&f.engine, "engine", "", "the `PATH` of terraform or tofu, for --verify")
+	set.StringVar(&f.engine, "engine", "", "the `PATH` of terraform or tofu,\nfor --live and --verify")
 	set.StringVar(&f.explain, "explain", "", "print the page of a `RULE`")
 	set.BoolVar(&f.listRules, "list-rules", false, "list the rules")
 	set.IntVar(&f.jobs, "jobs", runtime.GOMAXPROCS(0), "analyse `N` modules at a time")
@@ -112,7 +117,7 @@ func (f *flags) writes() bool { return !f.dryRun && !f.check }
 
 // checkFinish rejects the flags that choose or check fixes, of which --finish makes none.
 func (f *flags) checkFinish(given func(name string) bool) error {
-	for _, name := range []string{"check", "interactive", "rekey", "unsafe", "on-change", "key", "no-state", "no-protect", "rule", "skip-rule", "verify", "since"} {
+	for _, name := range []string{"check", "interactive", "rekey", "unsafe", "on-change", "key", "no-state", "no-protect", "rule", "skip-rule", "verify", "since", "script", "publish", "init"} {
 		if f.finish && given(name) {
 			return fmt.Errorf("--finish only removes the protection, so it cannot go with --%s: run it by itself", name)
 		}
@@ -132,8 +137,10 @@ func (f *flags) validate() error {
 		return errors.New("--no-state says that nothing is deployed, and --state what is: give one of them")
 	case f.verify && !f.writes():
 		return errors.New("--verify plans the files as written, so it cannot go with --dry-run or --check")
-	case f.engine != "" && !f.verify:
-		return errors.New("--engine names the program for --verify: add that flag")
+	case f.engine != "" && !f.verify && !f.live:
+		return errors.New("--engine names the program for --verify or --live: add one of them")
+	case f.script && f.noProtect:
+		return errors.New("--script always protects, since a plan before the script has run would destroy: drop --no-protect")
 	}
 	for _, glob := range f.exclude {
 		if !doublestar.ValidatePattern(filepath.ToSlash(glob)) {

@@ -53,6 +53,7 @@ func (f *flags) options(ctx context.Context, paths []string, stdin io.Reader) (o
 	opts = migrate.Options{
 		Paths: paths, Exclude: f.exclude, Since: f.since, Rules: f.rules, SkipRules: f.skipRules, Classes: f.classes(), Write: f.writes(),
 		Jobs: f.jobs, OnChange: f.onChange, NoState: f.noState, NoProtect: f.noProtect, Finish: f.finish, Environment: f.environment,
+		Live: f.live, Script: f.script, Publish: f.publish, Init: f.init,
 	}
 	if err = f.validate(); err != nil {
 		return opts, err
@@ -80,7 +81,7 @@ func (f *flags) options(ctx context.Context, paths []string, stdin io.Reader) (o
 
 func (f *flags) classes() []edit.Class {
 	classes := []edit.Class{edit.Safe}
-	if f.rekey {
+	if f.rekey || f.script || f.publish {
 		classes = append(classes, edit.Rekey)
 	}
 	if f.unsafe {

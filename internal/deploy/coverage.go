@@ -42,8 +42,8 @@ func isLibrary(m *config.Module) bool {
 
 func published(evidence string) *reason.Reason {
 	return reason.New(reason.LooksPublished, "the module looks published: %s, and a re-key would destroy the objects of users that get no moves", evidence).
-		Then("run tf-fixkeys over a tree that holds the roots which deploy it, describe an environment that has instances (--var-file, --workspace), " +
-			"or pass --no-state if nothing is deployed")
+		Then("if you publish it, pass --publish for the new code and a section of UPGRADE.md; else run tf-fixkeys over a tree that holds the roots " +
+			"which deploy it, describe an environment that has instances (--var-file, --workspace), or pass --no-state if nothing is deployed")
 }
 
 // IsRuledOutBy reports whether a failure shows that nobody deploys this way. A root that has
@@ -81,4 +81,16 @@ func (d *Deployment) howToGiveState() string {
 		dir = "the root"
 	}
 	return "run: terraform state pull | tf-fixkeys --rekey --state - (in " + dir + ")"
+}
+
+// MayBeOnlyPublished reports whether nothing in the tree is a real deployment of the module: it has only
+// examples, tests and wrappers that are themselves waiting for a caller.
+func (all Deployments) MayBeOnlyPublished() bool {
+	return all.incomplete == nil && !slices.ContainsFunc(all.Known, func(d *Deployment) bool {
+		_, hasBackend := backendBlock(d.Top)
+		isRoot := hasBackend || len(d.Top.OfType("provider")) > 0 || d.Environment.setsAnything() || d.Environment.Unit != ""
+		isWrapper := isLibrary(d.Top) || slices.Contains(strings.Split(d.Top.Relative(d.Top.Dir), "/"), "wrappers") || d.Top.Relative(d.Top.Dir) == "."
+		// A root that gives a call its values is deployed, whether or not it says where its state is.
+		return !d.sample && (isRoot || len(d.Calls) > 0 && (!isWrapper || len(d.Top.OfType("variable")) == 0))
+	})
 }

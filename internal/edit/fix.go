@@ -39,6 +39,8 @@ type Fix struct {
 	Deployments []Deployment // of a re-key whose moves depend on the environment, made or refused
 	Settings    string       // blocks for .tf-fixkeys.hcl that the user can fill in, to lift a refusal
 
+	Upgrade *Upgrade // of a re-key that writes no moves, because the module is published
+
 	Key *KeyChoice // of a re-key that is made, or that another key may make possible
 }
 
@@ -108,6 +110,24 @@ type Migration struct {
 	Environment string
 	Moves       []addrs.Move
 	Triggers    int // instances that the plan will create
+	// Scripted has those of Moves that no moved block makes, since another environment needs another.
+	Scripted []ScriptedMove
+}
+
+// ScriptedMove is a move for terraform state mv.
+type ScriptedMove struct {
+	addrs.Move
+	// The object has Value, which holds its new key, in Attribute. That tells its state from another
+	// environment's with the same positions. Both are "" if it has no such argument.
+	Attribute, Value string
+}
+
+// Upgrade is what a re-key of a published module means for its users.
+type Upgrade struct {
+	Key        string   // the new one
+	Variables  []string // the names of those that the keys read
+	Positional bool     // the old keys were positions
+	WasCounted bool     // the blocks had count
 }
 
 // NewFix starts a fix.

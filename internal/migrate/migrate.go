@@ -32,6 +32,10 @@ type Options struct {
 	Keys        []settings.Key
 	NoState     bool
 	NoProtect   bool
+	Live        bool         // ask the engine for what the files cannot tell
+	Script      bool         // write scripts for the moves that moved blocks cannot express
+	Publish     bool         // re-key published modules, whose users write their own moves
+	Init        bool         // write a first settings file, and do nothing else
 	Finish      bool         // take the protection out, and do nothing else
 	Environment deploy.Flags // with paths as the user gave them; Run works out Root and reads StatePath
 

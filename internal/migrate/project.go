@@ -135,6 +135,8 @@ func (p *project) ruleOptions(dir string) rewrite.Options {
 		Update:       cmp.Or(p.OnChange, file.OnChange) == "update",
 		NoState:      p.NoState,
 		NoProtect:    p.NoProtect || file.NoProtect,
+		Script:       p.Script,
+		Publish:      p.Publish || file.Published,
 		Key:          func(b *config.Block) string { return chosenKey(p, file, b) },
 		ListKeys:     p.Review != nil,
 		Writable:     p.holds,

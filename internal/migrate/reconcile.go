@@ -219,7 +219,7 @@ func (s reconciler) union(variants []*offer) edit.Fix {
 		for _, sum := range s.digests[o] {
 			made[sum] = true
 		}
-		fix.Claims = append(fix.Claims, o.Fix.Claims...)
+		fix.Claims, fix.Upgrade = append(fix.Claims, o.Fix.Claims...), cmp.Or(fix.Upgrade, o.Fix.Upgrade)
 		fix.ByHand, fix.Renamed = append(fix.ByHand, o.Fix.ByHand...), append(fix.Renamed, o.Fix.Renamed...)
 		fix.Triggers, fix.MovedBlocks = append(fix.Triggers, o.Fix.Triggers...), append(fix.MovedBlocks, o.Fix.MovedBlocks...)
 		for _, d := range o.Fix.Deployments {

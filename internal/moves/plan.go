@@ -98,7 +98,7 @@ func merge(block addrs.Block, renamings []Renaming) ([]Pair, *reason.Reason) {
 				return nil, reason.New(reason.EnvironmentsConflict,
 					"the environments conflict: %s would move to %s for %s but to %s for %s, and one moved block serves both",
 					block.Instance(p.Old), other, oldIn[p.Old], p.New, r.Where).
-					Then("give the lists one order, or move the instances with terraform state mv")
+					Then("pass --script for a script of terraform state mv for each environment, or give the lists one order")
 			}
 		}
 	}
@@ -122,4 +122,31 @@ func (r Renaming) CheckCaller(caller *Existing, dir string, block addrs.Block) *
 		}
 	}
 	return nil
+}
+
+// Disputed lists the old keys that need different new keys in two environments. No moved block can move them.
+func Disputed(renamings []Renaming) map[addrs.Key]bool {
+	newOf, disputed := map[addrs.Key]addrs.Key{}, map[addrs.Key]bool{}
+	for _, r := range renamings {
+		for _, p := range r.kept() {
+			if other, seen := newOf[p.Old]; seen && other != p.New {
+				disputed[p.Old] = true
+			}
+			newOf[p.Old] = p.New
+		}
+	}
+	return disputed
+}
+
+// Split parts a renaming into the pairs with some old keys, and the rest.
+func (r Renaming) Split(old map[addrs.Key]bool) (with, rest Renaming) {
+	with, rest = Renaming{Where: r.Where, Keys: r.Keys}, Renaming{Where: r.Where, Keys: r.Keys}
+	for _, p := range r.Pairs {
+		if old[p.Old] {
+			with.Pairs = append(with.Pairs, p)
+		} else {
+			rest.Pairs = append(rest.Pairs, p)
+		}
+	}
+	return with, rest
 }

@@ -53,6 +53,7 @@ func (ch *change) movesIn(m *config.Module) []addrs.Move {
 }
 
 func (ch *change) checkMovesAt(at deploy.Site, levels []*moves.Existing) *reason.Reason {
+	scripted := ch.scriptedIn(at.Deployment)
 	for _, in := range []*eval.Instance{at.Instance, at.Applied} {
 		if in == nil {
 			continue
@@ -66,7 +67,11 @@ func (ch *change) checkMovesAt(at deploy.Site, levels []*moves.Existing) *reason
 			keys, _ := in.Keys(b)
 			history := moves.Of(block, levels)
 			for _, old := range keys {
-				if settled, _ := history.Settle(old); b.HasState() && newKeys[old] != addrs.NoKey && settled != newKeys[old] {
+				settled, _ := history.Settle(old)
+				if to, isScripted := scripted[block.Instance(old)]; isScripted {
+					settled, _ = history.Settle(to.Key)
+				}
+				if b.HasState() && newKeys[old] != addrs.NoKey && settled != newKeys[old] {
 					return differs("no moved block would take %s to its new key in %s", block.Instance(old), at)
 				}
 			}
@@ -74,4 +79,18 @@ func (ch *change) checkMovesAt(at deploy.Site, levels []*moves.Existing) *reason
 		break
 	}
 	return nil
+}
+
+// scriptedIn has the moves that a deployment's script makes before its plan.
+func (ch *change) scriptedIn(d *deploy.Deployment) map[addrs.Instance]addrs.Instance {
+	scripted := map[addrs.Instance]addrs.Instance{}
+	for _, m := range ch.fix.Migrations {
+		if m.Root != d.Top.Dir || m.Environment != d.Environment.Name {
+			continue
+		}
+		for _, move := range m.Scripted {
+			scripted[move.From] = move.To
+		}
+	}
+	return scripted
 }

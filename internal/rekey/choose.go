@@ -69,6 +69,10 @@ func (ch chooser) firstThatWorks(candidates []Candidate) (fix edit.Fix, anotherM
 		if c.evidence == byLuck || c.evidence == standIn && conflict == nil || undecided != nil && !c.IsName {
 			continue
 		}
+		if ch.isPublished && c.evidence == guessed {
+			rejected = cmp.Or(rejected, refuseGuess())
+			continue
+		}
 		needsInput := ch.old.lackValuesFor(ch.subject, c)
 		fix, refusal := attempt(ch.subject, ch.old, c, needsInput, ch.opts)
 		switch {

@@ -13,7 +13,7 @@ const manyMoves = 1000
 
 // describe says what a re-key does and costs. It refuses if required_version rules out what it adds.
 func describe(s subject, p *pairing, ch change, plan movePlan, opts Options) (what, refusal *reason.Reason) {
-	what = reason.New(reason.NewKeys, "key %s by `%s`, %s", strings.Join(ch.addresses(), ", "), p.candidate.Key, coverage(p, ch, plan, opts))
+	what = reason.New(reason.NewKeys, "key %s by `%s`, %s", strings.Join(ch.addresses(), ", "), p.candidate.Key, coverage(s, p, ch, plan, opts))
 	if p.perRoot && !opts.NoState {
 		if !slices.ContainsFunc(p.sites, func(s *pairedSite) bool { return s.HasInputs() }) {
 			// A user who reads no further must still see this.
@@ -22,6 +22,9 @@ func describe(s subject, p *pairing, ch change, plan movePlan, opts Options) (wh
 		if len(p.deployments.Paths) > 1 {
 			what = what.With("callers outside this tree are not covered")
 		}
+	}
+	if ch.scripted {
+		what = what.With("the environments need different moves, so run each one's script before its next plan")
 	}
 	what = withEvidence(what, s, p.candidate)
 	if p.stateDisagrees {
@@ -76,7 +79,7 @@ func withProtection(what *reason.Reason, ch change) *reason.Reason {
 	if !ch.protected {
 		return what
 	}
-	if slices.ContainsFunc(ch.members, func(m member) bool { return m.block.Type == "resource" }) {
+	if slices.ContainsFunc(ch.members, func(m member) bool { return m.block.Type == "resource" }) || ch.scripted {
 		stopped := "any removal or replacement"
 		if len(ch.fix.Triggers) > 0 {
 			stopped += ", even by the trigger"
@@ -91,8 +94,10 @@ func withProtection(what *reason.Reason, ch change) *reason.Reason {
 	return what
 }
 
-func coverage(p *pairing, ch change, plan movePlan, opts Options) string {
+func coverage(s subject, p *pairing, ch change, plan movePlan, opts Options) string {
 	switch {
+	case s.isPublished:
+		return "with no moves and no protection: this is a breaking change, and UPGRADE.md tells each user how to write their own moves"
 	case opts.NoMoves:
 		return "with moves from the positions that the instances had before"
 	case opts.NoState:
@@ -105,9 +110,9 @@ func coverage(p *pairing, ch change, plan movePlan, opts Options) string {
 		return "with moves that hold in every environment"
 	}
 	var labels []string
-	for _, s := range p.sites {
-		if !slices.Contains(labels, s.Deployment.Label) {
-			labels = append(labels, s.Deployment.Label)
+	for _, at := range p.sites {
+		if !slices.Contains(labels, at.Deployment.Label) {
+			labels = append(labels, at.Deployment.Label)
 		}
 	}
 	return "with moves for " + strings.Join(labels, ", ")

@@ -22,7 +22,7 @@ import (
 // addGuards protects each module call that moves, and returns the addresses of the guards.
 func addGuards(s subject, p *pairing, ch change, outcomes []outcome) (guards []string) {
 	for _, m := range ch.members {
-		if !ch.protected || !m.block.IsCall() {
+		if !ch.protected || ch.scripted || !m.block.IsCall() {
 			continue
 		}
 		covered, filtered := coveredPairs(m.block, outcomes)

@@ -60,6 +60,9 @@ type movePlan struct {
 // planMoves puts the moves in the module itself if they hold everywhere, and else in each root.
 // A guard lets through every caller with the elements that it lists, so its moves must reach them all.
 func planMoves(outcomes []outcome, p *pairing, ch change, existing existingMoves, opts Options) (movePlan, *reason.Reason) {
+	if ch.scripted {
+		return planWithScripts(outcomes, p, existing, opts)
+	}
 	plan, refusal := placeMoves(outcomes, !p.perRoot, p.deployments, existing, opts)
 	if len(ch.guards) == 0 {
 		return plan, refusal

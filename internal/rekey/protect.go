@@ -120,7 +120,7 @@ func editLifecycles(ch change) *reason.Reason {
 		if ch.protected && m.block.HasState() && m.block.File.JSON() {
 			return cannotProtect("%s is declared in %s, and JSON files are never edited", m.block.Address(), m.block.File.Name)
 		}
-		if ch.protected && m.block.IsCall() && m.mixed {
+		if ch.protected && !ch.scripted && m.block.IsCall() && m.mixed {
 			return cannotProtect("%s has other keys too, which may take the place of a new one where its guard cannot see it", m.block.Address())
 		}
 		if refusal := editLifecycle(ch.fix, m, protected); refusal != nil {

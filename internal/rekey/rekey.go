@@ -22,6 +22,10 @@ type Options struct {
 	NoMoves bool
 	// NoProtect says that every deployment is known, so none needs protecting.
 	NoProtect bool
+	// Script allows moves that only terraform state mv can make.
+	Script bool
+	// Publish says that a module with no deployment in the tree has users, who write their own moves.
+	Publish bool
 	// Key returns the identity that the user chose for a block, or "".
 	Key func(*config.Block) string
 	// ListKeys asks for the other candidates of a re-key that works, for the user to pick from.
@@ -43,6 +47,10 @@ func Fix(view *config.View, r Request, opts Options) edit.Fix {
 		return edit.Refuse(refusal)
 	}
 	old, refusal := findOldKeys(s, opts)
+	if opts.Publish && !opts.NoState && old.isPublished() {
+		opts.NoState, s.isPublished = true, true
+		old, refusal = findOldKeys(s, opts)
+	}
 	if refusal != nil {
 		return old.refuse(r.Block.Module, refusal)
 	}
@@ -52,8 +60,18 @@ func Fix(view *config.View, r Request, opts Options) edit.Fix {
 	return chooseKey(s, old, opts)
 }
 
-// attempt takes one candidate through every step.
-func attempt(s subject, old oldKeys, c Candidate, needsInput bool, opts Options) (none edit.Fix, refusal *reason.Reason) {
+// attempt tries one candidate with moved blocks alone, and then with scripts if those may be written.
+func attempt(s subject, old oldKeys, c Candidate, needsInput bool, opts Options) (edit.Fix, *reason.Reason) {
+	fix, refusal := runSteps(s, old, c, needsInput, opts)
+	if refusal != nil && refusal.Code == reason.EnvironmentsConflict && opts.Script {
+		s.isScripted = true
+		return runSteps(s, old, c, needsInput, opts)
+	}
+	return fix, refusal
+}
+
+// runSteps takes one candidate through every step.
+func runSteps(s subject, old oldKeys, c Candidate, needsInput bool, opts Options) (none edit.Fix, refusal *reason.Reason) {
 	if needsInput {
 		if old, refusal = findDeployedKeys(s, old.deployments, c, opts); refusal != nil {
 			return none, refusal
@@ -102,6 +120,7 @@ func attempt(s subject, old oldKeys, c Candidate, needsInput bool, opts Options)
 	if c.evidence == guessed {
 		fix.Class = edit.Unsafe
 	}
+	fix.Upgrade = upgradeOf(s, p)
 	updateTests(&fix, s, p, ch, opts)
 	if !opts.NoState {
 		fix.Deployments = p.covered(true)
@@ -130,6 +149,7 @@ type change struct {
 	members []member
 
 	protected bool     // a plan that gets no moves must stop
+	scripted  bool     // some moves are left to scripts
 	guards    []string // the resources that see to that for module calls
 }
 
@@ -141,7 +161,7 @@ func (ch change) addresses() (addresses []string) {
 }
 
 func editCode(s subject, p *pairing, opts Options) (ch change, refusal *reason.Reason) {
-	ch.fix, ch.protected = &edit.Fix{Class: edit.Rekey}, needsProtection(s, p, opts)
+	ch.fix, ch.protected, ch.scripted = &edit.Fix{Class: edit.Rekey}, s.isScripted || needsProtection(s, p, opts), s.isScripted
 	if s.Counted != nil {
 		ch.members, refusal = s.members, editCounted(ch.fix, s.Counted, p)
 	} else {
@@ -161,6 +181,9 @@ func editCode(s subject, p *pairing, opts Options) (ch change, refusal *reason.R
 	refusal = renameImports(s, ch, p)
 	if refusal == nil && ch.fix.Class != edit.None {
 		refusal = editLifecycles(ch)
+	}
+	if refusal == nil && ch.scripted {
+		refusal = protectInsideCalls(s.view, ch, opts)
 	}
 	if refusal == nil && ch.fix.Class == edit.None {
 		return ch, &ch.fix.Reason // an edit fell in a JSON file

@@ -42,6 +42,9 @@ type subject struct {
 	view    *config.View
 	members []member       // the blocks that may get the new keys
 	foreign []*config.Node // the maps whose keys are merged with them on the way
+
+	isPublished bool // its users write their own moves
+	isScripted  bool // the environments need different moves
 }
 
 // member is a block that has the keys as instance keys.
@@ -73,7 +76,7 @@ func newSubject(view *config.View, r Request) (subject, *reason.Reason) {
 				Then("move it to a local")
 		}
 	}
-	return subject{r, view, users.members, users.foreign}, nil
+	return subject{Request: r, view: view, members: users.members, foreign: users.foreign}, nil
 }
 
 // element is the name by which a candidate refers to one element.

@@ -16,7 +16,9 @@ import (
 
 var (
 	fileSchema = &hcl.BodySchema{
-		Attributes: []hcl.AttributeSchema{{Name: "rules"}, {Name: "skip_rules"}, {Name: "exclude"}, {Name: "on_change"}, {Name: "protect"}, {Name: "keys"}},
+		Attributes: []hcl.AttributeSchema{
+			{Name: "rules"}, {Name: "skip_rules"}, {Name: "exclude"}, {Name: "on_change"}, {Name: "protect"}, {Name: "published"}, {Name: "keys"},
+		},
 		Blocks: []hcl.BlockHeaderSchema{
 			{Type: "key", LabelNames: []string{"address"}},
 			{Type: "environment", LabelNames: []string{"name"}},
@@ -73,6 +75,7 @@ func (d *decoder) top(body hcl.Body) {
 	d.file.Exclude = d.list(attrs["exclude"], d.glob)
 	d.file.OnChange = optional(attrs["on_change"], d.onChange)
 	d.file.NoProtect = attrs["protect"] != nil && !d.boolean(attrs["protect"])
+	d.file.Published = attrs["published"] != nil && d.boolean(attrs["published"])
 	for _, pair := range d.pairs(attrs["keys"]) {
 		d.addKey(Key{Address: d.text(pair.Key), Expr: d.source(pair.Value)}, pair.Key.Range())
 	}

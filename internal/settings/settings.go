@@ -23,6 +23,7 @@ type File struct {
 	Exclude          []string // doublestar globs, relative to Dir
 	OnChange         string   // "replace", "update", or "" when not set
 	NoProtect        bool     // protect = false
+	Published        bool
 	Keys             []Key
 	Environments     []Environment
 }
