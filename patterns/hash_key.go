@@ -5,10 +5,9 @@ import (
 	"slices"
 
 	"tf-fixkeys/internal/config"
-	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/reason"
 	"tf-fixkeys/internal/refs"
+	"tf-fixkeys/internal/rekey"
 )
 
 // HashKey finds instance keys that hold a hash:
@@ -25,7 +24,7 @@ func findHashKeys(a *Analysis) []FragileKey {
 		return nil
 	}
 	var matches []FragileKey
-	for _, o := range slices.Concat(a.origins(), originsAcrossModules(a)) {
+	for _, o := range slices.Concat(a.origins(), originsAcrossModules(a, isHash, a.Module.MayContain(refs.Hashes...))) {
 		match, hash := o.match(isHash)
 		if hash == nil {
 			continue
@@ -36,7 +35,7 @@ func findHashKeys(a *Analysis) []FragileKey {
 		}
 		match.Site = Site{
 			Rule: HashKey, Severity: edit.Warning, At: at, Address: address,
-			Message: fmt.Sprintf("the instance keys of %s hold a hash, from %s()", address, hash.Function()),
+			Message: fmt.Sprintf("the instance keys of %s hold a hash, from %s()", o.subject(), hash.Function()),
 			Notes:   []string{"an edit of what is hashed changes the address, so the plan destroys one object and creates another"},
 		}
 		matches = append(matches, match)
@@ -44,74 +43,41 @@ func findHashKeys(a *Analysis) []FragileKey {
 	return matches
 }
 
-// originsAcrossModules finds the keys with a hash that a called module makes for a for_each here,
-// and those that are made here for a for_each in a called module.
-func originsAcrossModules(a *Analysis) (origins []*KeyOrigin) {
-	reported := map[*config.Node]bool{}
-	// A module reports the keys that it both makes and uses.
-	isNew := func(key *config.Node) bool {
-		own := a
-		if key.Module() != a.Module {
-			own = Analyse(a.View, key.Module())
-		}
-		return !reported[key] && !slices.ContainsFunc(own.origins(), func(o *KeyOrigin) bool { return o.makes(key) })
+// WrittenOut reads a map whose keys are written out as a loop over a table from new key to old:
+//
+//	{ "web-${md5(local.page)}" = 80, db = 5432 }     { web = "web-${md5(local.page)}", db = "db" }
+//
+// newKey gives the text of a key without its hashes, or "" if nothing is left of it.
+func (m FragileKey) WrittenOut(newKey func([]Part) string) (FragileKey, bool) {
+	if m.Object == nil || !m.Object.IsClosed() {
+		return m, false
 	}
-	visitForEach(a, func(b *config.Block, calls []*config.Block) {
-		for _, source := range (refs.Tracer{View: a.View}).Keys(b.Attr("for_each").Root(), calls...) {
-			for _, key := range source.Keys {
-				crosses := b.Module == a.Module || key.Module() == a.Module
-				if crosses && refs.FindInText(key, isHash) != nil && isNew(key) {
-					reported[key] = true
-					origins = append(origins, unchangeable(key, refuseAcrossModules(key, b, calls), append(slices.Clone(calls), b)[0]))
-				}
-			}
+	origin := rekey.Origin{Node: m.Object, KeyVar: "name", ValVar: "old", Old: "old", OldIsString: true, IsTable: true, Object: &rekey.Object{}}
+	var items []string
+	for _, field := range m.Object.Fields() {
+		key, old := field.Key.Text(), field.Key.Inner().Text()
+		if name, isLiteral := field.Key.StringLiteral(); isLiteral {
+			old = config.Quote(name)
 		}
-	})
-	return origins
+		if one, hash := unchangeable(field.Key, m.Refusal).match(isHash); hash != nil {
+			if key = asObjectKey(newKey(one.Parts)); key == "" || field.Key.Span().HasComment() {
+				return m, false
+			}
+			origin.Object.Keys, origin.Object.New = append(origin.Object.Keys, field.Key), append(origin.Object.New, key)
+		}
+		items = append(items, key+" = "+old)
+	}
+	origin.Coll = objectText(items, len(items) > 1)
+	return FragileKey{KeyOrigin: &KeyOrigin{Blocks: m.Blocks, IntoCall: m.IntoCall, Origins: []rekey.Origin{origin}, Coll: m.Object, Named: true}}, true
 }
 
-// visitForEach visits the blocks with for_each that may take keys from another module, with the calls that lead to them.
-func visitForEach(a *Analysis, visit func(b *config.Block, calls []*config.Block)) {
-	if !a.Module.MayHave(config.ModuleCalls) {
-		return
+// asObjectKey keeps the quotes that the old key had.
+func asObjectKey(expr string) string {
+	switch {
+	case expr == "" || expr == `""`:
+		return ""
+	case expr[0] == '"':
+		return expr
 	}
-	var seen map[*config.Block]bool // under one call of the top module
-	var enter func(m *config.Module, calls []*config.Block)
-	enter = func(m *config.Module, calls []*config.Block) {
-		for _, b := range withForEach(m) {
-			visit(b, calls)
-		}
-		if len(calls) == 0 && !m.MayContain(refs.Hashes...) {
-			return
-		}
-		for _, call := range m.OfType("module") {
-			if len(calls) == 0 {
-				seen = map[*config.Block]bool{}
-			}
-			if dir := call.ResolvedDir(); !seen[call] && dir != "" && a.View.Tree.Repeats(dir) && a.View.Callee(call) != nil {
-				seen[call] = true
-				enter(a.View.Callee(call), append(slices.Clip(calls), call))
-			}
-		}
-	}
-	enter(a.Module, nil)
-}
-
-func refuseAcrossModules(key *config.Node, b *config.Block, calls []*config.Block) *reason.Reason {
-	const again = ", with the same keys as now, and run tf-fixkeys again"
-	if key.Module().IsInstalled() {
-		return reason.New(reason.KeysCrossModules, "the keys are made at %s, in a module that init has installed", reason.AtPath(key)).
-			Then("key this block by names that the configuration sets, and write the moved blocks by hand")
-	}
-	if len(calls) == 0 {
-		return reason.New(reason.KeysCrossModules, "the keys are made at %s and come through a module's output, where a re-key stops", reason.AtPath(key)).
-			Then("move the loop next to this block" + again)
-	}
-	address := deploy.CallPath{Calls: calls}.Address().Block(b.Address())
-	if b.Module.IsInstalled() {
-		return reason.New(reason.KeysCrossModules, "the keys go through an input to %s, in a module that init has installed", address).
-			Then("pass keys without the hash, and write the moved blocks for its instances by hand")
-	}
-	return reason.New(reason.KeysCrossModules, "the keys go through an input to %s, and a re-key stops at a module's inputs", address).
-		Then("move the loop into that module" + again)
+	return "(" + expr + ")"
 }

@@ -15,10 +15,15 @@ type KeyOrigin struct {
 	Blocks  []*config.Block // those that take the keys from it, other than through another block
 	Origins []rekey.Origin  // the loop, and any others in the same words
 
-	Key   *config.Node // the key's expression; nil where there is no loop
-	Loop  config.Loop  // unset likewise
-	Coll  *config.Node
-	Named bool // Coll is a list, which the origin reads as a map by names of its own making
+	Key  *config.Node // the key's expression; nil where there is no loop
+	Loop config.Loop  // unset likewise
+	Coll *config.Node
+	// IntoCall says that Blocks is one module call, and that the keys are those of blocks in it.
+	IntoCall bool
+	Named    bool // Coll is a list, which the origin reads as a map by names of its own making
+
+	// Object is the map that is written out with Key among its keys, or nil. It has a Refusal, which WrittenOut may lift.
+	Object *config.Node
 
 	// Refusal, if set, says why the keys are made in no loop that can be changed. Only Blocks and
 	// Key are set then. Obstacle is its text.
@@ -67,22 +72,27 @@ type originFinder struct {
 }
 
 func (f originFinder) read(source refs.KeySource) (origins []*KeyOrigin) {
-	if loop, ok := source.Maker.Loop(); ok && loop.For.Group {
-		return []*KeyOrigin{unchangeable(loop.Key, reason.New(reason.KeysGrouped, "the loop groups elements by this key, so it has no one identity").
-			Then("group by a name instead, and write the moved blocks by hand"))}
-	} else if ok {
-		return []*KeyOrigin{f.fromLoop(rekey.Origin{Node: loop.Node}, loop, loop.Key)}
+	if loop, ok := source.Maker.Loop(); ok {
+		return []*KeyOrigin{f.fromLoop(rekey.Origin{Node: loop.Node, IsGrouped: loop.For.Group}, loop, loop.Key)}
 	}
 	if o := f.fromSet(source.Maker); o != nil {
 		return []*KeyOrigin{o}
 	}
 	for _, key := range source.Keys {
 		if _, isLiteral := key.Literal(); !isLiteral {
-			origins = append(origins, unchangeable(key, reason.New(reason.KeysOutsideLoop, "the keys are not made in a loop").
-				Then("write them as one loop, { for x in LIST : KEY => x }, with the same keys as now, and run tf-fixkeys again")))
+			o := unchangeable(key, refuseOutsideLoop())
+			if source.Maker.IsObject() {
+				o.Object = source.Maker
+			}
+			origins = append(origins, o)
 		}
 	}
 	return origins
+}
+
+func refuseOutsideLoop() *reason.Reason {
+	return reason.New(reason.KeysOutsideLoop, "the keys are not made in a loop, and nothing in them can serve as a name").
+		Then("give each a name yourself, and then run tf-fixkeys --rekey --since HEAD, which writes the moves")
 }
 
 func (f originFinder) fromLoop(origin rekey.Origin, loop config.Loop, key *config.Node) *KeyOrigin {

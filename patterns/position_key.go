@@ -2,6 +2,7 @@ package patterns
 
 import (
 	"fmt"
+	"slices"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
@@ -18,7 +19,7 @@ import (
 const PositionKey Rule = "position-key"
 
 var positionKey = Definition{
-	Name: PositionKey, Needs: config.ForEach, Rekeys: true,
+	Name: PositionKey, Needs: config.ForEach | config.ModuleCalls, Rekeys: true,
 	Find: withPositionArguments(PositionKey, matcher(findPositionKeys)),
 }
 
@@ -28,7 +29,7 @@ func findPositionKeys(a *Analysis) []FragileKey {
 		return list != nil && !isSequence(list) && !a.Flow.ElementsApplyTime(list)
 	}
 	var matches []FragileKey
-	for _, o := range a.origins() {
+	for _, o := range slices.Concat(a.origins(), positionsForCalls(a, isPosition)) {
 		m, position := o.match(isPosition)
 		if position == nil || feedsOnlyData(o) {
 			continue
@@ -36,7 +37,7 @@ func findPositionKeys(a *Analysis) []FragileKey {
 		address, list := o.Blocks[0].Address(), positionIn(a.Solver, position)
 		m.Site = Site{
 			Rule: PositionKey, Severity: edit.Note, At: o.Key.Span(), Address: address, Notes: []string{shiftNote},
-			Message: fmt.Sprintf("the instance keys of %s hold positions in %s", address, excerpt(list)),
+			Message: fmt.Sprintf("the instance keys of %s hold positions in %s", o.subject(), excerpt(list)),
 		}
 		if ref := position.Ref(); ref.Kind == config.LoopValue && ref.Loop == o.Loop.Node {
 			m.Identities = withNames(hclgen.Operand(list) + "[" + ref.Name + "]")
@@ -44,6 +45,18 @@ func findPositionKeys(a *Analysis) []FragileKey {
 		matches = append(matches, m)
 	}
 	return matches
+}
+
+// positionsForCalls looks into the calls only if some loop has a position in its key, which few have.
+func positionsForCalls(a *Analysis, isPosition func(*config.Node) bool) []*KeyOrigin {
+	for _, loop := range a.Module.LoopsWithKeys() {
+		isOwn := func(o *KeyOrigin) bool { return o.makes(loop.Key) }
+		if refs.FindInText(loop.Key, isPosition) != nil && !slices.ContainsFunc(a.origins(), isOwn) {
+			isOwnPosition := func(n *config.Node) bool { return n.Module() == a.Module && isPosition(n) }
+			return slices.DeleteFunc(originsAcrossModules(a, isOwnPosition, true), func(o *KeyOrigin) bool { return !o.IntoCall })
+		}
+	}
+	return nil
 }
 
 // positionIn returns the list that n is a position in, or nil. It knows i in "for i, x in LIST" and

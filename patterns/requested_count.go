@@ -16,7 +16,7 @@ func requestedCount(a *Analysis, b *config.Block, key string) (*CountedList, *re
 	if l.list == nil {
 		if !strings.Contains(key, "count.index") {
 			return nil, reason.New(reason.CountHasNoList, "its count is not the length of a list, so only count.index tells its instances apart").
-				Then("use count.index in the key, or write the for_each and its moved block by hand")
+				Then("use count.index in the key, or write the for_each yourself and run tf-fixkeys --rekey --since HEAD for the moves")
 		}
 		return &CountedList{Counted: f.describeNumber(a, b)}, nil
 	}

@@ -3,12 +3,7 @@ package patterns
 import (
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
-
 	"tf-fixkeys/internal/config"
-	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/refs"
 	"tf-fixkeys/internal/rekey"
 )
@@ -44,10 +39,7 @@ func fromSplat(origin rekey.Origin, list config.Splat) *KeyOrigin {
 	if source == nil || steps == "" {
 		return nil
 	}
-	origin.ValVar = "item"
-	if b := source.Target(); b != nil {
-		origin.ValVar = hclgen.Instance(b, list.Names())
-	}
+	origin.ValVar = instanceName(source, list.Names())
 	origin.Coll, origin.Old = list.Source.Text(), origin.ValVar+steps
 	origin.OldIsString = true // or it could not be a key in a set
 	return &KeyOrigin{Origins: []rekey.Origin{origin}, Coll: list.Source}
@@ -62,31 +54,18 @@ func fromResults(origin rekey.Origin, list *config.Node) *KeyOrigin {
 		if name == "" || taken[name] {
 			return nil
 		}
-		taken[name] = true
-		if !hclsyntax.ValidIdentifier(name) || name == "for" {
-			name = config.Quote(name)
-		}
-		items = append(items, name+" = "+element.Text())
+		taken[name], items = true, append(items, objectKey(name)+" = "+element.Text())
 	}
 	if len(items) == 0 {
 		return nil
 	}
-	origin.Coll = "{ " + strings.Join(items, ", ") + " }"
-	if strings.Contains(list.Text(), "\n") {
-		origin.Coll = "{\n" + strings.Join(items, "\n") + "\n}"
-	}
-	origin.KeyVar, origin.ValVar, origin.Old, origin.OldIsString = "name", "result", "result", true
-	return &KeyOrigin{Origins: []rekey.Origin{origin}, Coll: list, Named: true}
+	o := tableOrigin(origin.Node, list, objectText(items, strings.Contains(list.Text(), "\n")))
+	o.Origins[0].List = origin.List
+	return o
 }
 
-// resultName names an attribute by the block, or the instance, that it belongs to.
-func resultName(n *config.Node) string {
-	ref := n.Ref()
-	if ref.Kind != config.Resource && ref.Kind != config.Call || len(ref.Rest) == 0 {
-		return ""
-	}
-	if index, ok := ref.Rest[0].(hcl.TraverseIndex); ok && index.Key.Type() == cty.String {
-		return index.Key.AsString()
-	}
-	return ref.Name
+// tableOrigin reads toset(LIST) as a loop over a map that has the same elements as its values.
+func tableOrigin(call, list *config.Node, table string) *KeyOrigin {
+	origin := rekey.Origin{Node: call, KeyVar: "name", ValVar: "result", Coll: table, Old: "result", OldIsString: true, IsTable: true}
+	return &KeyOrigin{Origins: []rekey.Origin{origin}, Coll: list, Named: true}
 }

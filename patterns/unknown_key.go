@@ -21,6 +21,7 @@ var unknownKey = Definition{Name: UnknownKey, Needs: config.ForEach | config.Cou
 type UnknownKeys struct {
 	Site
 	Broken []*config.Block // whose for_each or count fails; those that read the cause come first
+	Calls  []*config.Block // that lead to the first of them
 	Advice string
 }
 
@@ -31,7 +32,7 @@ func findUnknownKeys(a *Analysis) []UnknownKeys {
 		if f.Try != nil {
 			continue
 		}
-		m := UnknownKeys{Advice: unknownAdvice(f)}
+		m := UnknownKeys{Advice: unknownAdvice(f), Calls: callsTo(a, f.Broken[0].Address)}
 		m.Site = Site{
 			Rule: UnknownKey, Severity: edit.Error, At: f.At.Span(), Address: f.At.Address(),
 			Message: unknownMessage(f), Notes: brokenNotes(f), Trace: traceWithAdvice(f, m.Advice),
@@ -42,31 +43,6 @@ func findUnknownKeys(a *Analysis) []UnknownKeys {
 		matches = append(matches, m)
 	}
 	return matches
-}
-
-// Origin finds the loop that gives the first broken block its keys, and marks their apply-time parts.
-// It also returns the analysis of that block's module. In a called module any variable counts as
-// apply-time, since the caller's analysis does not tell which one is.
-func (m UnknownKeys) Origin(a *Analysis) (key FragileKey, in *Analysis, ok bool) {
-	in = a
-	if module := m.Broken[0].Module; module != a.Module {
-		in = Analyse(a.View, module)
-	}
-	for _, o := range in.origins() {
-		if o.Refusal != nil || !slices.Contains(o.Blocks, m.Broken[0]) {
-			continue
-		}
-		key, found := o.match(func(n *config.Node) bool {
-			if ref := n.Ref(); in != a {
-				return ref.Kind == config.Variable || ref.Kind == config.LoopValue && n == o.Key.Inner()
-			}
-			return a.Flow.ApplyTime(n)
-		})
-		if found != nil || o.Key == nil {
-			return key, in, true
-		}
-	}
-	return FragileKey{}, nil, false
 }
 
 func unknownMessage(f *flow.Failure) string {

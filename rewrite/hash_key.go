@@ -24,6 +24,11 @@ func init() { register(patterns.HashKey, dropHash) }
 // A hash is usually there to force replacement, so a trigger keeps that unless the new key changes
 // exactly when the old one did.
 func dropHash(in module, m patterns.FragileKey) edit.Fix {
+	if table, ok := m.WrittenOut(func(parts []patterns.Part) string { return keyText(withoutFragile(parts)) }); ok {
+		r, _ := replacingRequest(in.Analysis, table)
+		r.MapKey.Shown = true
+		return rekey.Fix(in.View, r, in.options)
+	}
 	if m.Refusal != nil {
 		return edit.Refuse(m.Refusal)
 	}

@@ -17,7 +17,8 @@ import (
 func request(solver *keys.Solver, m patterns.FragileKey) rekey.Request {
 	r := rekey.Request{
 		Block: m.Blocks[0], Origins: m.Origins, Collection: m.Coll, Tainted: m.Tainted, StringElements: solver.ElementKind(m.Coll) == keys.String,
-		KeyWith: func(identities []rekey.Identity) string { return withIdentities(m, identities) },
+		IntoCalls: m.IntoCall,
+		KeyWith:   func(identities []rekey.Identity) string { return withIdentities(m, identities) },
 	}
 	if rest := withoutFragile(m.Parts); hasExpression(rest) && keyText(rest) != "" {
 		pattern := keyText(replaceFragile(m.Parts, func(patterns.Part) []patterns.Part { return []patterns.Part{{Literal: "\x00"}} }))

@@ -168,3 +168,29 @@ func (a *Attr) MayBeReference() bool {
 	isOther := p.take("{") || p.take("[") || p.name() && p.take("(")
 	return a.Block.Module.tree.NoPrefilters || !isOther
 }
+
+// LoopsWithKeys lists the loops that make a map in a local or in an argument of a module call. It may
+// leave out those in an attribute where nothing can be a position.
+func (m *Module) LoopsWithKeys() (loops []Loop) {
+	if !m.MayHave(ModuleCalls) {
+		return nil
+	}
+	for _, b := range slices.Concat(m.OfType("locals"), m.OfType("module")) {
+		for _, a := range b.Attrs {
+			if !m.tree.NoPrefilters && (!a.mayContain("=>") || !mayHavePosition(a.source())) {
+				continue
+			}
+			for n := range a.Root().All() {
+				if loop, ok := n.Loop(); ok && loop.Key != nil {
+					loops = append(loops, loop)
+				}
+			}
+		}
+	}
+	return loops
+}
+
+// mayHavePosition is false for a loop such as { for x in var.list : x.name => x } that reads no local.
+func mayHavePosition(src []byte) bool {
+	return bytes.ContainsRune(src, ',') || hasWord(src, "range") || hasWord(src, "local")
+}

@@ -108,7 +108,7 @@ type formerKeys struct {
 
 // add reports whether the re-key applies to an instance of the module.
 func (f *formerKeys) add(before *eval.Instance) bool {
-	if f.Rekeyed == nil {
+	if !f.rekeys() {
 		return true
 	}
 	newKeys, applies := f.NewKeys(before)
@@ -120,15 +120,16 @@ func (f *formerKeys) add(before *eval.Instance) bool {
 }
 
 func (f *formerKeys) of(in *eval.Instance, b *config.Block, key addrs.Key) addrs.Key {
-	if in.Module.Dir != f.module.Dir || !slices.Contains(f.Rekeyed, b.Address()) {
+	home, isRekeyed := f.homeOf(in, b)
+	if !isRekeyed {
 		return key
 	}
-	if f.byModule[in.Address] == nil { // it is reached by another call, and feeds this one
-		if before := descend(f.root, in.Address); before != nil {
+	if f.byModule[home] == nil { // it is reached by another call, and feeds this one
+		if before := descend(f.root, home); before != nil {
 			f.add(before)
 		}
 	}
-	if old, ok := f.byModule[in.Address][key]; ok {
+	if old, ok := f.byModule[home][key]; ok {
 		return old
 	}
 	return key

@@ -100,5 +100,5 @@ func (ch *change) edits(address string) bool {
 // most fixes: just one block or local is edited, and it must keep its value.
 func (ch *change) isConfined() bool {
 	locals := slices.DeleteFunc(slices.Clone(ch.locals), func(name string) bool { return ch.module.Local(name) == nil })
-	return ch.Rekeyed == nil && len(locals)+len(ch.blocks) == 1 && (len(locals) == 0 || ch.fix.Class == edit.Safe)
+	return !ch.rekeys() && len(locals)+len(ch.blocks) == 1 && (len(locals) == 0 || ch.fix.Class == edit.Safe)
 }

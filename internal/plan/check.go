@@ -37,6 +37,9 @@ func NewChecker(view *config.View, m *config.Module, finder *deploy.Finder) *Che
 type Intent struct {
 	// Rekeyed lists the addresses of the blocks whose instances get new keys.
 	Rekeyed []string
+	// Inner lists more of them, in called modules, and Inputs the arguments through which the keys get there.
+	Inner  []Inner
+	Inputs []*config.Attr
 	// NewKeys gives the new key for each old one, in an instance of the module as it was. It is false
 	// for inputs to which the re-key does not apply, such as those that give one key twice.
 	NewKeys func(before *eval.Instance) (map[addrs.Key]addrs.Key, bool)
@@ -51,6 +54,8 @@ type Intent struct {
 	// DropsWaits says that the fix tells the user of a dependency that it takes away.
 	DropsWaits bool
 }
+
+func (i Intent) rekeys() bool { return i.Rekeyed != nil || i.Inner != nil }
 
 // maxEnvironments is how many of a root's own environments serve as further samples.
 const maxEnvironments = 3
@@ -87,7 +92,7 @@ func (c *Checker) Check(fix *edit.Fix, intent Intent) *reason.Reason {
 	if refusal := c.compareSamples(ch); refusal != nil {
 		return refusal
 	}
-	if intent.Rekeyed == nil {
+	if !intent.rekeys() {
 		return nil
 	}
 	return c.checkRekey(ch)

@@ -26,6 +26,7 @@ type comparison struct {
 	pendingLocals []string
 	pendingBlocks []*config.Block
 	wasFailing    bool
+	isWhole       bool // it is of a called module, in which anything may have another value
 }
 
 func (c *comparison) run() string {
@@ -43,6 +44,12 @@ func (c *comparison) run() string {
 		c.addBlock(c.module.Block(address))
 		c.followReaders(address)
 	}
+	for _, input := range c.Inputs {
+		if input.Block.Module == c.module {
+			c.addBlock(input.Block)
+			c.followReaders(input.Block.Address())
+		}
+	}
 	for len(c.pendingLocals) > 0 {
 		name := c.pendingLocals[0]
 		c.pendingLocals = c.pendingLocals[1:]
@@ -55,7 +62,7 @@ func (c *comparison) run() string {
 			return what
 		}
 	}
-	return c.checkAdded()
+	return cmp.Or(c.compareEntered(), c.checkAdded())
 }
 
 func (c *comparison) addBlock(b *config.Block) {
@@ -116,7 +123,7 @@ func (c *comparison) compareArgument(address string, before, after eval.Argument
 }
 
 func (c *comparison) compareBlock(v versions) string {
-	if v.before.Type == "import" && c.Rekeyed != nil && c.isMadeUp {
+	if v.before.Type == "import" && c.rekeys() && c.isMadeUp {
 		return "" // it names an object of a real deployment
 	}
 	wanted, address := c.argumentsInDoubt(v), v.before.Address()
@@ -222,11 +229,16 @@ func (c *comparison) argumentsInDoubt(v versions) func(*config.Attr) bool {
 	all := slices.Concat(slices.Collect(v.before.AllAttrs()), slices.Collect(v.after.AllAttrs()))
 	names := map[string]bool{}
 	for _, a := range all {
-		names[a.Name] = names[a.Name] || before[a.Name] != after[a.Name] || c.readsChanged(a)
+		names[a.Name] = names[a.Name] || c.isWhole || before[a.Name] != after[a.Name] || c.readsChanged(a)
 	}
 	if names["for_each"] || names["count"] {
 		for _, a := range all {
 			names[a.Name] = names[a.Name] || !a.Root().IsClosed()
+		}
+	}
+	for _, input := range c.Inputs {
+		if input.Block == v.before {
+			names[input.Name] = false // what the module makes of it is compared instead
 		}
 	}
 	return func(a *config.Attr) bool { return names[a.Name] }

@@ -14,7 +14,7 @@ func (c *Checker) checkFirstPlans(ch *change) *reason.Reason {
 	var edited *config.View
 	var tops []*config.Module
 	for _, path := range c.deployments().Paths {
-		if len(path.Calls) == 0 || slices.Contains(tops, path.Top) {
+		if len(path.Calls) == 0 && ch.Inner == nil || slices.Contains(tops, path.Top) {
 			continue
 		}
 		if tops = append(tops, path.Top); edited == nil {
@@ -26,7 +26,7 @@ func (c *Checker) checkFirstPlans(ch *change) *reason.Reason {
 				known = brokenAddresses(flow.New(c.view, path.Top))
 			}
 			for _, broken := range failure.Broken {
-				if !known[broken.Address] && slices.Contains(ch.Rekeyed, broken.Block.Address()) {
+				if !known[broken.Address] && ch.mayRekey(broken.Block) {
 					return reason.New(reason.ElementsUnknown, "the new keys would depend on %s, which %s passes and which is not known until apply",
 						failure.Sources[0].Name, reason.AtPath(failure.At.Root())).Then("pass a map with keys that the configuration sets")
 				}
@@ -44,4 +44,9 @@ func brokenAddresses(a *flow.Analysis) map[string]bool {
 		}
 	}
 	return addresses
+}
+
+// mayRekey goes by the address alone, since the block is of the edited tree.
+func (ch *change) mayRekey(b *config.Block) bool {
+	return slices.Contains(ch.Rekeyed, b.Address()) || slices.ContainsFunc(ch.Inner, func(inner Inner) bool { return inner.Block.Address() == b.Address() })
 }

@@ -34,6 +34,14 @@ func (c *Checker) checkMoves(ch *change) *reason.Reason {
 	return nil
 }
 
+// movesBelow has the moved blocks of each module that the calls of an inner block lead to.
+func movesBelow(b Inner) (levels []*moves.Existing) {
+	for _, m := range append(callingModules(deploy.CallPath{Calls: b.Calls}), b.Block.Module)[1:] {
+		levels = append(levels, moves.Index(m.Moves()))
+	}
+	return levels
+}
+
 func callingModules(path deploy.CallPath) (modules []*config.Module) {
 	for _, call := range path.Calls {
 		modules = append(modules, call.Module)
@@ -62,10 +70,10 @@ func (ch *change) checkMovesAt(at deploy.Site, levels []*moves.Existing) *reason
 		if !applies {
 			continue // the old keys may be in state
 		}
-		for _, address := range ch.Rekeyed {
-			b, block := ch.module.Block(address), in.Address.Block(address)
-			keys, _ := in.Keys(b)
-			history := moves.Of(block, levels)
+		for _, rekeyed := range ch.rekeyedUnder(in) {
+			b, block := rekeyed.Block, rekeyed.in.Address.Block(rekeyed.Block.Address())
+			keys, _ := rekeyed.in.Keys(b)
+			history := moves.Of(block, append(slices.Clip(levels), movesBelow(rekeyed.Inner)...))
 			for _, old := range keys {
 				settled, _ := history.Settle(old)
 				if to, isScripted := scripted[block.Instance(old)]; isScripted {

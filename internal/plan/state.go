@@ -32,8 +32,8 @@ func (c *Checker) checkStates(ch *change) *reason.Reason {
 		}
 		for _, in := range c.deployedBaseline(d, ch.Intent).instances {
 			newKeys, _ := ch.NewKeys(in)
-			for _, address := range ch.Rekeyed {
-				if refusal := checkState(d.State(), in, c.module.Block(address), newKeys); refusal != nil {
+			for _, b := range ch.rekeyedUnder(in) {
+				if refusal := checkState(d.State(), b.in, b.Block, newKeys); refusal != nil {
 					return refusal
 				}
 			}

@@ -257,3 +257,23 @@ func (b *backward) output(call *config.Block, path Path) (value *config.Attr, re
 	}
 	return b.View.Callee(call).Block("output." + path[0]).Attr("value"), path[1:]
 }
+
+// Passes reports whether the outermost caller gives n's value some part that passes a test. The calls
+// lead to n's module.
+func (t Tracer) Passes(n *config.Node, calls []*config.Block, test func(*config.Node) bool) bool {
+	b := t.backward()
+	var passes func(e expr) bool
+	passes = func(e expr) bool {
+		if len(e.calls) == 0 {
+			return test(e.Node)
+		}
+		for part := range e.All() {
+			isNew := part.Ref().Kind != config.NoRef && b.seen.first(part, e.lastCall(), nil)
+			if isNew && slices.ContainsFunc(t.backward().definitions(e.at(part), nil), passes) {
+				return true
+			}
+		}
+		return false
+	}
+	return passes(expr{n, calls})
+}

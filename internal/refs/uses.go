@@ -106,3 +106,35 @@ func readAll(references []*config.Node, path Path) (uses []Use) {
 	}
 	return uses
 }
+
+// OutputReferences starts at each reference that may read one output of a call. Its Path is not empty
+// if it is to more than that output.
+func OutputReferences(call *config.Block, output string) []Use {
+	path := Path{output}
+	if call.IsRepeated() {
+		path = Path{AnyField, output}
+	}
+	references := slices.DeleteFunc(slices.Clone(call.Module.References(call.Address())), func(n *config.Node) bool {
+		kind := n.Attr.Block.Type
+		return n.Attr.TakesAddresses() || kind == "moved" || kind == "removed"
+	})
+	var uses []Use
+	for _, u := range readAll(references, path) {
+		uses = append(uses, readOn(u)...)
+	}
+	return uses
+}
+
+// readOn takes the steps of module.m[each.key].id that are no part of the reference.
+func readOn(u Use) []Use {
+	if u.Node.IndexKey() == nil || len(u.Path) < 2 {
+		return []Use{u}
+	}
+	index := Use{Node: u.Node.Parent, Path: u.Path[1:], Span: u.Node.Parent.Span()}
+	if parent := index.Node.Parent; parent != nil {
+		if steps, ok := parent.Expr.(*hclsyntax.RelativeTraversalExpr); ok {
+			return read(parent, index.Span, steps.Traversal, index.Path)
+		}
+	}
+	return []Use{index}
+}

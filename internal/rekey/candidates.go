@@ -25,12 +25,13 @@ type Candidate struct {
 	// Pattern is the old key with a NUL for each part that Key leaves out.
 	Pattern string
 
-	evidence  evidence
-	chosen    bool // by the user
-	suggested bool // the user could choose it, so no values need to show that it is unique
-	secret    bool // it is named like a secret
-	mayRepeat bool // it is a bare element that may well come twice, which toset() would hide
-	disclosed bool // the old key was made under nonsensitive()
+	evidence      evidence
+	chosen        bool // by the user
+	suggested     bool // the user could choose it, so no values need to show that it is unique
+	secret        bool // it is named like a secret
+	mayRepeat     bool // it is a bare element that may well come twice, which toset() would hide
+	spellsOutHash bool // it has all that was hashed
+	disclosed     bool // the old key was made under nonsensitive()
 }
 
 // evidence is how sure it is that a key will still tell the elements apart after the next edit.
@@ -230,7 +231,9 @@ func (f finder) byHashed() []Candidate {
 	if len(exprs) == 0 {
 		return nil
 	}
-	return []Candidate{f.byIdentities(exprs)}
+	c := f.byIdentities(exprs)
+	c.spellsOutHash = true
+	return []Candidate{c}
 }
 
 var lastWord = regexp.MustCompile(`(\w+)\W*$`)

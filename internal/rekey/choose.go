@@ -64,9 +64,13 @@ func chosenCandidate(key string, all []Candidate) Candidate {
 // firstThatWorks reports the refusal of the best candidate if none does. If a name such as
 // "${var.prefix}-web" lacks only the value of an input, then only another name may take its place.
 func (ch chooser) firstThatWorks(candidates []Candidate) (fix edit.Fix, anotherMayDo bool) {
-	var rejected, undecided, conflict *reason.Reason
+	var rejected, undecided, conflict, grouped *reason.Reason
 	for _, c := range candidates {
 		if c.evidence == byLuck || c.evidence == standIn && conflict == nil || undecided != nil && !c.IsName {
+			continue
+		}
+		if ch.Counted == nil && ch.Origins[0].IsGrouped && !c.Tracks && !c.chosen && !c.spellsOutHash {
+			grouped = reason.New(reason.KeysGrouped, "the loop groups elements by this key, and under another, two groups could silently become one")
 			continue
 		}
 		if ch.isPublished && c.evidence == guessed {
@@ -88,7 +92,7 @@ func (ch chooser) firstThatWorks(candidates []Candidate) (fix edit.Fix, anotherM
 			return edit.Refuse(refusal), false
 		}
 	}
-	if refusal := cmp.Or(conflict, undecided, rejected); refusal != nil {
+	if refusal := cmp.Or(conflict, undecided, rejected, grouped); refusal != nil {
 		return edit.Refuse(refusal), true
 	}
 	return edit.Refuse(ch.noIdentity(candidates)), true

@@ -19,6 +19,9 @@ func givenKey(s subject, opts Options) string {
 	for _, m := range s.members {
 		key = cmp.Or(key, opts.Key(m.block))
 	}
+	for _, b := range s.inner {
+		key = cmp.Or(key, opts.Key(b.block))
+	}
 	return key
 }
 

@@ -182,7 +182,7 @@ func (e *countedEdit) listReader(n *config.Node) *reason.Reason {
 		e.fix.Replace(at.Span(), n.Ref().Address)
 	case e.pairing.hasTypedOutputs(n.Target()) && e.pairing.hasEmptySite():
 		return reason.New(reason.KeysObserved, "%s lists instances with typed outputs, and would not keep its type where there are none", reason.At(n)).
-			Then("re-key it by hand")
+			Then(editAndAskForMoves)
 	case steps == "" && n.Attr.Block.Top().Type != "data": // a data source waits only for what it names itself
 		e.fix.Replace(at.Span(), e.orderedLocal(n.Target()))
 	default:

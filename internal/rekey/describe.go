@@ -13,7 +13,7 @@ const manyMoves = 1000
 
 // describe says what a re-key does and costs. It refuses if required_version rules out what it adds.
 func describe(s subject, p *pairing, ch change, plan movePlan, opts Options) (what, refusal *reason.Reason) {
-	what = reason.New(reason.NewKeys, "key %s by `%s`, %s", strings.Join(ch.addresses(), ", "), p.candidate.Key, coverage(s, p, ch, plan, opts))
+	what = reason.New(reason.NewKeys, "key %s by %s, %s", strings.Join(ch.allAddresses(), ", "), keyName(s, p.candidate), coverage(s, p, ch, plan, opts))
 	if p.perRoot && !opts.NoState {
 		if !slices.ContainsFunc(p.sites, func(s *pairedSite) bool { return s.HasInputs() }) {
 			// A user who reads no further must still see this.
@@ -61,6 +61,17 @@ func describe(s subject, p *pairing, ch change, plan movePlan, opts Options) (wh
 	return what, refusal
 }
 
+// keyName spares the user the variables of a loop that is written nowhere.
+func keyName(s subject, c Candidate) string {
+	switch {
+	case s.Counted != nil || !s.Origins[0].IsTable || c.Key != s.Origins[0].KeyVar:
+		return "`" + c.Key + "`"
+	case s.Origins[0].Object != nil:
+		return "what its keys have besides the hash"
+	}
+	return "names or positions that are known at plan time"
+}
+
 // withEvidence says what the next edit costs, if the key is no evident identity.
 func withEvidence(what *reason.Reason, s subject, c Candidate) *reason.Reason {
 	switch c.evidence {
@@ -79,7 +90,8 @@ func withProtection(what *reason.Reason, ch change) *reason.Reason {
 	if !ch.protected {
 		return what
 	}
-	if slices.ContainsFunc(ch.members, func(m member) bool { return m.block.Type == "resource" }) || ch.scripted {
+	if slices.ContainsFunc(ch.members, func(m member) bool { return m.block.Type == "resource" }) || ch.scripted ||
+		slices.ContainsFunc(ch.inner, func(b innerBlock) bool { return !b.needsGuard() }) {
 		stopped := "any removal or replacement"
 		if len(ch.fix.Triggers) > 0 {
 			stopped += ", even by the trigger"

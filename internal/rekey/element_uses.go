@@ -22,6 +22,9 @@ func (s subject) elementUses() (uses []*config.Node) {
 	for _, m := range s.members {
 		uses = append(uses, m.block.Uses(config.EachValue)...)
 	}
+	for _, b := range s.inner {
+		uses = append(uses, b.block.Uses(config.EachValue)...)
+	}
 	if loop, ok := s.Origins[0].Node.Loop(); ok {
 		uses = append(uses, loop.Uses(config.LoopValue)...)
 		for _, use := range loop.Uses(config.LoopValue) {

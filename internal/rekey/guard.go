@@ -40,7 +40,33 @@ func addGuards(s subject, p *pairing, ch change, outcomes []outcome) (guards []s
 		ch.fix.Before(m.block.Lead(), protect.Guard(name, m.block, pairs, covered))
 		guards = append(guards, "terraform_data."+name)
 	}
+	return append(guards, guardInstalled(s, p, ch, outcomes)...)
+}
+
+// guardInstalled protects the blocks of installed modules, with one guard for each call. It lets an
+// element through only if every one of them has a move for it, whatever filter lies on the way.
+func guardInstalled(s subject, p *pairing, ch change, outcomes []outcome) (guards []string) {
+	var guarded []*config.Block
+	for _, b := range ch.inner {
+		if call := b.calls[0]; ch.protected && b.needsGuard() && !slices.Contains(guarded, call) {
+			moveEveryElement(outcomes)
+			covered, _ := coveredPairs(b.block, outcomes)
+			name := hclgen.ResourceName(call.Module, "terraform_data", hclgen.Label(call)+"_moves")
+			ch.fix.Before(call.Lead(), protect.Guard(name, call, s.Origins[0].pairs(p.candidate, ""), covered))
+			guards, guarded = append(guards, "terraform_data."+name), append(guarded, call)
+		}
+	}
 	return guards
+}
+
+func moveEveryElement(outcomes []outcome) {
+	for _, o := range outcomes {
+		for i, b := range o.blocks {
+			if b.Module.IsInstalled() {
+				o.blocks[i].Keys = slices.Collect(maps.Keys(o.site.isNew))
+			}
+		}
+	}
 }
 
 // coveredPairs lists "OLD => NEW" for each instance that a call has anywhere. It is filtered if the

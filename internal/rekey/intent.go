@@ -15,6 +15,10 @@ import (
 func intent(s subject, p *pairing, ch change, opts Options) plan.Intent {
 	reliesOnOrder := s.Counted == nil && !s.Positional && p.keepsOrder()
 	meant := plan.Intent{Rekeyed: ch.addresses(), Moves: !opts.NoState && !opts.NoMoves, ByPosition: s.Positional, NeedsValues: true}
+	meant.Inputs = ch.inputs
+	for _, b := range ch.inner {
+		meant.Inner = append(meant.Inner, plan.Inner{Calls: b.calls, Block: b.block})
+	}
 	meant.DropsWaits = awaitedByOldKey(s, ch) != nil
 	meant.NewKeys = func(in *eval.Instance) (map[addrs.Key]addrs.Key, bool) {
 		old, unknown, failure := listOldKeys(s, in)

@@ -7,6 +7,7 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/hclgen"
+	"tf-fixkeys/internal/reason"
 	"tf-fixkeys/internal/refs"
 )
 
@@ -45,22 +46,29 @@ type keyUse struct {
 
 // keyUsers is everything in a module that the keys reach. Only what is known to be indifferent to
 // them lets them pass; anything else is an observer, and is shown the old keys. Keys stop at the
-// module's inputs and outputs, so no other module's code changes.
+// module's outputs, and enter only a call whose module can take them as it is, so no other module's keys change.
 type keyUsers struct {
 	reach
 	followOptions
 	module *config.Module
 	seen   map[*config.Node]bool
+
+	calls    []*config.Block // that lead to module, if it is not the origin's
+	obstacle *reason.Reason  // why the keys could not enter some call
 }
 
 type followOptions struct {
 	orderKept bool                  // the new keys sort as the old ones did
 	byOldKey  map[*config.Node]bool // keyed values in which an element is looked up by its old key
+	view      *config.View          // if set, the keys may enter calls
 }
 
 // reach is what has been found so far. It only grows by appending, so restoring a copy undoes a search.
 type reach struct {
 	members   []member
+	inner     []innerBlock
+	inputs    []*config.Attr // the arguments through which the keys enter calls
+	exports   []keyedValue   // the outputs through which they leave a called module
 	keyUses   []keyUse
 	lookups   []lookup
 	observers []keyedValue
@@ -95,7 +103,7 @@ func findKeyUsers(origins []Origin, opts followOptions) *keyUsers {
 func (f *keyUsers) letThrough(next keyedValue, orIfFree bool) bool {
 	before, again := f.reach, f.seen[next.node]
 	f.follow(next, refs.At(next.node))
-	if again || len(f.members) > len(before.members) || orIfFree && f.cost() == before.cost() {
+	if again || len(f.members)+len(f.inner) > len(before.members)+len(before.inner) || orIfFree && f.cost() == before.cost() {
 		return true
 	}
 	for _, n := range f.visited[len(before.visited):] {
@@ -165,6 +173,9 @@ func (f *keyUsers) look(l lookup) {
 func (f *keyUsers) attribute(c keyedValue) {
 	a, b := c.node.Attr, c.node.Attr.Block
 	switch {
+	case f.view != nil && b.IsCall() && !a.Repeats() && f.enter(c):
+	case f.calls != nil && b.Type == "output" && a.Name == "value":
+		f.exports = append(f.exports, c)
 	case a.Name != "for_each" || c.form == keyList:
 		f.observe(c)
 	case a.Repeats() || b.IsAction():
@@ -275,7 +286,7 @@ func (f *keyUsers) call(c keyedValue) {
 
 // variable names one element of a keyed value in generated code.
 func (c keyedValue) variable(taken map[string]bool) string {
-	if b := c.node.Target(); b != nil {
+	if b := c.node.Target(); b != nil && (!b.IsCall() || b.IsRepeated()) {
 		return hclgen.Instance(b, taken)
 	}
 	return hclgen.Fresh(taken, "value", "item")

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/hclgen"
@@ -25,11 +27,13 @@ type keyedEdit struct {
 }
 
 // editKeyed starts again with the collection in a local, if it is written out and the edits copy it.
-func editKeyed(fix *edit.Fix, r Request, p *pairing, withTriggers bool) ([]member, *reason.Reason) {
+func editKeyed(fix *edit.Fix, s subject, p *pairing, withTriggers bool) (reach, *reason.Reason) {
+	r := s.Request
 	unedited, literal := *fix, r.Origins[0].Coll
-	members, refusal := editOrigins(fix, r, p, withTriggers)
+	reached, refusal := editOrigins(fix, s.view, r, p, withTriggers)
+	members := reached.members
 	if r.Block.File.JSON() || !r.Origins[0].copiesLiteral(fix.Edits) {
-		return members, refusal
+		return reached, refusal
 	}
 	*fix = unedited
 	named := r.Block
@@ -42,17 +46,20 @@ func editKeyed(fix *edit.Fix, r Request, p *pairing, withTriggers bool) ([]membe
 	for i := range r.Origins {
 		r.Origins[i].Coll = "local." + name
 	}
-	return editOrigins(fix, r, p, withTriggers)
+	return editOrigins(fix, s.view, r, p, withTriggers)
 }
 
-func editOrigins(fix *edit.Fix, r Request, p *pairing, withTriggers bool) ([]member, *reason.Reason) {
+func editOrigins(fix *edit.Fix, view *config.View, r Request, p *pairing, withTriggers bool) (reach, *reason.Reason) {
 	e := &keyedEdit{fix: fix, origin: r.Origins[0], candidate: p.candidate, pairing: p, positional: r.Positional, block: r.Block}
-	e.trace(r.Origins, p.keepsOrder() && !r.Positional)
+	e.trace(r.Origins, p.keepsOrder() && !r.Positional, r.viewForCalls(view))
 	if served := e.servedBy(r.Block); len(served) > 0 {
 		e.block = served[0]
 	}
-	if !e.isMember(r.Block) {
-		return nil, reason.New(reason.KeysNotFollowed, "the keys pass through an expression on their way to %s that cannot be followed", r.Block.Address()).
+	if r.IntoCalls && e.inner == nil {
+		return reach{}, e.whyNotEntered(r.Block)
+	}
+	if !r.IntoCalls && !e.isMember(r.Block) {
+		return reach{}, reason.New(reason.KeysNotFollowed, "the keys pass through an expression on their way to %s that cannot be followed", r.Block.Address()).
 			Then("give its for_each the loop directly")
 	}
 	for _, n := range e.visited {
@@ -60,7 +67,7 @@ func editOrigins(fix *edit.Fix, r Request, p *pairing, withTriggers bool) ([]mem
 	}
 	for _, o := range r.Origins {
 		if refusal := o.rewrite(fix, p.candidate); refusal != nil {
-			return nil, refusal
+			return reach{}, refusal
 		}
 	}
 	for _, empty := range e.emptySets {
@@ -69,16 +76,16 @@ func editOrigins(fix *edit.Fix, r Request, p *pairing, withTriggers bool) ([]mem
 	// What read a key with uuid() in it never saw one, and gets the new key.
 	if !r.NeverPlanned || e.origin.isSet() {
 		if refusal := e.keepValues(); refusal != nil {
-			return nil, refusal
+			return reach{}, refusal
 		}
 	}
 	if withTriggers {
 		if refusal := e.addTriggers(); refusal != nil {
-			return nil, refusal
+			return reach{}, refusal
 		}
 	}
 	e.declareTables()
-	return e.members, nil
+	return e.reach, nil
 }
 
 // declareTables writes the maps between old and new keys in front of the block. In the origin's
@@ -148,6 +155,9 @@ func (e *keyedEdit) keepValues() *reason.Reason {
 func (e *keyedEdit) oldKeys() string {
 	if e.origin.isSetInLocal() {
 		return e.origin.Node.Attr.Address()
+	}
+	if _, isReference := parse(e.origin.Coll).(*hclsyntax.ScopeTraversalExpr); isReference && e.origin.oldKeys(e.candidate) == e.origin.Coll {
+		return e.origin.Coll
 	}
 	if e.local == "" {
 		e.local = hclgen.LocalName(e.module, hclgen.Label(e.block)+"_old_keys")

@@ -49,10 +49,10 @@ func (l lookup) literal() (addrs.Key, bool) {
 // trace finds the users of the keys. If local.m["old"] cannot be given a new key, local.m may keep its
 // old keys instead, and then every other lookup in it is by an old key too. So this repeats until
 // each lookup that is left has a new key.
-func (e *keyedEdit) trace(origins []Origin, orderKept bool) {
+func (e *keyedEdit) trace(origins []Origin, orderKept bool, view *config.View) {
 	byOldKey := map[*config.Node]bool{}
 	for settled := false; !settled; {
-		e.keyUsers, settled = findKeyUsers(origins, followOptions{orderKept, byOldKey}), true
+		e.keyUsers, settled = findKeyUsers(origins, followOptions{orderKept, byOldKey, view}), true
 		isKey := e.keyNodes()
 		for _, l := range e.lookups {
 			if _, ok := e.renamed(l); !ok && (l.key == nil || !isKey[l.key.Inner()]) {

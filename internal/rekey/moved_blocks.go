@@ -18,12 +18,23 @@ import (
 // existingMoves is the moved blocks of the module, and of every module above it.
 type existingMoves map[*config.Module]*moves.Existing
 
-func readExistingMoves(own *config.Module, deployments deploy.Deployments) existingMoves {
+func readExistingMoves(own *config.Module, deployments deploy.Deployments, inner ...innerBlock) existingMoves {
+	modules := withCallers(own, deployments)
+	for _, b := range inner {
+		modules = append(append(modules, callingModules(b.calls)...), b.block.Module)
+	}
 	existing := existingMoves{}
-	for _, m := range withCallers(own, deployments) {
+	for _, m := range modules {
 		existing[m] = moves.Index(m.Moves())
 	}
 	return existing
+}
+
+func callingModules(calls []*config.Block) (modules []*config.Module) {
+	for _, call := range calls {
+		modules = append(modules, call.Module)
+	}
+	return modules
 }
 
 // withCallers lists a module and each one above it.
@@ -43,6 +54,12 @@ func (existing existingMoves) history(path deploy.CallPath, b *config.Block, mod
 		modules = append(modules, existing[call.Module])
 	}
 	return moves.Of(module.Block(b.Address()), append(modules, existing[b.Module]))
+}
+
+// historyOf is history for a block that may lie in a called module, under an instance of the origin's.
+func (existing existingMoves) historyOf(path deploy.CallPath, b renamedBlock, module addrs.Module) moves.History {
+	path.Calls = slices.Concat(path.Calls, b.calls)
+	return existing.history(path, b.Block, b.under(module).Module)
 }
 
 // moveACall reports whether a moved block leads to a call on a path, so that state may have another name for it.
@@ -93,16 +110,16 @@ func placeMoves(outcomes []outcome, inModule bool, deployments deploy.Deployment
 		}
 		for _, b := range o.blocks {
 			path, module := o.site.Path(), o.site.Instance.Address
-			migration.Moves = append(migration.Moves, b.Moves(module.Block(b.Address()))...)
+			migration.Moves = append(migration.Moves, b.Moves(b.under(module))...)
 			if inModule {
 				if refusal := checkCallers(b, deployments, existing); refusal != nil {
 					return plan, refusal
 				}
 				path, module = deployments.Paths[0], addrs.Root
 			}
-			t := target{path.Top, module.Block(b.Address())}
+			t := target{path.Top, b.under(module)}
 			if renamings[t] == nil {
-				targets, histories[t] = append(targets, t), existing.history(path, b.Block, module)
+				targets, histories[t] = append(targets, t), existing.historyOf(path, b, module)
 			}
 			renamings[t] = append(renamings[t], b.Renaming)
 		}
@@ -122,7 +139,7 @@ func placeMoves(outcomes []outcome, inModule bool, deployments deploy.Deployment
 func checkCallers(b renamedBlock, deployments deploy.Deployments, existing existingMoves) (refusal *reason.Reason) {
 	for _, path := range deployments.Paths {
 		if len(path.Calls) > 0 {
-			refusal = cmp.Or(refusal, b.CheckCaller(existing[path.Top], b.Module.Relative(path.Top.Dir), path.Address().Block(b.Address())))
+			refusal = cmp.Or(refusal, b.CheckCaller(existing[path.Top], b.Module.Relative(path.Top.Dir), b.under(path.Address()).WithoutKeys()))
 		}
 	}
 	return refusal

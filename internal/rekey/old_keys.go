@@ -42,7 +42,7 @@ func findOldKeys(s subject, opts Options) (oldKeys, *reason.Reason) {
 	var noElements, noForeign *eval.Failure
 	at.old, at.unknown, noElements = listOldKeys(s, at.Instance)
 	at.foreign, noForeign = listForeignKeys(s, at.Instance)
-	if cmp.Or(at.unknown, noElements, noForeign) == nil {
+	if cmp.Or(at.unknown, noElements, noForeign, listInnerModules(s, at.Instance)) == nil {
 		return oldKeys{deployments: deployments, sites: []site{at}}, nil
 	}
 	return findDeployedKeys(s, deployments, Candidate{}, opts)
@@ -142,6 +142,7 @@ func sitesOf(s subject, d *deploy.Deployment, opts Options) (sites []site, refus
 		if failure == nil {
 			at.foreign, failure = listForeignKeys(s, at.Instance)
 		}
+		failure = cmp.Or(failure, listInnerModules(s, at.Instance))
 		if failure == nil && at.unknown != nil {
 			at.old, failure = completeFromState(s, at, opts)
 		}

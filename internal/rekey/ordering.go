@@ -27,7 +27,7 @@ func (p *pairing) checkWholeRead(n *config.Node) *reason.Reason {
 	}
 	return reason.New(reason.DependencyCycle, "%s reads an output of %s and %s, so a computed key there would close a dependency cycle",
 		reason.At(n), call.Address(), how).
-		Then("re-key it by hand")
+		Then(editAndAskForMoves)
 }
 
 // isFedBack reports whether a call may wait for an output of its own module: it reads a variable, and

@@ -21,8 +21,21 @@ type Origin struct {
 	// List, for a set, is the list loop to turn into a map. If nil, the map is written at Node.
 	List *config.Node
 
+	// IsTable says that Coll is a map from new key to old, and that the loop over it is written nowhere.
+	IsTable bool
+	// Object is set if Node is a map that is written out.
+	Object *Object
+	// IsGrouped says that the loop ends in ..., so that several elements may have one key.
+	IsGrouped bool
+
 	KeyVar, ValVar, Coll, Old, Cond string
 	OldIsString                     bool
+}
+
+// Object has the keys to change in a map that is written out.
+type Object struct {
+	Keys []*config.Node
+	New  []string // the text for each
 }
 
 func (o Origin) isSet() bool { return !o.Unwritten && refs.SetList(o.Node) != nil }
@@ -33,8 +46,11 @@ func (o Origin) isSetInLocal() bool {
 
 // loop writes a loop with the origin's header and filter.
 func (o Origin) loop(c Candidate, open, body, end string) string {
-	if body == o.KeyVar+" => "+o.ValVar && o.Cond == "" && o.isSet() && refs.Inline(refs.SetList(o.Node)).IsTuple() {
+	if body == o.KeyVar+" => "+o.ValVar && o.IsTable {
 		return o.Coll // a loop would only copy it
+	}
+	if c.Coll != "" && o.Cond == "" && body == c.KeyVar+" => "+o.ValVar && o.OldIsString {
+		return c.Coll
 	}
 	variables := o.ValVar
 	if key := cmp.Or(c.KeyVar, o.KeyVar); key != "" && usesName("["+strings.Replace(body, "=>", ",", 1)+", "+cmp.Or(o.Cond, "0")+"]", key) {
@@ -60,6 +76,9 @@ func (o Origin) newKeys(c Candidate) string { return o.table(c, o.Old+" => "+c.K
 // table is a map with an entry for each key that the origin makes.
 func (o Origin) table(c Candidate, entry string) string {
 	text, depth := o.loop(c, "{ ", entry, " }"), 0
+	if o.IsGrouped {
+		text = "{ for key, group in " + o.loop(c, "{ ", entry+"...", " }") + " : key => group[0] }"
+	}
 	for n := o.Node; n.Parent != nil; n = n.Parent {
 		empty := "{}"
 		if depth > 0 {
@@ -147,6 +166,15 @@ func (o Origin) whole() (n *config.Node, mixed bool) {
 // each.value stays what it was.
 func (o Origin) rewrite(fix *edit.Fix, c Candidate) *reason.Reason {
 	fix.Claim(o.Node.Attr.Span())
+	if o.Object != nil && c.Key != o.KeyVar {
+		return reason.New(reason.KeyNotPlannable, "the keys are written out one by one").Then("edit them, and run tf-fixkeys --rekey --since HEAD for the moves")
+	}
+	if o.Object != nil {
+		for i, key := range o.Object.Keys {
+			fix.Replace(key.Span(), o.Object.New[i])
+		}
+		return nil
+	}
 	if o.Unwritten {
 		fix.Replace(o.Node.Span(), o.loop(c, "{ ", c.Key+" => "+o.ValVar, " }"))
 		return nil
@@ -213,7 +241,7 @@ func (o Origin) oldKeyOfValue() string {
 	if o.isSet() || o.Unwritten && o.Old == o.ValVar {
 		return "each.value"
 	}
-	if o.Unwritten {
+	if o.Unwritten || o.Object != nil {
 		return ""
 	}
 	loop, _ := o.Node.Loop()
@@ -227,7 +255,11 @@ func (o Origin) oldKeyOfValue() string {
 			return ""
 		}
 	}
-	text := substitute(o.oldKey(), o.ValVar, "each.value")
+	element := "each.value"
+	if o.IsGrouped {
+		element += "[0]"
+	}
+	text := substitute(o.oldKey(), o.ValVar, element)
 	if loop.Key.IsConditional() && o.OldIsString {
 		return "(" + text + ")"
 	}

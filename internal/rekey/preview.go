@@ -20,6 +20,9 @@ func preview(s subject, p *pairing, ch change) (*config.View, *reason.Reason) {
 	for _, member := range ch.members {
 		x.addBlock(member.block)
 	}
+	for _, b := range ch.inner {
+		x.addBlock(b.calls[0])
+	}
 	x.addEdited(ch.fix.Edits)
 	x.addNamedIn(p.candidate.Key)
 	if p.perRoot && len(p.deployments.Paths) > 1 {
@@ -35,7 +38,7 @@ func preview(s subject, p *pairing, ch change) (*config.View, *reason.Reason) {
 	}
 	// The view would report a mistake in the edits as one in the user's file.
 	if _, err := ch.fix.Blocks(); err != nil {
-		return nil, reason.New(reason.FixFailed, "the edits do not fit together here (%v)", err).Then("re-key it by hand")
+		return nil, reason.New(reason.FixFailed, "the edits do not fit together here (%v)", err).Then(editAndAskForMoves)
 	}
 	return s.view.With(x.files(ch.fix, s.view.Tree)), nil
 }

@@ -71,6 +71,9 @@ func statesConfirm(s subject, p *pairing) bool {
 	if !s.Positional && (p.candidate.Shown || p.candidate.Tracks) {
 		return true
 	}
+	if s.inner != nil {
+		return false
+	}
 	for _, at := range p.sites {
 		for _, d := range p.deployments.Known {
 			sites, _ := d.Sites(s.view)

@@ -4,6 +4,8 @@
 package rekey
 
 import (
+	"cmp"
+
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/edit"
@@ -82,7 +84,7 @@ func runSteps(s subject, old oldKeys, c Candidate, needsInput bool, opts Options
 		return none, refusal
 	}
 	// State comes before the edits: it can add old keys, which the edits of literal keys depend on.
-	existing := readExistingMoves(s.Block.Module, old.deployments)
+	existing := readExistingMoves(s.Block.Module, old.deployments, s.inner...)
 	if refusal := checkDeployed(s, p, existing, opts); refusal != nil {
 		return none, refusal
 	}
@@ -113,7 +115,7 @@ func runSteps(s subject, old oldKeys, c Candidate, needsInput bool, opts Options
 		return none, refusal
 	}
 	fix := plan.addTo(*ch.fix, s.Block)
-	fix.Reason, fix.Rekeyed = *what, ch.addresses()
+	fix.Reason, fix.Rekeyed = *what, ch.allAddresses()
 	if refusal := opts.Checker(s.Block.Module).Check(&fix, intent(s, p, ch, opts)); refusal != nil {
 		return none, refusal
 	}
@@ -147,6 +149,8 @@ func checkDeployed(s subject, p *pairing, existing existingMoves, opts Options) 
 type change struct {
 	fix     *edit.Fix
 	members []member
+	inner   []innerBlock
+	inputs  []*config.Attr // the arguments of calls that get the new keys
 
 	protected bool     // a plan that gets no moves must stop
 	scripted  bool     // some moves are left to scripts
@@ -160,13 +164,26 @@ func (ch change) addresses() (addresses []string) {
 	return addresses
 }
 
+// allAddresses also has those in called modules.
+func (ch change) allAddresses() []string {
+	addresses := ch.addresses()
+	for _, b := range ch.inner {
+		addresses = append(addresses, b.address().String())
+	}
+	return addresses
+}
+
 func editCode(s subject, p *pairing, opts Options) (ch change, refusal *reason.Reason) {
 	ch.fix, ch.protected, ch.scripted = &edit.Fix{Class: edit.Rekey}, s.isScripted || needsProtection(s, p, opts), s.isScripted
 	if s.Counted != nil {
 		ch.members, refusal = s.members, editCounted(ch.fix, s.Counted, p)
 	} else {
 		p.trigger = s.Content.without(s.Rest, p.candidate.Key)
-		ch.members, refusal = editKeyed(ch.fix, s.Request, p, s.Replaces && !opts.Update && !p.candidate.Tracks && !p.trigger.isEmpty())
+		needsTrigger := s.Replaces && !opts.Update && !p.candidate.Tracks && !p.trigger.isEmpty()
+		var reached reach
+		reached, refusal = editKeyed(ch.fix, s, p, needsTrigger)
+		ch.members, ch.inner, ch.inputs = reached.members, reached.inner, reached.inputs
+		refusal = cmp.Or(refusal, checkInner(p, ch, needsTrigger))
 	}
 	if refusal != nil {
 		return ch, refusal
@@ -182,6 +199,9 @@ func editCode(s subject, p *pairing, opts Options) (ch change, refusal *reason.R
 	if refusal == nil && ch.fix.Class != edit.None {
 		refusal = editLifecycles(ch)
 	}
+	if refusal == nil && ch.protected {
+		refusal = protectInner(s, ch, opts)
+	}
 	if refusal == nil && ch.scripted {
 		refusal = protectInsideCalls(s.view, ch, opts)
 	}
@@ -190,3 +210,6 @@ func editCode(s subject, p *pairing, opts Options) (ch change, refusal *reason.R
 	}
 	return ch, refusal
 }
+
+// editAndAskForMoves is the way forward where the code cannot be rewritten, but the moves can be worked out.
+const editAndAskForMoves = "change the keys yourself, and then run tf-fixkeys --rekey --since HEAD, which writes the moves"

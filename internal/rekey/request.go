@@ -17,6 +17,9 @@ type Request struct {
 	Origins []Origin      // loops that make the same keys in the same words
 	Counted *Counted
 
+	// IntoCalls says that Block is a module call, and that the keys are those of blocks in it.
+	IntoCalls bool
+
 	// Collection is what the origin's loop is over.
 	Collection *config.Node
 
@@ -40,7 +43,8 @@ type Request struct {
 type subject struct {
 	Request
 	view    *config.View
-	members []member       // the blocks that may get the new keys
+	members []member // the blocks that may get the new keys
+	inner   []innerBlock
 	foreign []*config.Node // the maps whose keys are merged with them on the way
 
 	isPublished bool // its users write their own moves
@@ -64,19 +68,33 @@ func newSubject(view *config.View, r Request) (subject, *reason.Reason) {
 		return s, nil
 	}
 	for _, o := range r.Origins {
+		if whole, _ := o.whole(); r.IntoCalls && !whole.IsClosed() && whole.Attr.Block.IsRepeated() {
+			return subject{}, reason.New(reason.KeysCrossModules, "each instance of %s makes keys of its own", r.Block.Address()).Then(editAndAskForMoves)
+		}
 		if whole, mixed := o.whole(); mixed || !whole.IsClosed() {
 			return subject{}, reason.New(reason.KeysMergedInLoop, "the keys at %s are merged with others inside a loop", reason.At(o.Node)).
 				Then("move this loop to a local of its own first")
 		}
 	}
-	users := findKeyUsers(r.Origins, followOptions{orderKept: true})
+	users := findKeyUsers(r.Origins, followOptions{orderKept: true, view: r.viewForCalls(view)})
+	if r.IntoCalls && users.inner == nil {
+		return subject{}, users.whyNotEntered(r.Block)
+	}
 	for _, n := range users.foreign {
 		if !n.IsClosed() {
 			return subject{}, reason.New(reason.KeysMergedInLoop, "%s adds keys inside a loop, where they cannot be checked against the new ones", reason.At(n)).
 				Then("move it to a local")
 		}
 	}
-	return subject{Request: r, view: view, members: users.members, foreign: users.foreign}, nil
+	return subject{Request: r, view: view, members: users.members, inner: users.inner, foreign: users.foreign}, nil
+}
+
+// viewForCalls is nil unless the keys may enter calls.
+func (r Request) viewForCalls(view *config.View) *config.View {
+	if r.IntoCalls {
+		return view
+	}
+	return nil
 }
 
 // element is the name by which a candidate refers to one element.

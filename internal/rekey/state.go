@@ -38,6 +38,7 @@ func findHeldKeys(s subject, p *pairing, existing existingMoves) (held []heldKey
 			if at == nil && p.onlyInState == nil && existing.moveACall(d.CallPath) {
 				continue // state still has the module under its old name
 			}
+			held = append(held, heldInside(s, d, at, module, existing)...)
 			for _, m := range s.members {
 				if block := module.Block(m.block.Address()); m.block.HasState() {
 					held = append(held, heldKeys{d, at, block, settledKeys(d.State(), existing.history(d.CallPath, m.block, module))})

@@ -32,7 +32,7 @@ func (o Origin) copiesLiteral(edits []edit.Edit) bool {
 	if o.Unwritten && strings.Contains(o.Coll, "\n") {
 		return true // it would be hard to read in the header of a loop
 	}
-	if o.isSet() || o.Unwritten {
+	if o.isSet() || o.Unwritten || o.Object != nil {
 		copies = 0 // the edits replace it
 	}
 	for _, e := range edits {
@@ -61,7 +61,7 @@ func withoutSpace(text string) string { return strings.Join(strings.Fields(text)
 //
 // Only a for_each cannot tell the two apart.
 func (o Origin) dropIdentityLoop(fix *edit.Fix, loop config.Loop, c Candidate) bool {
-	if o.Cond != "" || loop.Value.Inner().Text() != o.ValVar || !feedsOnlyForEach(o.Node) {
+	if o.Cond != "" || o.IsGrouped || loop.Value.Inner().Text() != o.ValVar || !feedsOnlyForEach(o.Node) {
 		return false
 	}
 	solver, source := keys.New(o.Node.Module()), loop.Coll

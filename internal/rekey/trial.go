@@ -22,6 +22,14 @@ type outcome struct {
 type renamedBlock struct {
 	*config.Block
 	moves.Renaming
+
+	calls  []*config.Block // that lead to it from the origin's module
+	within addrs.Module    // their instances
+}
+
+// under is the block's address in an instance of the origin's module.
+func (b renamedBlock) under(module addrs.Module) addrs.Block {
+	return b.within.Block(b.Address()).Under(module)
 }
 
 // tryEdits evaluates the edited code, so that the moves come from the keys that it really gives.
@@ -39,7 +47,7 @@ func tryEdits(s subject, p *pairing, ch change) (outcomes []outcome, refusal *re
 			}
 		}
 		if edited[idOf(at.Site)] == nil {
-			return nil, reason.New(reason.ModuleInstancesChange, "the edit would change the instances of the module itself in %s", at).Then("re-key it by hand")
+			return nil, reason.New(reason.ModuleInstancesChange, "the edit would change the instances of the module itself in %s", at).Then(editAndAskForMoves)
 		}
 		o, refusal := trySite(at, edited[idOf(at.Site)], ch)
 		if refusal != nil {
@@ -65,8 +73,15 @@ func trySite(at *pairedSite, edited *eval.Instance, ch change) (outcome, *reason
 			return o, refusal
 		}
 		if m.block.HasState() {
-			o.blocks = append(o.blocks, renamedBlock{m.block, moves.Renaming{Where: at.String(), Pairs: pairs, Keys: keys}})
+			o.blocks = append(o.blocks, renamedBlock{Block: m.block, Renaming: moves.Renaming{Where: at.String(), Pairs: pairs, Keys: keys}})
 		}
+	}
+	for _, b := range ch.inner {
+		renamed, refusal := tryInner(at, edited, b, pairs)
+		if refusal != nil {
+			return o, refusal
+		}
+		o.blocks = append(o.blocks, renamed...)
 	}
 	for _, trigger := range ch.fix.Triggers {
 		keys, err := edited.Keys(edited.Module.Block(trigger))
@@ -102,7 +117,7 @@ func keysAfter(at *pairedSite, edited *eval.Instance, b *config.Block) ([]addrs.
 	for i, key := range before {
 		if _, isOld := at.newOf[key]; !isOld && !at.foreign[key] {
 			return nil, reason.New(reason.KeysNotFollowed, "%s has the key %s in %s, and where it comes from cannot be followed", b.Address(), key, at).
-				Then("re-key it by hand")
+				Then(editAndAskForMoves)
 		}
 		want[i] = cmp.Or(at.newOf[key], key)
 	}
