@@ -28,6 +28,8 @@ type Environment struct {
 	// VarFiles, which are absolute, and then Vars give the engine these values.
 	VarFiles, Vars []string
 	StatePath      string
+	// BackendConfig is the arguments of -backend-config that lead to its state: KEY=VALUE, or an absolute file.
+	BackendConfig []string
 
 	files      *config.Revision // where its tfvars files are read
 	unitPaths  map[string]bool  // the files that its Terragrunt unit reads
@@ -86,6 +88,14 @@ func (f *Finder) isDescribed(dir string) bool {
 	return slices.ContainsFunc(f.blocks, func(block settings.Environment) bool { return block.Matches(dir) })
 }
 
+// blocksFor lists the environment blocks of a root or a Terragrunt unit, each with one workspace.
+func (f *Finder) blocksFor(dir string) (blocks []settings.Environment) {
+	for _, block := range f.blocks {
+		blocks = append(blocks, block.For(dir)...)
+	}
+	return blocks
+}
+
 // CheckFlags fails if the files or the values that the flags give cannot be used.
 func (f *Finder) CheckFlags() error {
 	r, err := f.newRoot(f.flags.Root)
@@ -108,19 +118,21 @@ func (f *Finder) find(dir string) ([]Environment, error) {
 		return nil, err
 	}
 	found, err := f.listed(r)
-	if err != nil || f.flags.Root != dir {
-		return found, err
+	if err == nil && f.flags.Root == dir {
+		var e Environment
+		e, err = r.fromFlags(f.flags)
+		found = r.withFlags(e, found)
 	}
-	e, err := r.fromFlags(f.flags)
-	return r.withFlags(e, found), err
+	f.pairBackends(r.Module, found)
+	return found, err
 }
 
 func (f *Finder) listed(r *root) ([]Environment, error) {
 	var found []Environment
-	for _, block := range f.blocks {
+	for _, block := range f.blocksFor(r.Dir) {
 		// An earlier version lacks the files of a new environment.
 		isNew := r.files != nil && slices.ContainsFunc(block.VarFiles, func(path string) bool { return !r.files.Exists(config.Absolute(r.Dir, path)) })
-		if block.Matches(r.Dir) && !isNew {
+		if !isNew {
 			e, err := r.fromBlock(block)
 			if err != nil {
 				return nil, err

@@ -90,6 +90,7 @@ func (e *Environment) addFilesOf(block settings.Environment, dir string) (err er
 			return err
 		}
 	}
+	e.BackendConfig = absoluteBackendConfig(dir, block.BackendConfig)
 	if block.State != "" {
 		e.StatePath = config.Absolute(dir, block.State)
 		e.Inputs.State, err = readState(dir, e.StatePath)

@@ -107,17 +107,15 @@ func (f *Finder) deployments(u *unit, module string) (found []Unit) {
 		return []Unit{failed}
 	}
 	effects := u.checkEffects()
-	for _, block := range f.blocks {
-		if block.Matches(filepath.Dir(u.path)) {
-			e, err := u.described(module, block)
-			if err != nil {
-				return []Unit{u.failed(module, err)}
-			}
-			if effects != nil {
-				e.Inputs.FilesDiffer = func(string, string) bool { return true }
-			}
-			found = append(found, Unit{Path: u.path, Environment: e})
+	for _, block := range f.blocksFor(filepath.Dir(u.path)) {
+		e, err := u.described(module, block)
+		if err != nil {
+			return []Unit{u.failed(module, err)}
 		}
+		if effects != nil {
+			e.Inputs.FilesDiffer = func(string, string) bool { return true }
+		}
+		found = append(found, Unit{Path: u.path, Environment: e})
 	}
 	if found != nil {
 		return found

@@ -28,7 +28,10 @@ var (
 		Attributes: []hcl.AttributeSchema{{Name: "expr", Required: true}, {Name: "module"}},
 	}
 	environmentSchema = &hcl.BodySchema{
-		Attributes: []hcl.AttributeSchema{{Name: "root", Required: true}, {Name: "var_files"}, {Name: "variables"}, {Name: "workspace"}, {Name: "state"}},
+		Attributes: []hcl.AttributeSchema{
+			{Name: "root", Required: true}, {Name: "var_files"}, {Name: "variables"}, {Name: "workspace"}, {Name: "workspaces"},
+			{Name: "backend_config"}, {Name: "state"},
+		},
 	}
 )
 
@@ -118,14 +121,22 @@ func (d *decoder) environment(block *hcl.Block) {
 	}
 	attrs := content.Attributes
 	env := Environment{
-		Name:      block.Labels[0],
-		Root:      d.glob(attrs["root"].Expr),
-		VarFiles:  d.list(attrs["var_files"], d.text),
-		Variables: map[string]cty.Value{},
-		Workspace: optional(attrs["workspace"], d.text),
-		State:     optional(attrs["state"], d.text),
-		Line:      block.DefRange.Start.Line,
-		dir:       d.file.Dir,
+		Name:          block.Labels[0],
+		Root:          d.glob(attrs["root"].Expr),
+		VarFiles:      d.list(attrs["var_files"], d.template),
+		Variables:     map[string]cty.Value{},
+		Workspace:     optional(attrs["workspace"], d.text),
+		State:         optional(attrs["state"], d.template),
+		Workspaces:    d.workspaces(attrs["workspaces"]),
+		BackendConfig: d.backendConfig(attrs["backend_config"]),
+		Line:          block.DefRange.Start.Line,
+		dir:           d.file.Dir,
+	}
+	switch {
+	case env.Workspaces != nil && env.Workspace != "":
+		d.failf(attrs["workspaces"].Range, "give either workspace or workspaces")
+	case len(env.Workspaces) > 1 && env.State != "" && !strings.Contains(env.State, placeholder("workspace")):
+		d.failf(attrs["state"].Range, "each workspace has its own state: put ${workspace} in the path")
 	}
 	for _, pair := range d.pairs(attrs["variables"]) {
 		value, diags := pair.Value.Value(nil)

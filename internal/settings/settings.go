@@ -35,15 +35,20 @@ type Key struct {
 	Module  string // a glob of module directories, relative to File.Dir; "" is any module
 }
 
-// Environment is one way in which the roots that it matches are deployed.
+// Environment is one way in which the roots that it matches are deployed. Its paths may hold
+// placeholders, which For fills in.
 type Environment struct {
 	Name      string
 	Root      string   // a directory or a glob, relative to File.Dir
 	VarFiles  []string // relative to each matched root
 	Variables map[string]cty.Value
 	Workspace string
-	State     string // relative to each matched root
-	Line      int
+	// Workspaces makes the block stand for one environment in each.
+	Workspaces []string
+	// BackendConfig is the arguments of -backend-config: KEY=VALUE, or a file relative to each matched root.
+	BackendConfig []string
+	State         string // relative to each matched root
+	Line          int
 
 	dir string
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
 
 	"tf-fixkeys/internal/config"
 )
@@ -69,6 +70,39 @@ func (d *decoder) boolean(attr *hcl.Attribute) bool {
 		d.failf(attr.Expr.Range(), "%s must be true or false", attr.Name)
 	}
 	return value.RawEquals(cty.True)
+}
+
+func (d *decoder) workspaces(attr *hcl.Attribute) []string {
+	names := d.list(attr, d.text)
+	distinct := slices.Compact(slices.Sorted(slices.Values(names)))
+	if attr != nil && (len(names) == 0 || len(distinct) < len(names) || slices.Contains(names, "")) {
+		d.failf(attr.Expr.Range(), "workspaces must name at least one workspace, and each only once")
+	}
+	return names
+}
+
+// backendConfig takes a file, a list of files and KEY=VALUE strings, or a map.
+func (d *decoder) backendConfig(attr *hcl.Attribute) (arguments []string) {
+	if attr == nil {
+		return nil
+	}
+	if _, diags := hcl.ExprList(attr.Expr); !diags.HasErrors() {
+		return d.list(attr, d.template)
+	}
+	pairs, diags := hcl.ExprMap(attr.Expr)
+	if diags.HasErrors() {
+		return []string{d.template(attr.Expr)}
+	}
+	for _, pair := range pairs {
+		value, diags := pair.Value.Value(placeholders)
+		text, err := convert.Convert(value, cty.String)
+		if diags.HasErrors() || err != nil || text.IsNull() || !text.IsKnown() {
+			d.failf(pair.Value.Range(), "a value of backend_config must be a string, a number or a bool: put any other in a file")
+			continue
+		}
+		arguments = append(arguments, d.text(pair.Key)+"="+text.AsString())
+	}
+	return arguments
 }
 
 func (d *decoder) rule(expr hcl.Expression) string {
