@@ -61,6 +61,12 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 			if err := f.checkFinish(command.Flags().Changed); err != nil {
 				return err
 			}
+			if f.init {
+				if err := checkInit(command, paths); err != nil {
+					return err
+				}
+				return f.runInit(ctx, paths, streams{stdin, stdout, stderr})
+			}
 			code, err = f.run(ctx, paths, streams{stdin, stdout, stderr})
 			return err
 		},
