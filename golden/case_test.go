@@ -50,6 +50,7 @@ type deployment struct {
 	Changes   []string `hcl:"changes,optional"`
 	Unseen    bool     `hcl:"unseen,optional"`
 	Stops     string   `hcl:"stops,optional"`
+	Script    string   `hcl:"script,optional"`
 }
 
 type probe struct {

@@ -98,7 +98,8 @@ func (c checkout) rewrite(more ...string) (after tree, stdout string, err error)
 		return after, stdout, nil
 	}
 	for _, name := range after.names() {
-		if isFormatted(c.files[name]) && !isFormatted(after[name]) {
+		isCode := !strings.HasSuffix(name, ".sh") && !strings.HasSuffix(name, ".md")
+		if isCode && isFormatted(c.files[name]) && !isFormatted(after[name]) {
 			return nil, "", fmt.Errorf("%s is no longer formatted:\n%s", name, after[name])
 		}
 	}

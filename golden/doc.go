@@ -22,6 +22,7 @@
 //	  changes   = ["delete a.b[*]"]  # what else it must do: a pattern for each change, with * for any text
 //	  unseen    = true               # it gets no moves: its plan may fail or update, but not destroy
 //	  stops     = "cannot be"        # the error that the plan of an unseen one must give
+//	  script    = "moves-a.sh --trust" # in its root: the plan must stop before it runs, and a second run do nothing
 //	}
 //
 //	probe {                          # a plan of the first deployment that must work afterwards

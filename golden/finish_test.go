@@ -45,6 +45,12 @@ func (c *testCase) checkFinished(t testing.TB, protected, got tree, state string
 	if _, findings, _ := c.checkout(t, state).run("--dry-run"); strings.Contains(findings, "pass --no-protect") {
 		return nil // that flag would make a further re-key
 	}
+	if slices.Contains(c.Args, "--script") { // which always protects
+		if got.isProtected() || got.contains("state mv") {
+			return fmt.Errorf("--finish leaves protection or a script among %q", got.names())
+		}
+		return nil
+	}
 	want, _, err := c.checkout(t, state).rewrite("--no-protect")
 	if protected.contains("No moved block covers") { // a guard draws the moves into its module
 		isMoves := func(name, _ string) bool { return path.Base(name) == "moved.tf" }

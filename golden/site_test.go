@@ -162,6 +162,11 @@ func (s *site) judgePlan(i int) error {
 	if s.Deployments[i].Unseen {
 		return s.judgeUnseen(i)
 	}
+	if s.Deployments[i].Script != "" {
+		if err := s.judgeScript(i); err != nil {
+			return err
+		}
+	}
 	p, err := s.run(i, "plan")
 	if err != nil {
 		return err

@@ -27,7 +27,20 @@ type Change struct {
 	First bool     // moved blocks, which are written before the others
 	Dirs  []string // the module directories that load the file
 
+	Executable bool // if the file is new
+
 	private bool // a new file that only its owner may read, as it holds a copy of others
+}
+
+// mode is that of a new file, before the umask.
+func (c Change) mode() fs.FileMode {
+	switch {
+	case c.private:
+		return 0o600
+	case c.Executable:
+		return 0o777
+	}
+	return 0o666
 }
 
 // Error says which file stood in the way.

@@ -82,16 +82,15 @@ func (g *group) staged(target string, s side) string {
 	return filepath.Join(filepath.Dir(target), stagedPrefix(target)+g.ID+[...]string{".old", ".new"}[s])
 }
 
-// stage writes content beside target, with the target's mode and owner.
+// stage writes content beside target, with the target's mode and owner, or perm if it is new.
 // Nil content leaves an empty file, which is what lets Finish remove the target.
-func (g *group) stage(target string, s side, content []byte, private bool) error {
+func (g *group) stage(target string, s side, content []byte, perm fs.FileMode) error {
 	if err := g.step(); err != nil {
 		return err
 	}
 	info, err := os.Lstat(target)
 	exists := err == nil
-	perm := fs.FileMode(0o666)
-	if exists || private {
+	if exists {
 		perm = 0o600
 	}
 	out, err := os.OpenFile(g.staged(target, s), os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)

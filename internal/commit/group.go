@@ -22,9 +22,9 @@ type group struct {
 // so that going back is also only a matter of renaming.
 func (g *group) prepare(changes []Change) error {
 	for _, c := range changes {
-		err := g.stage(c.Path, after, c.New, c.private)
+		err := g.stage(c.Path, after, c.New, c.mode())
 		if err == nil && len(changes) > 1 {
-			err = g.stage(c.Path, before, c.Old, c.private)
+			err = g.stage(c.Path, before, c.Old, c.mode())
 		}
 		if err != nil {
 			return failed(c.Path, "written", err)

@@ -39,7 +39,7 @@ func (g *group) mark(dir string) error {
 		return err
 	}
 	marker := filepath.Join(dir, Marker)
-	if err := g.stage(marker, after, slices.Concat([]byte(markerHead), record, []byte("\n")), false); err != nil {
+	if err := g.stage(marker, after, slices.Concat([]byte(markerHead), record, []byte("\n")), Change{}.mode()); err != nil {
 		return err
 	}
 	if err := g.step(); err != nil {

@@ -64,7 +64,7 @@ type Finding struct {
 	Changes  []Change // what the fix alone does; filled only for formats that show it
 }
 
-// Change is a file before and after. Old is nil for a new file.
+// Change is a file before and after. Old is nil for a new file, and New for a removed one.
 type Change struct {
 	Path     string
 	Old, New []byte

@@ -112,14 +112,8 @@ type Migration struct {
 	Triggers    int // instances that the plan will create
 	// Scripted has those of Moves that no moved block makes, since another environment needs another.
 	Scripted []ScriptedMove
-}
-
-// ScriptedMove is a move for terraform state mv.
-type ScriptedMove struct {
-	addrs.Move
-	// The object has Value, which holds its new key, in Attribute. That tells its state from another
-	// environment's with the same positions. Both are "" if it has no such argument.
-	Attribute, Value string
+	Target   ScriptTarget // if any is scripted
+	Script   string       // the absolute path of the script, once the run has taken the fix
 }
 
 // Upgrade is what a re-key of a published module means for its users.

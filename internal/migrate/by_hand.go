@@ -3,6 +3,7 @@ package migrate
 import (
 	"bytes"
 	"cmp"
+	"path/filepath"
 	"regexp"
 	"slices"
 
@@ -25,7 +26,7 @@ func (d *pendingTree) byHand(kept map[string]bool) []edit.Task {
 			tasks = append(tasks, edit.Task{Path: rec.offer.Path, Line: rec.offer.Line, Message: rec.offer.Rule + " remains after the fixes: " + rec.offer.Message})
 		}
 	}
-	tasks = slices.Concat(tasks, d.generatedLocals(kept), findOldAddresses(d.analyser.project, rekeys))
+	tasks = slices.Concat(tasks, d.scriptsToRun(kept), d.generatedLocals(kept), findOldAddresses(d.analyser.project, rekeys))
 	slices.SortFunc(tasks, func(a, b edit.Task) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
 	})
@@ -48,7 +49,7 @@ var keyTable = regexp.MustCompile(`(?m)^[ \t]*([\w-]+_(?:old|new)_keys(?:_?\d+)?
 func (d *pendingTree) generatedLocals(kept map[string]bool) (tasks []edit.Task) {
 	for path := range kept {
 		f := d.files[path]
-		if !bytes.Contains(f.new, []byte("_old_keys")) && !bytes.Contains(f.new, []byte("_new_keys")) {
+		if !config.IsConfigFile(filepath.Base(path)) || !bytes.Contains(f.new, []byte("_old_keys")) && !bytes.Contains(f.new, []byte("_new_keys")) {
 			continue
 		}
 		had := map[string]bool{}

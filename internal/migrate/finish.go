@@ -16,18 +16,22 @@ import (
 	"tf-fixkeys/internal/report"
 )
 
-// finish takes the protection out of each selected module whose moves no state in reach still needs.
+// finish takes the protection out of each selected module whose moves no state in reach still needs,
+// and removes the scripts of those modules.
 func finish(ctx context.Context, p *project) (report.Run, error) {
 	var groups []group
 	taken := map[string]bool{} // a file may be linked into several modules
+	scripts, awaiting := checkScripts(p)
+	unprotected := map[string]bool{}
 	for _, dir := range protectedModules(p) {
-		if slices.ContainsFunc(p.tree.Names(dir), commit.IsRecord) {
-			continue // the change is not verified, which has been reported
+		if awaiting[dir] || slices.ContainsFunc(p.tree.Names(dir), commit.IsRecord) {
+			continue // a script has not run, or the change is not verified, which has been reported
 		}
 		g, problem := unprotect(p, dir)
 		if problem != nil {
 			p.problems.add(*problem)
 		}
+		unprotected[dir] = problem == nil
 		g = slices.DeleteFunc(g, func(c commit.Change) bool { return taken[c.Path] })
 		for _, c := range g {
 			taken[c.Path] = true
@@ -36,6 +40,7 @@ func finish(ctx context.Context, p *project) (report.Run, error) {
 			groups = append(groups, g)
 		}
 	}
+	groups = append(groups, removeScripts(p, scripts, unprotected)...)
 	if err := ctx.Err(); err != nil {
 		return report.Run{}, err
 	}
@@ -136,5 +141,6 @@ func checkApplied(p *project, view *config.View, m *config.Module, path string) 
 		return errors.New("not every state can be checked: " + refusal.Summary)
 	}
 	_, protected := protect.Remove(m)
-	return rekey.CheckApplied(view, slices.DeleteFunc(protected, func(b *config.Block) bool { return b.IsResource() && b.File.Path != path }), deployments)
+	protected = slices.DeleteFunc(protected, func(b *config.Block) bool { return b.IsResource() && b.File.Path != path })
+	return cmp.Or(rekey.CheckApplied(view, protected, deployments), rekey.CheckCallsApplied(view, protected, deployments, p.finder))
 }

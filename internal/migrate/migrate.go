@@ -87,6 +87,7 @@ func runSteps(ctx context.Context, opts Options) (report.Run, error) {
 	if err != nil {
 		return report.Run{}, err
 	}
+	pending.addScripts()
 	// With a mistyped address, the block that was meant may have been given another key.
 	groups := pending.groups()
 	if !checkKeys(p, pending) {
@@ -114,7 +115,7 @@ func summarise(p *project, pending *pendingTree, groups []group) report.Run {
 	var searching sync.WaitGroup
 	searching.Go(func() { result.ByHand = pending.byHand(kept) })
 	result.Roots = p.finder.RootsToPlan(changedModules(groups))
-	result.Unfinished = unfinished(p, groups)
+	result.Unfinished, result.Scripts = unfinished(p, groups), unfinishedScripts(p)
 	result.UnreadCalls = countUnreadCalls(p, p.inReach())
 	searching.Wait()
 	result.Errors = p.problems.all(p.tree, p.selection)

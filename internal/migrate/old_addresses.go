@@ -13,6 +13,7 @@ import (
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/script"
 )
 
 // The limits of the search for old addresses, for a whole run.
@@ -111,7 +112,8 @@ func (s *addressSearch) search(path string, e fs.DirEntry) {
 	s.bytes += info.Size()
 	text, err := config.ReadFile(path)
 	isStateOrPlan := bytes.Contains(text, []byte(`"terraform_version"`)) && bytes.HasPrefix(text, []byte("{"))
-	if err != nil || isStateOrPlan || bytes.IndexByte(text, 0) >= 0 {
+	_, isOurs := script.Read(e.Name(), text)
+	if err != nil || isStateOrPlan || isOurs || bytes.IndexByte(text, 0) >= 0 {
 		return
 	}
 	var lines *config.Lines

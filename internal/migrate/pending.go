@@ -13,6 +13,7 @@ import (
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/reason"
+	"tf-fixkeys/internal/script"
 )
 
 // pendingTree is the tree with some fixes made in memory. A step makes a new one, so that -i can go back.
@@ -26,6 +27,7 @@ type pendingTree struct {
 	stuck    map[string]bool // files whose fixes never settled
 	decided  int             // how many fixes have been made or passed over
 	history  [][]decision    // by round
+	scripts  []script.Script // added after the last round
 }
 
 // file is one that the pending tree has changed.
@@ -33,6 +35,7 @@ type file struct {
 	old, new []byte
 	holders  []string
 	appended bool
+	isScript bool
 	rounds   [][]splice
 }
 

@@ -23,6 +23,17 @@ func digestOf(edits []edit.Edit) digest {
 	return digest(h.Sum(nil))
 }
 
+// digestOfFix takes in the scripted moves, which are in no edit.
+func digestOfFix(fix edit.Fix) digest {
+	sum := digestOf(fix.Edits)
+	for _, m := range fix.Migrations {
+		if len(m.Scripted) > 0 {
+			sum = sha256.Sum256(fmt.Appendf(sum[:], "%v %v", m.Target, m.Scripted))
+		}
+	}
+	return sum
+}
+
 func editsByFile(edits []edit.Edit) map[string][]edit.Edit {
 	byFile := map[string][]edit.Edit{}
 	for _, e := range edits {

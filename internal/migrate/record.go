@@ -130,7 +130,7 @@ func (rec *record) renew(a *arrival) {
 	if rec.refusal != nil {
 		rec.finding.Fix = edit.Refuse(rec.refusal)
 	}
-	rec.fix = digestOf(rec.finding.Fix.Edits)
+	rec.fix = digestOfFix(rec.finding.Fix)
 }
 
 // findings is what the run reports, given the changed files that it kept.

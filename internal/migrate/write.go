@@ -30,7 +30,7 @@ func (d *pendingTree) groups() []group {
 		for _, path := range config.Reachable([]string{start}, func(path string) []string { return linked[path] }) {
 			f := d.files[path]
 			grouped[path] = true
-			g = append(g, commit.Change{Path: path, Old: f.old, New: f.new, First: f.appended, Dirs: f.holders})
+			g = append(g, commit.Change{Path: path, Old: f.old, New: f.new, First: f.appended || f.isScript, Dirs: f.holders, Executable: f.isScript})
 		}
 		if !slices.ContainsFunc(g, func(c commit.Change) bool { return d.stuck[c.Path] }) {
 			groups = append(groups, g)

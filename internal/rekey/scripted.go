@@ -1,16 +1,18 @@
 package rekey
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/moves"
 	"tf-fixkeys/internal/reason"
-	"tf-fixkeys/internal/secrets"
+	"tf-fixkeys/internal/script"
 )
 
 // planWithScripts leaves to each environment's script the instances on which the environments of a
@@ -23,10 +25,11 @@ func planWithScripts(outcomes []outcome, p *pairing, existing existingMoves, opt
 	targetOf := func(o outcome, b renamedBlock) target {
 		return target{o.site.Path().Top, o.site.Instance.Address.Block(b.Address())}
 	}
-	renamings := map[target][]moves.Renaming{}
+	renamings, deployed := map[target][]moves.Renaming{}, map[target][]deployedBlock{}
 	for _, o := range outcomes {
 		for _, b := range o.blocks {
 			renamings[targetOf(o, b)] = append(renamings[targetOf(o, b)], b.Renaming)
+			deployed[targetOf(o, b)] = append(deployed[targetOf(o, b)], readDeployedBlock(o.site, b))
 		}
 	}
 	disputed := map[target]map[addrs.Key]bool{}
@@ -44,14 +47,23 @@ func planWithScripts(outcomes []outcome, p *pairing, existing existingMoves, opt
 			if _, refusal := moves.Plan(existing.history(o.site.Path(), b.Block, o.site.Instance.Address), []moves.Renaming{own}); refusal != nil {
 				return movePlan{}, refusal
 			}
+			self := deployed[t][slices.IndexFunc(deployed[t], func(d deployedBlock) bool { return d.site == o.site })]
 			for _, move := range own.Moves(t.address) {
-				scripted[i] = append(scripted[i], withEvidenceOf(o.site.Instance, b.Block, move))
+				scripted[i] = append(scripted[i], self.withEvidence(move, deployed[t]))
 			}
 		}
 	}
 	plan, refusal := placeMoves(agreed, false, p.deployments, existing, opts)
 	for i, o := range outcomes {
+		if len(scripted[i]) == 0 {
+			continue
+		}
 		migration := plan.migrationOf(o.site.Site)
+		migration.Target = scriptTarget(o.site.Deployment.Environment)
+		if home := migration.Target.Home; refusal == nil && opts.MayEdit != nil && !opts.MayEdit(filepath.Join(home, script.FileName(migration.Target.Name, 1))) {
+			refusal = reason.New(reason.LeftOut, "the script for %s belongs in %s, which lies outside PATH or is left out",
+				o.site, o.site.Instance.Module.Relative(home)).Then("run on a directory that holds it too")
+		}
 		migration.Scripted = append(migration.Scripted, scripted[i]...)
 		for _, move := range scripted[i] {
 			migration.Moves = append(migration.Moves, move.Move)
@@ -60,24 +72,48 @@ func planWithScripts(outcomes []outcome, p *pairing, existing existingMoves, opt
 	return plan, refusal
 }
 
-// maxEvidence is the longest argument that a script compares.
-const maxEvidence = 200
+// scriptTarget says how a script reaches the state of an environment.
+func scriptTarget(e deploy.Environment) edit.ScriptTarget {
+	t := edit.ScriptTarget{Home: e.Root, Dir: e.Root, Workspace: e.Inputs.Workspace, VarFiles: e.VarFiles, BackendConfig: e.BackendConfig}
+	if !e.SharedState {
+		t.StatePath = e.StatePath
+	} else if t.Workspace == "default" {
+		t.Workspace = "" // it only comes from a local state, which may be another environment's
+	}
+	t.Name = script.Name(e.Name, t.Workspace)
+	if e.Unit == "" {
+		return t
+	}
+	t.IsUnit, t.Dir, t.VarFiles = true, e.Unit, nil
+	// What a stack generates is deleted and made anew, so the script goes beside the stack.
+	t.Home, _, _ = strings.Cut(e.Unit, string(filepath.Separator)+".terragrunt-stack")
+	has := func(dir, name string) bool {
+		_, err := os.Stat(filepath.Join(dir, name))
+		return err == nil
+	}
+	for !has(t.Home, ".") {
+		t.Home = filepath.Dir(t.Home)
+	}
+	if has(e.Unit, "terragrunt.stack.hcl") && !has(e.Unit, "terragrunt.hcl") {
+		t.Dir = ""
+	}
+	return t
+}
 
-// withEvidenceOf finds an argument of a resource that holds its new key, and that may be written down.
-func withEvidenceOf(in *eval.Instance, b *config.Block, move addrs.Move) edit.ScriptedMove {
-	for _, a := range b.Attrs {
-		if b.IsCall() || a.Repeats() || secrets.InName(a.Name) {
-			continue
-		}
-		value, _ := in.Value(parse(addrs.Root.Block(b.Address()).Instance(move.From.Key).String() + "." + a.Name))
-		held, isText := addrs.ToStringKey(value)
-		text := held.Text()
-		isPlain := isText && !value.IsMarked() && len(text) <= maxEvidence && !strings.Contains(text, "\n") && !secrets.InText(text) && !secrets.IsKeyMaterial(text)
-		if isPlain && strings.Contains(text, move.To.Key.Text()) {
-			return edit.ScriptedMove{Move: move, Attribute: a.Name, Value: text}
+// CheckCallsApplied fails if a state holds an old key of a module call for which protectInsideCalls has
+// protected some blocks of a module. Any other protected block has for_each.
+func CheckCallsApplied(view *config.View, protected []*config.Block, deployments deploy.Deployments, finder *deploy.Finder) error {
+	if !slices.ContainsFunc(protected, func(b *config.Block) bool { return b.Attr("for_each") == nil }) {
+		return nil
+	}
+	for _, path := range deployments.Paths[min(1, len(deployments.Paths)):] {
+		call := path.Calls[0]
+		above, _ := finder.WithState(view, call.Module) // it has been read for the module below
+		if err := CheckApplied(view, []*config.Block{call}, above); err != nil {
+			return err
 		}
 	}
-	return edit.ScriptedMove{Move: move}
+	return nil
 }
 
 // protectInsideCalls stops the plan of an environment whose script has not run. A guard cannot see

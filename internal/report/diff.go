@@ -41,8 +41,12 @@ func (p patch) file(change edit.Change) {
 	if change.Old == nil {
 		from = "/dev/null"
 	}
+	to := p.fileName("b/", change.Path)
+	if change.New == nil {
+		to = "/dev/null"
+	}
 	fmt.Fprintln(p.out, p.paint("--- "+from, color.Bold))
-	fmt.Fprintln(p.out, p.paint("+++ "+p.fileName("b/", change.Path), color.Bold))
+	fmt.Fprintln(p.out, p.paint("+++ "+to, color.Bold))
 	for rest := c.regions; len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rest[n].oldStart-rest[n-1].oldEnd <= 2*contextLines {

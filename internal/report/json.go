@@ -64,6 +64,8 @@ type jsonMove struct {
 	Environment string `json:"environment"`
 	From        string `json:"from"`
 	To          string `json:"to"`
+	Scripted    bool   `json:"scripted,omitempty"`
+	Script      string `json:"script,omitempty"`
 }
 
 type jsonError struct {
@@ -105,9 +107,13 @@ func (p Printer) jsonFinding(f edit.Finding) jsonFinding {
 		out.Trace = append(out.Trace, jsonStep{p.relative(step.Path), step.Line, step.Note})
 	}
 	for _, m := range f.Fix.Migrations {
-		root := p.relative(m.Root)
+		root, scripted := p.relative(m.Root), scriptedMoves(m)
 		for _, move := range m.Moves {
-			out.Moves = append(out.Moves, jsonMove{root, m.Environment, move.From.String(), move.To.String()})
+			entry := jsonMove{Root: root, Environment: m.Environment, From: move.From.String(), To: move.To.String(), Scripted: scripted[move]}
+			if entry.Scripted && m.Script != "" {
+				entry.Script = p.relative(m.Script)
+			}
+			out.Moves = append(out.Moves, entry)
 		}
 	}
 	return out

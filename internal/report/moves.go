@@ -27,36 +27,59 @@ func (p *page) migrations(all []edit.Migration) {
 			where += ", environment " + m.Environment
 		}
 		p.remark("moves:", where)
-		p.table(m.Moves[:min(len(m.Moves), maxRows)])
+		p.table(m.Moves[:min(len(m.Moves), maxRows)], scriptedMoves(m))
 		if more := len(m.Moves) - maxRows; more > 0 {
 			p.line(p.margin, "     ", fmt.Sprintf("and %d more; %s", more, seeJSON))
 		}
 		indent := p.margin + "   "
-		p.paragraph(indent, len(indent), indent, "the plan should then show "+expectedPlan(m))
+		p.paragraph(indent, len(indent), indent, p.scriptToRun(m)+"the plan should then show "+expectedPlan(m))
 	}
 	if more := len(all) - maxTables; more > 0 {
 		p.remark("moves:", fmt.Sprintf("in %s; %s", counted(more, "more environment"), seeJSON))
 	}
 }
 
-func expectedPlan(m edit.Migration) string {
+func scriptedMoves(m edit.Migration) map[addrs.Move]bool {
+	scripted := map[addrs.Move]bool{}
+	for _, move := range m.Scripted {
+		scripted[move.Move] = true
+	}
+	return scripted
+}
+
+// scriptToRun starts a sentence, or is "". A script has no name until its fix is taken.
+func (p *page) scriptToRun(m edit.Migration) string {
 	switch {
+	case len(m.Scripted) == 0:
+		return ""
+	case m.Script == "":
+		return "run the environment's script; "
+	}
+	return "run " + Escape(p.relative(m.Script)) + "; "
+}
+
+// expectedPlan leaves out the moves of a script, which are made by then.
+func expectedPlan(m edit.Migration) string {
+	switch moves := len(m.Moves) - len(m.Scripted); {
 	case m.Triggers > 0:
-		return counted(len(m.Moves), "move") + ", " + counted(m.Triggers, "trigger") + " to create and nothing else"
-	case len(m.Moves) > 0:
-		return counted(len(m.Moves), "move") + " and nothing else"
+		return counted(moves, "move") + ", " + counted(m.Triggers, "trigger") + " to create and nothing else"
+	case moves > 0:
+		return counted(moves, "move") + " and nothing else"
 	}
 	return "no changes"
 }
 
 type row struct{ block, from, to string }
 
-func (p *page) table(moves []addrs.Move) {
+func (p *page) table(moves []addrs.Move, scripted map[addrs.Move]bool) {
 	rows, widest := make([]row, len(moves)), map[string]int{}
 	for i, m := range moves {
 		r := row{"", Escape(m.From.String()), Escape(m.To.String())}
 		if m.From.Block == m.To.Block {
 			r = row{Escape(m.From.Block.String()), Escape(m.From.Key.String()), Escape(m.To.Key.String())}
+		}
+		if scripted[m] {
+			r.to += " (by script)"
 		}
 		rows[i], widest[r.block] = r, max(widest[r.block], uniseg.StringWidth(r.from))
 	}

@@ -24,6 +24,7 @@ type Run struct {
 	Taken       []edit.Class // the classes that the flags select
 	Interactive bool
 	Unfinished  []string    // the absolute directories that hold protection after the run
+	Scripts     []string    // the absolute paths of the scripts that are there after the run
 	ByHand      []edit.Task // sorted
 	Finish      bool        // the run was to take the protection out
 

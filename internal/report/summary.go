@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/fatih/color"
 
@@ -24,7 +26,7 @@ func (p Printer) Summary(w io.Writer, r Run) error {
 		page.done(r)
 		page.left(r)
 		page.unreadCalls(r.UnreadCalls)
-		page.unfinished(r.Unfinished)
+		page.unfinished(r.Unfinished, r.Scripts)
 		page.roots(r)
 		page.byHand(r)
 	}
@@ -48,11 +50,19 @@ func (p *page) total(r Run) {
 }
 
 func (p *page) finished(r Run) {
-	switch files := counted(len(r.Changes), "file"); {
+	edited := slices.DeleteFunc(slices.Clone(r.Changes), func(c edit.Change) bool { return c.New == nil })
+	var removed []string
+	if scripts := len(r.Changes) - len(edited); scripts > 0 {
+		removed = append(removed, counted(scripts, "script"))
+	}
+	if len(edited) > 0 {
+		removed = append(removed, "the protection from "+counted(len(edited), "file"))
+	}
+	switch what := strings.Join(removed, ", and "); {
 	case r.Wrote:
-		p.line(p.paint("Removed the protection from "+files+".", color.FgGreen), " The moved blocks stay.")
+		p.line(p.paint("Removed "+what+".", color.FgGreen), " The moved blocks stay.")
 	case len(r.Changes) > 0:
-		p.line("Would remove the protection from ", files, ". Nothing was written.")
+		p.line("Would remove ", what, ". Nothing was written.")
 	case len(r.Errors) == 0:
 		p.line("No protection to remove in ", counted(r.Modules, "module"), ".")
 	}
@@ -69,7 +79,18 @@ func (p *page) unreadCalls(calls int) {
 	p.line(counted(calls, "module call"), " ", were, " not read: run ", p.paint("terraform init", color.Bold), " to have ", them, " checked too.")
 }
 
-func (p *page) unfinished(dirs []string) {
+func (p *page) unfinished(dirs, scripts []string) {
+	steps := "apply the moves everywhere"
+	if len(scripts) > 0 {
+		steps = "run " + Escape(p.relative(scripts[0]))
+		if len(scripts) > 1 {
+			steps += " and " + counted(len(scripts)-1, "other script")
+		}
+		steps += ", apply the moves everywhere"
+		if len(dirs) == 0 { // the user's own prevent_destroy is the protection
+			dirs = []string{filepath.Dir(scripts[0])}
+		}
+	}
 	if len(dirs) == 0 {
 		return
 	}
@@ -80,7 +101,7 @@ func (p *page) unfinished(dirs []string) {
 	if len(dirs) > 1 {
 		where += " and " + counted(len(dirs)-1, "other module")
 	}
-	p.line("Unfinished migration in ", where, ": apply the moves everywhere, then run ", p.paint("tf-fixkeys --finish", color.Bold), ".")
+	p.line("Unfinished migration in ", where, ": ", steps, ", then run ", p.paint("tf-fixkeys --finish", color.Bold), ".")
 }
 
 func (p *page) counts(findings []edit.Finding) {
