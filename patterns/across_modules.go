@@ -65,8 +65,8 @@ func (a *Analysis) originForCall(source refs.KeySource, key *config.Node, call *
 	o := unchangeable(key, refuseOutsideLoop())
 	if len(origins) > 0 && origins[0].Refusal == nil {
 		o = origins[0]
-	} else if source.Maker.IsObject() {
-		o.Object = source.Maker
+	} else {
+		o.Maker = source.Maker
 	}
 	o.Blocks, o.IntoCall = []*config.Block{call}, true
 	return o

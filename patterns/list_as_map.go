@@ -22,16 +22,30 @@ import (
 //	[for s in aws_subnet.this : s.id]       { for key, s in aws_subnet.this : key => s.id }
 //	module.vpc.subnet_ids                   { for i, id in module.vpc.subnet_ids : i => id }
 //
-// It is "" if there is no such map.
-func (a *Analysis) AsMap(list *config.Node) string {
+// It is "" if there is no such map. isPassed tells the apply-time values that a caller passes, and may be nil.
+func (a *Analysis) AsMap(list *config.Node, isPassed func(*config.Node) bool) string {
 	if list.Span().HasComment() {
 		return ""
 	}
-	return a.asMap(list, false)
+	return mapWriter{a, isPassed}.asMap(list, false)
+}
+
+// ByPosition is AsMap for a list of whose elements nothing is known.
+func (a *Analysis) ByPosition(list *config.Node) string {
+	return mapWriter{Analysis: a}.byPosition(list, false)
+}
+
+type mapWriter struct {
+	*Analysis
+	isPassed func(*config.Node) bool
+}
+
+func (a mapWriter) isApplyTime(n *config.Node) bool {
+	return a.Flow.ApplyTime(n) || a.isPassed != nil && a.isPassed(n)
 }
 
 // asMap puts a name in front of computed keys if the map is to be merged: two lists both have a 0.
-func (a *Analysis) asMap(list *config.Node, isMerged bool) string {
+func (a mapWriter) asMap(list *config.Node, isMerged bool) string {
 	list = list.Inner()
 	if value, isLiteral := list.Literal(); isLiteral && value.IsNull() {
 		return "null"
@@ -52,7 +66,7 @@ func (a *Analysis) asMap(list *config.Node, isMerged bool) string {
 			maps = append(maps, a.asMap(part, true))
 		}
 		return joinMaps("merge(", ", ", ")", maps...)
-	case !a.Flow.ApplyTime(list) && !slices.ContainsFunc(slices.Collect(written.All()), isValuesCall):
+	case !a.isApplyTime(list) && !slices.ContainsFunc(slices.Collect(written.All()), isValuesCall):
 		element := hclgen.Fresh(list.Names(), hclgen.ElementName(list), "item")
 		return fmt.Sprintf("{ for %s in toset(%s) : %[1]s => %[1]s }", element, list.Text())
 	case written != list && !written.Span().HasComment() && a.asMap(written, isMerged) != a.byPosition(written, isMerged):
@@ -73,7 +87,7 @@ func joinMaps(open, separator, end string, maps ...string) string {
 	return open + strings.Join(maps, separator) + end
 }
 
-func (a *Analysis) tupleAsMap(list *config.Node) string {
+func (a mapWriter) tupleAsMap(list *config.Node) string {
 	taken := map[string]bool{}
 	var items []string
 	for _, element := range list.Kids {
@@ -97,21 +111,21 @@ func objectText(items []string, isTall bool) string {
 }
 
 // keyOf is the key of one element, as an object spells it, or "".
-func (a *Analysis) keyOf(element *config.Node) string {
+func (a mapWriter) keyOf(element *config.Node) string {
 	if text, isLiteral := element.StringLiteral(); isLiteral {
 		return objectKey(text)
 	}
-	if !a.Flow.ApplyTime(element) {
+	if !a.isApplyTime(element) {
 		if element.IsTemplate() {
 			return element.Text()
 		}
 		return "(" + element.Text() + ")"
 	}
 	for n := range element.All() {
-		if name := resultName(n); name != "" && a.Flow.ApplyTime(n) {
+		if name := resultName(n); name != "" && a.isApplyTime(n) {
 			return objectKey(name)
 		}
-		if ref := n.Ref(); ref.Kind == config.Local && a.Flow.ApplyTime(n) {
+		if ref := n.Ref(); (ref.Kind == config.Local || ref.Kind == config.Variable) && a.isApplyTime(n) {
 			return objectKey(ref.Name)
 		}
 	}
@@ -138,7 +152,7 @@ func resultName(n *config.Node) string {
 }
 
 // loopAsMap takes the keys of what a loop or a splat is over. It is "" if that has only positions.
-func (a *Analysis) loopAsMap(list *config.Node, isMerged bool) string {
+func (a mapWriter) loopAsMap(list *config.Node, isMerged bool) string {
 	taken := list.Names()
 	if splat, ok := list.Splat(); ok && splat.Source.Unwrap("values") != nil && refs.SplatSteps(splat) != "" {
 		source := splat.Source.Unwrap("values")
@@ -154,7 +168,7 @@ func (a *Analysis) loopAsMap(list *config.Node, isMerged bool) string {
 		source = values
 	}
 	switch {
-	case a.Solver.Kind(source) != keys.Map && a.Solver.ElementKind(source) == keys.String && !a.Flow.ApplyTime(source):
+	case a.Solver.Kind(source) != keys.Map && a.Solver.ElementKind(source) == keys.String && !a.isApplyTime(source):
 		key = loop.For.ValVar
 	case a.Solver.Kind(source) != keys.Map:
 		return ""
@@ -169,7 +183,7 @@ func (a *Analysis) loopAsMap(list *config.Node, isMerged bool) string {
 	return fmt.Sprintf("{ for %s in %s : %s => %s%s }", variables, source.Text(), labelled(source, key, isMerged), loop.Value.Text(), filter)
 }
 
-func (a *Analysis) byPosition(list *config.Node, isMerged bool) string {
+func (a mapWriter) byPosition(list *config.Node, isMerged bool) string {
 	taken := list.Names()
 	position, element := hclgen.Fresh(taken, "i", "index"), hclgen.Fresh(taken, nameOfElements(list), "item")
 	return fmt.Sprintf("{ for %s, %s in %s : %s => %[2]s }", position, element, list.Text(), labelled(list, position, isMerged))

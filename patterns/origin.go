@@ -22,8 +22,8 @@ type KeyOrigin struct {
 	IntoCall bool
 	Named    bool // Coll is a list, which the origin reads as a map by names of its own making
 
-	// Object is the map that is written out with Key among its keys, or nil. It has a Refusal, which WrittenOut may lift.
-	Object *config.Node
+	// Maker is set where Key is made in no loop. There is a Refusal then, which WrittenOut may lift.
+	Maker *config.Node
 
 	// Refusal, if set, says why the keys are made in no loop that can be changed. Only Blocks and
 	// Key are set then. Obstacle is its text.
@@ -81,9 +81,7 @@ func (f originFinder) read(source refs.KeySource) (origins []*KeyOrigin) {
 	for _, key := range source.Keys {
 		if _, isLiteral := key.Literal(); !isLiteral {
 			o := unchangeable(key, refuseOutsideLoop())
-			if source.Maker.IsObject() {
-				o.Object = source.Maker
-			}
+			o.Maker = source.Maker
 			origins = append(origins, o)
 		}
 	}

@@ -76,6 +76,11 @@ func (m UnknownKeys) isPassedApplyTime(a *Analysis, n *config.Node) bool {
 	return refs.Tracer{View: a.View}.Passes(n, m.Calls, a.Flow.ApplyTime)
 }
 
+// TableOrigin is SetOrigin with AsMap.
+func (a *Analysis) TableOrigin(b *config.Block) (FragileKey, bool) {
+	return a.SetOrigin(b, func(list *config.Node) string { return a.AsMap(list, nil) })
+}
+
 // SetOrigin reads the toset() that gives a block its keys as a map with known ones. Those may be
 // positions, so it is for when Origin has nothing.
 func (a *Analysis) SetOrigin(b *config.Block, asMap func(list *config.Node) string) (FragileKey, bool) {
@@ -91,8 +96,16 @@ func (a *Analysis) SetOrigin(b *config.Block, asMap func(list *config.Node) stri
 	return FragileKey{KeyOrigin: o}, table != ""
 }
 
-// ByPosition is AsMap for a list of whose elements nothing is known.
-func (a *Analysis) ByPosition(list *config.Node) string { return a.byPosition(list, false) }
+// PassedTo tells the apply-time values that this module passes to one on the way to the broken block. It is nil for any other.
+func (m UnknownKeys) PassedTo(a *Analysis, module *config.Module) func(*config.Node) bool {
+	depth := slices.IndexFunc(m.Calls, func(call *config.Block) bool { return call.Module == module })
+	if depth <= 0 {
+		return nil
+	}
+	return func(n *config.Node) bool {
+		return refs.Tracer{View: a.View}.Passes(n, m.Calls[:depth], a.Flow.ApplyTime)
+	}
+}
 
 // ListInput is the variable through which apply-time elements reach the keys of the first broken block, or nil.
 func (m UnknownKeys) ListInput(a *Analysis) *config.Block {

@@ -24,7 +24,7 @@ func listInputAsMap(in module, m patterns.UnknownKeys) (fix edit.Fix, applies bo
 	if !holdsStrings(variable) {
 		return fix, false
 	}
-	c := &inputChange{in: in, fix: edit.Fix{Class: edit.Rekey}}
+	c := &inputChange{in: in, match: m, fix: edit.Fix{Class: edit.Rekey}}
 	refusal := c.convert(variable, nil)
 	if refusal == nil && c.fix.Class == edit.None {
 		refusal = &c.fix.Reason // a caller is in a JSON file
@@ -49,7 +49,7 @@ func listInputAsMap(in module, m patterns.UnknownKeys) (fix edit.Fix, applies bo
 
 // rekeyMapInput gives a block the keys of the map whose values it loops over.
 func rekeyMapInput(in module, b *config.Block) (edit.Fix, bool) {
-	key, ok := in.SetOrigin(b, in.AsMap)
+	key, ok := in.TableOrigin(b)
 	if !ok {
 		key, ok = in.ElementOrigin(b)
 	}
@@ -81,6 +81,7 @@ func byPositionInstead(in module, m patterns.UnknownKeys, why *reason.Reason) ed
 // inputChange makes some variables maps, with all that reads and sets them.
 type inputChange struct {
 	in        module
+	match     patterns.UnknownKeys
 	fix       edit.Fix
 	variables []*config.Block
 	passedOn  []*config.Attr // the arguments that are one such variable, given to another
@@ -145,16 +146,16 @@ func (c *inputChange) checkCallers(variable *config.Block) *reason.Reason {
 
 // passMap rewrites an argument or a default. A variable that a module in between only passes on becomes a map too.
 func (c *inputChange) passMap(a *config.Attr) *reason.Reason {
-	value := a.Root()
+	value := soleDefinition(a.Root())
 	calls, _ := c.in.View.Callers(value.Module())
-	if outer := value.Inner().Target(); len(calls) > 0 && outer != nil && outer.Type == "variable" && len(value.Inner().Ref().Rest) == 0 && holdsStrings(outer) {
+	if outer := value.Inner().Target(); value == a.Root() && len(calls) > 0 && outer != nil && outer.Type == "variable" && len(value.Inner().Ref().Rest) == 0 && holdsStrings(outer) {
 		tried := *c
 		if tried.passedOn = append(tried.passedOn, a); !slices.Contains(c.variables, outer) && tried.convert(outer, value.Inner()) == nil {
 			*c = tried
 			return nil
 		}
 	}
-	text := patterns.Analyse(c.in.View, value.Module()).AsMap(value)
+	text := patterns.Analyse(c.in.View, value.Module()).AsMap(value, c.match.PassedTo(c.in.Analysis, value.Module()))
 	if text == "" {
 		return reason.New(reason.KeysCrossModules, "the elements at %s have no names to be their keys, or a comment among them would be lost", reason.AtPath(value)).
 			Then("make the variable a map, and then run tf-fixkeys --rekey --state - for the moves")
@@ -163,4 +164,13 @@ func (c *inputChange) passMap(a *config.Attr) *reason.Reason {
 		c.fix.Replace(value.Span(), text)
 	}
 	return nil
+}
+
+// soleDefinition goes from local.arns to its value, if nothing else reads that local. It then becomes the map.
+func soleDefinition(n *config.Node) *config.Node {
+	ref := n.Inner().Ref()
+	if local := n.Module().Local(ref.Name); ref.Kind == config.Local && len(ref.Rest) == 0 && local != nil && len(n.Module().References(ref.Address)) == 1 {
+		return soleDefinition(local.Root())
+	}
+	return n
 }

@@ -33,10 +33,10 @@ func staticKeys(in module, m patterns.UnknownKeys) edit.Fix {
 	case b.Module.IsInstalled(): // its loop cannot be edited, so only what the call passes can change
 	case len(m.Calls) > 0 && m.ListInput(in.Analysis) != nil:
 		if fix, applies := listInputAsMap(in, m); applies {
-			return fix
+			return unlessUnknown(fix, advice)
 		}
 	case len(m.Calls) == 0:
-		if key, ok := in.SetOrigin(b, in.AsMap); ok {
+		if key, ok := in.TableOrigin(b); ok {
 			return unlessUnknown(rekeyTable(in, key, b), advice)
 		}
 	}

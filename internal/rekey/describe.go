@@ -66,7 +66,7 @@ func keyName(s subject, c Candidate) string {
 	switch {
 	case s.Counted != nil || !s.Origins[0].IsTable || c.Key != s.Origins[0].KeyVar:
 		return "`" + c.Key + "`"
-	case s.Origins[0].Object != nil:
+	case c.Shown:
 		return "what its keys have besides the hash"
 	}
 	return "names or positions that are known at plan time"
