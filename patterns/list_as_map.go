@@ -30,6 +30,11 @@ func (a *Analysis) AsMap(list *config.Node, isPassed func(*config.Node) bool) st
 	return mapWriter{a, isPassed}.asMap(list, false)
 }
 
+// HasApplyTime reports whether AsMap would give some element of a list another key than itself.
+func (a *Analysis) HasApplyTime(list *config.Node, isPassed func(*config.Node) bool) bool {
+	return mapWriter{a, isPassed}.isApplyTime(list)
+}
+
 // ByPosition is AsMap for a list of whose elements nothing is known.
 func (a *Analysis) ByPosition(list *config.Node) string {
 	return mapWriter{Analysis: a}.byPosition(list, false)
@@ -67,8 +72,7 @@ func (a mapWriter) asMap(list *config.Node, isMerged bool) string {
 		}
 		return joinMaps("merge(", ", ", ")", maps...)
 	case !a.isApplyTime(list) && !slices.ContainsFunc(slices.Collect(written.All()), isValuesCall):
-		element := hclgen.Fresh(list.Names(), hclgen.ElementName(list), "item")
-		return fmt.Sprintf("{ for %s in toset(%s) : %[1]s => %[1]s }", element, list.Text())
+		return keyedByItself(list, list.Text())
 	case written != list && !written.Span().HasComment() && a.asMap(written, isMerged) != a.byPosition(written, isMerged):
 		return a.asMap(written, isMerged)
 	}
@@ -87,17 +91,45 @@ func joinMaps(open, separator, end string, maps ...string) string {
 	return open + strings.Join(maps, separator) + end
 }
 
+// maxRepeated is how much text of known elements is written twice, as key and value. More goes into a loop.
+const maxRepeated = 40
+
 func (a mapWriter) tupleAsMap(list *config.Node) string {
+	var known []string
+	for _, element := range list.Kids {
+		if !a.isApplyTime(element) {
+			known = append(known, element.Text())
+		}
+	}
+	isLooped, isTall := len(strings.Join(known, "")) > maxRepeated, strings.Contains(list.Text(), "\n")
+	if isLooped && len(known) == len(list.Kids) {
+		return keyedByItself(list, list.Text())
+	}
 	taken := map[string]bool{}
 	var items []string
 	for _, element := range list.Kids {
 		key := a.keyOf(element.Inner())
-		if key == "" || taken[key] {
+		if key == "" || taken[key] && a.isApplyTime(element) {
 			return ""
 		}
-		taken[key], items = true, append(items, key+" = "+element.Text())
+		if !taken[key] && (!isLooped || a.isApplyTime(element)) {
+			items = append(items, key+" = "+element.Text())
+		}
+		taken[key] = true
 	}
-	return objectText(items, strings.Contains(list.Text(), "\n"))
+	switch {
+	case !isLooped:
+		return objectText(items, isTall)
+	case isTall:
+		return "merge(\n" + keyedByItself(list, "[\n"+strings.Join(known, ",\n")+",\n]") + ",\n" + objectText(items, true) + ",\n)"
+	}
+	return "merge(" + keyedByItself(list, "["+strings.Join(known, ", ")+"]") + ", " + objectText(items, false) + ")"
+}
+
+// keyedByItself takes the text of a list whose elements are known, to stand in place of another.
+func keyedByItself(list *config.Node, text string) string {
+	element := hclgen.Fresh(list.Names(), hclgen.ElementName(list), hclgen.Singular(list.Attr.Name), "item")
+	return fmt.Sprintf("{ for %s in toset(%s) : %[1]s => %[1]s }", element, text)
 }
 
 func objectText(items []string, isTall bool) string {

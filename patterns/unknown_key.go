@@ -23,6 +23,8 @@ type UnknownKeys struct {
 	Broken []*config.Block // whose for_each or count fails; those that read the cause come first
 	Calls  []*config.Block // that lead to the first of them
 	Advice string
+
+	broken string // the address of the first
 }
 
 // findUnknownKeys reports each cause once, at the place in the top module that can fix it.
@@ -32,7 +34,7 @@ func findUnknownKeys(a *Analysis) []UnknownKeys {
 		if f.Try != nil {
 			continue
 		}
-		m := UnknownKeys{Advice: unknownAdvice(f), Calls: callsTo(a, f.Broken[0].Address)}
+		m := UnknownKeys{Advice: unknownAdvice(f), Calls: callsTo(a, f.Broken[0].Address), broken: f.Broken[0].Address}
 		m.Site = Site{
 			Rule: UnknownKey, Severity: edit.Error, At: f.At.Span(), Address: f.At.Address(),
 			Message: unknownMessage(f), Notes: brokenNotes(f), Trace: traceWithAdvice(f, m.Advice),

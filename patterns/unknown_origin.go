@@ -5,6 +5,7 @@ import (
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/flow"
 	"tf-fixkeys/internal/refs"
 )
 
@@ -131,4 +132,11 @@ func (a *Analysis) ElementOrigin(b *config.Block) (FragileKey, bool) {
 		}
 	}
 	return FragileKey{}, false
+}
+
+// IsCuredIn reports whether the first broken block can be planned in an edited tree.
+func (m UnknownKeys) IsCuredIn(view *config.View) bool {
+	return !slices.ContainsFunc(flow.New(view, view.Module(m.At.Block.Module.Dir)).Failures(), func(f *flow.Failure) bool {
+		return slices.ContainsFunc(f.Broken, func(b flow.Broken) bool { return b.Address == m.broken })
+	})
 }

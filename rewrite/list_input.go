@@ -40,7 +40,7 @@ func listInputAsMap(in module, m patterns.UnknownKeys) (fix edit.Fix, applies bo
 	}
 	next := module{patterns.Analyse(view, view.Module(b.Module.Dir)), in.options}
 	next.options.Checker = checkers(view, in.options.Environments)
-	if fix, applies = rekeyMapInput(next, next.Module.Block(b.Address())); !applies || fix.Class == edit.None {
+	if fix, applies = rekeyMapInput(next, m, next.Module.Block(b.Address())); !applies || fix.Class == edit.None {
 		return fix, applies
 	}
 	fix.Reason = *fix.Reason.With("%s becomes a map, in that module and in each of its callers", variable.Address())
@@ -48,12 +48,12 @@ func listInputAsMap(in module, m patterns.UnknownKeys) (fix edit.Fix, applies bo
 }
 
 // rekeyMapInput gives a block the keys of the map whose values it loops over.
-func rekeyMapInput(in module, b *config.Block) (edit.Fix, bool) {
+func rekeyMapInput(in module, m patterns.UnknownKeys, b *config.Block) (edit.Fix, bool) {
 	key, ok := in.TableOrigin(b)
 	if !ok {
 		key, ok = in.ElementOrigin(b)
 	}
-	if !ok {
+	if !ok || !tableCures(in.View, m, key) {
 		return edit.Fix{}, false
 	}
 	return rekeyTable(in, key, b), true
@@ -65,7 +65,7 @@ func byPositionInstead(in module, m patterns.UnknownKeys, why *reason.Reason) ed
 	b := m.Broken[0]
 	inside := module{patterns.Analyse(in.View, b.Module), in.options}
 	key, ok := inside.SetOrigin(b, inside.ByPosition)
-	if ty, _, _ := m.ListInput(in.Analysis).ValueType(); !ok || ty.IsSetType() {
+	if ty, _, _ := m.ListInput(in.Analysis).ValueType(); !ok || ty.IsSetType() || !tableCures(in.View, m, key) {
 		return edit.Refuse(why)
 	}
 	fix := rekeyTable(inside, key, b)
@@ -146,16 +146,20 @@ func (c *inputChange) checkCallers(variable *config.Block) *reason.Reason {
 
 // passMap rewrites an argument or a default. A variable that a module in between only passes on becomes a map too.
 func (c *inputChange) passMap(a *config.Attr) *reason.Reason {
-	value := soleDefinition(a.Root())
+	value := a.Root()
 	calls, _ := c.in.View.Callers(value.Module())
-	if outer := value.Inner().Target(); value == a.Root() && len(calls) > 0 && outer != nil && outer.Type == "variable" && len(value.Inner().Ref().Rest) == 0 && holdsStrings(outer) {
+	if outer := value.Inner().Target(); len(calls) > 0 && outer != nil && outer.Type == "variable" && len(value.Inner().Ref().Rest) == 0 && holdsStrings(outer) {
 		tried := *c
 		if tried.passedOn = append(tried.passedOn, a); !slices.Contains(c.variables, outer) && tried.convert(outer, value.Inner()) == nil {
 			*c = tried
 			return nil
 		}
 	}
-	text := patterns.Analyse(c.in.View, value.Module()).AsMap(value, c.match.PassedTo(c.in.Analysis, value.Module()))
+	caller, isPassed := patterns.Analyse(c.in.View, value.Module()), c.match.PassedTo(c.in.Analysis, value.Module())
+	if caller.HasApplyTime(value, isPassed) {
+		value = soleDefinition(value)
+	}
+	text := caller.AsMap(value, isPassed)
 	if text == "" {
 		return reason.New(reason.KeysCrossModules, "the elements at %s have no names to be their keys, or a comment among them would be lost", reason.AtPath(value)).
 			Then("make the variable a map, and then run tf-fixkeys --rekey --state - for the moves")

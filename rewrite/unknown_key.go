@@ -36,7 +36,7 @@ func staticKeys(in module, m patterns.UnknownKeys) edit.Fix {
 			return unlessUnknown(fix, advice)
 		}
 	case len(m.Calls) == 0:
-		if key, ok := in.TableOrigin(b); ok {
+		if key, ok := in.TableOrigin(b); ok && tableCures(in.View, m, key) {
 			return unlessUnknown(rekeyTable(in, key, b), advice)
 		}
 	}
@@ -52,6 +52,18 @@ func rekeyUnknown(in module, a *patterns.Analysis, key patterns.FragileKey, brok
 	fix = rekey.Fix(in.View, r, in.options)
 	hasKeys = len(r.Candidates) > 0 || r.MapKey.Key != "" || fix.Key != nil && len(fix.Key.Candidates) > 0
 	return fix, hasKeys || in.options.Key(r.Block) != ""
+}
+
+// tableCures is false for a list of which not even the length is known, as that of a deferred data
+// source. A state would give it, so the re-key itself does not notice.
+func tableCures(view *config.View, m patterns.UnknownKeys, key patterns.FragileKey) bool {
+	o, trial := key.Origins[0], edit.Fix{Class: edit.Rekey}
+	if o.IsTable {
+		trial.Replace(o.Node.Span(), o.Coll)
+	} else {
+		trial.Replace(o.Node.Span(), key.Coll.Unwrap("values").Text())
+	}
+	return m.IsCuredIn(view.With(trial.Files()))
 }
 
 func rekeyTable(in module, key patterns.FragileKey, broken *config.Block) edit.Fix {
