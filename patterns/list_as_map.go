@@ -128,7 +128,11 @@ func (a mapWriter) tupleAsMap(list *config.Node) string {
 
 // keyedByItself takes the text of a list whose elements are known, to stand in place of another.
 func keyedByItself(list *config.Node, text string) string {
-	element := hclgen.Fresh(list.Names(), hclgen.ElementName(list), hclgen.Singular(list.Attr.Name), "item")
+	name := hclgen.ElementName(list)
+	if list.IsTuple() && !list.Attr.Repeats() {
+		name = hclgen.Singular(list.Attr.Name)
+	}
+	element := hclgen.Fresh(list.Names(), name, "item")
 	return fmt.Sprintf("{ for %s in toset(%s) : %[1]s => %[1]s }", element, text)
 }
 
