@@ -62,7 +62,7 @@ func applyToFile(edits []Edit) (out []byte, touchups []Touchup, err error) {
 			if _, err := parse([]byte(e.Text)); err != nil {
 				return nil, nil, err
 			}
-			out = append(separate(out, withLineEnds(base, "\n")), e.Text...)
+			out = append(separate(out, WithLineEnds(base, "\n")), e.Text...)
 		}
 	}
 	return out, touchups, nil
@@ -71,7 +71,7 @@ func applyToFile(edits []Edit) (out []byte, touchups []Touchup, err error) {
 func editBlock(base []byte, edits []Edit) (*draft, error) {
 	d, err := tidyBlock(base, edits)
 	if err == nil {
-		d.layOut(base[edits[0].blockStart:edits[0].blockEnd], withLineEnds(base, "\n"))
+		d.layOut(base[edits[0].blockStart:edits[0].blockEnd], WithLineEnds(base, "\n"))
 	}
 	return d, err
 }

@@ -119,6 +119,7 @@ type Migration struct {
 // Upgrade is what a re-key of a published module means for its users.
 type Upgrade struct {
 	Key        string   // the new one
+	Element    string   // the name by which it reads an element, or ""
 	Variables  []string // the names of those that the keys read
 	Positional bool     // the old keys were positions
 	WasCounted bool     // the blocks had count
@@ -146,7 +147,7 @@ func (f *Fix) Replace(s config.Span, text string) {
 	}
 	f.Claim(s)
 	f.Edits = append(f.Edits, Edit{
-		Claim: Claim{s.File.Path, s.Start, s.End}, Text: withLineEnds(s.File.Src, text), Base: s.File.Src,
+		Claim: Claim{s.File.Path, s.Start, s.End}, Text: WithLineEnds(s.File.Src, text), Base: s.File.Src,
 		blockStart: top.Lead().Start, blockEnd: top.Span().End,
 	})
 }
@@ -160,7 +161,7 @@ func (f *Fix) After(s config.Span, text string) { f.Replace(s.Between(s.End, s.E
 // Append adds whole blocks at the end of a file. Base is nil if the file is new.
 func (f *Fix) Append(path string, base []byte, text string) {
 	if f.Class != None {
-		f.Edits = append(f.Edits, Edit{Claim: Claim{path, len(base), len(base)}, Text: withLineEnds(base, text), Base: base, Append: true})
+		f.Edits = append(f.Edits, Edit{Claim: Claim{path, len(base), len(base)}, Text: WithLineEnds(base, text), Base: base, Append: true})
 	}
 }
 
@@ -204,8 +205,9 @@ func Delete(path string, base []byte, start, end int) Edit {
 	return Edit{Claim: Claim{path, start, end}, Base: base, blockStart: start, blockEnd: end}
 }
 
-// withLineEnds leaves text alone in a file of mixed line ends, where it may hold a copied heredoc.
-func withLineEnds(src []byte, text string) string {
+// WithLineEnds gives text the line ends of a file. It leaves text alone in a file of mixed ones, where it may
+// hold a copied heredoc.
+func WithLineEnds(src []byte, text string) string {
 	if !strings.Contains(text, "\n") || !usesCRLF(src) {
 		return text
 	}

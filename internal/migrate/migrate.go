@@ -88,6 +88,7 @@ func runSteps(ctx context.Context, opts Options) (report.Run, error) {
 		return report.Run{}, err
 	}
 	pending.addScripts()
+	pending.addUpgradeNotes()
 	// With a mistyped address, the block that was meant may have been given another key.
 	groups := pending.groups()
 	if !checkKeys(p, pending) {

@@ -75,6 +75,7 @@ func (r *analyser) rekeyShifted(view *config.View, b *config.Block) (fix edit.Fi
 	opts := r.ruleOptions(b.Module.Dir)
 	opts.Rules = map[patterns.Rule]bool{patterns.CountIndex: true, patterns.PositionKey: true}
 	opts.Rekey.NoMoves, opts.Rekey.NoProtect, opts.Rekey.MayBeTaken = true, true, true
+	opts.Rekey.Publish, opts.Rekey.Script = false, false // the moves that go with this fix are moved blocks
 	opts.Rekey.MayEdit = func(path string) bool { return r.barred(path) == nil }
 	if fix, isOffered = rekeyOf(view, b, opts); isOffered || b.Attr("count") == nil {
 		return fix, isOffered

@@ -121,7 +121,11 @@ func (s reconciler) settle(o *offer) *offer {
 	if why := checkSettled(o, s.analyses); why != nil {
 		fix, changed = edit.Refuse(why), true
 	}
-	for _, path := range fix.Paths() {
+	paths := fix.Paths()
+	if fix.Upgrade != nil {
+		paths = append(paths, upgradeNotesOf(o.Module))
+	}
+	for _, path := range paths {
 		if why := s.barred(path); why != nil {
 			why.Summary = fmt.Sprintf("the fix would edit %s, which %s", s.relative(path), why.Summary)
 			fix, changed = edit.Refuse(why), true
@@ -216,7 +220,7 @@ func (s reconciler) find(o *offer, path string, inReading func(*offer) bool, com
 
 func (s reconciler) union(variants []*offer) edit.Fix {
 	fix := edit.NewFix(variants[0].Fix.Class, &variants[0].Fix.Reason)
-	fix.Key = variants[0].Fix.Key
+	fix.Key, fix.Rekeyed = variants[0].Fix.Key, variants[0].Fix.Rekeyed
 	made := map[digest]bool{}
 	for _, o := range variants {
 		if weaker(o.Fix.Class, fix.Class) {

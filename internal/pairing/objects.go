@@ -189,6 +189,9 @@ func (p *pairer) value(o *object, f plan.Fact) string {
 	if o.isEarlier {
 		version = p.earlier
 	}
+	if p.FromState {
+		text = asReadBack(f)
+	}
 	for _, address := range f.Reads {
 		switch read := version[address]; {
 		case read != nil && read.isFree:

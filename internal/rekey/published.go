@@ -19,7 +19,7 @@ func upgradeOf(s subject, p *pairing) *edit.Upgrade {
 	if !s.isPublished {
 		return nil
 	}
-	u := &edit.Upgrade{Key: p.candidate.Key, Positional: s.Positional, WasCounted: s.Counted != nil}
+	u := &edit.Upgrade{Key: p.candidate.Key, Element: s.element(), Positional: s.Positional, WasCounted: s.Counted != nil}
 	for n := range (refs.Tracer{}).Dependencies(s.collectionNode()) {
 		if ref := n.Ref(); ref.Kind == config.Variable && !slices.Contains(u.Variables, ref.Name) {
 			u.Variables = append(u.Variables, ref.Name)
