@@ -164,6 +164,13 @@ var findCases = []testCase{
 		want:      lines{`db.a → db.b named`},
 	},
 	{
+		name:      "or that it spells in its own way",
+		before:    lines{`rule.a[0] name=web protocol=tcp`, `rule.a[1] name=web protocol=udp`},
+		after:     lines{`rule.a["x"] name=web protocol=17`, `rule.a["y"] name=web protocol=TCP`},
+		fromState: true,
+		want:      lines{`rule.a[0] → rule.a["y"] named`, `rule.a[1] → rule.a["x"] named`},
+	},
+	{
 		name:      "but a trigger is always set",
 		before:    lines{`db.a name=orders triggers=x`},
 		after:     lines{`db.b name=orders`},

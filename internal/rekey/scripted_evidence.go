@@ -137,9 +137,9 @@ func rankEvidence(values []edit.Evidence, key string) []edit.Evidence {
 		isName := secrets.HoldsNames(e.Attribute)
 		_, errNetwork := netip.ParsePrefix(e.Value)
 		switch {
-		case e.Value == key:
-			return 0
 		case isName && strings.Contains(e.Value, key):
+			return 0
+		case e.Value == key:
 			return 1
 		case strings.Contains(key, e.Value):
 			return 2

@@ -81,5 +81,5 @@ func oldKey(u edit.Upgrade) string {
 	case u.Positional:
 		return "Held a position"
 	}
-	return "Was computed otherwise"
+	return "Held a value that can change"
 }
