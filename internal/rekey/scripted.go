@@ -23,7 +23,7 @@ func planWithScripts(outcomes []outcome, p *pairing, existing existingMoves, opt
 		address addrs.Block
 	}
 	targetOf := func(o outcome, b renamedBlock) target {
-		return target{o.site.Path().Top, o.site.Instance.Address.Block(b.Address())}
+		return target{o.site.Path().Top, b.under(o.site.Instance.Address)}
 	}
 	renamings, deployed := map[target][]moves.Renaming{}, map[target][]deployedBlock{}
 	for _, o := range outcomes {
@@ -44,7 +44,7 @@ func planWithScripts(outcomes []outcome, p *pairing, existing existingMoves, opt
 			own, rest := b.Split(disputed[t])
 			agreed[i].blocks[j].Renaming = rest
 			// What an existing moved block, or an old key that is also a new one, rules out is wrong for a script too.
-			if _, refusal := moves.Plan(existing.history(o.site.Path(), b.Block, o.site.Instance.Address), []moves.Renaming{own}); refusal != nil {
+			if _, refusal := moves.Plan(existing.historyOf(o.site.Path(), b, o.site.Instance.Address), []moves.Renaming{own}); refusal != nil {
 				return movePlan{}, refusal
 			}
 			self := deployed[t][slices.IndexFunc(deployed[t], func(d deployedBlock) bool { return d.site == o.site })]

@@ -11,6 +11,7 @@ import (
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/eval/funcs"
@@ -29,8 +30,15 @@ type deployedBlock struct {
 }
 
 func readDeployedBlock(at *pairedSite, b renamedBlock) deployedBlock {
-	keys, _ := at.Instance.Keys(b.Block) // none if they are not known
-	return deployedBlock{site: at, keys: keys, values: valuesOf(at.Instance, b.Block)}
+	d := deployedBlock{site: at}
+	instances, _ := deploy.CallPath{Calls: b.calls}.Instances(at.Instance) // the trial has listed them
+	for _, in := range instances {
+		if in.Address == b.under(at.Instance.Address).Module {
+			d.keys, _ = in.Keys(b.Block) // none if they are not known
+			d.values = valuesOf(in, b.Block)
+		}
+	}
+	return d
 }
 
 // valuesOf lists the plain values in the arguments of each instance of a resource, or of the resources
