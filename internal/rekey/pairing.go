@@ -62,7 +62,9 @@ func pairKeys(s subject, old oldKeys, c Candidate) (*pairing, *reason.Reason) {
 	if call := remoteSourceOf(s); call != nil && !c.chosen {
 		return nil, reason.New(reason.KeyNotPlannable, "it may come from %s, which is not read, and so may not be known until apply", call.Address())
 	}
-	if !c.Unique && !c.chosen && !c.suggested && !c.Shown && !c.Tracks && !p.allStrings {
+	// UPGRADE.md tells the users of a published module that a name must be unique. Its type shows that there is one.
+	isDeclaredName := s.isPublished && c.IsName && !declaredElement(s.collectionNode()).Equals(cty.DynamicPseudoType)
+	if !isDeclaredName && !c.Unique && !c.chosen && !c.suggested && !c.Shown && !c.Tracks && !p.allStrings {
 		return nil, reason.New(reason.KeyNotShownUnique, "no values are known to show that it is unique")
 	}
 	return p, nil
