@@ -12,12 +12,13 @@ import (
 
 	"golang.org/x/term"
 
+	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/engine"
 	"tf-fixkeys/internal/migrate"
 	"tf-fixkeys/internal/report"
 	"tf-fixkeys/internal/review"
 	"tf-fixkeys/internal/state"
-	"tf-fixkeys/internal/verify"
 )
 
 type streams struct {
@@ -27,6 +28,9 @@ type streams struct {
 
 func (f *flags) run(ctx context.Context, paths []string, s streams) (code int, err error) {
 	opts, err := f.options(ctx, paths, s.in)
+	if live := opts.Environment.Live; live != nil {
+		defer live.Runner.Close()
+	}
 	var result report.Run
 	if err == nil {
 		result, err = f.migrate(ctx, opts, s)
@@ -67,8 +71,8 @@ func (f *flags) options(ctx context.Context, paths []string, stdin io.Reader) (o
 	if opts.Dir, err = filepath.EvalSymlinks(opts.Dir); err != nil {
 		return opts, err
 	}
-	if f.verify {
-		if opts.Engine, err = verify.FindEngine(f.engine); err != nil {
+	if f.verify || f.live {
+		if err = f.addEngines(ctx, &opts); err != nil {
 			return opts, err
 		}
 	}
@@ -77,6 +81,19 @@ func (f *flags) options(ctx context.Context, paths []string, stdin io.Reader) (o
 		opts.Environment.State, err = readState(ctx, stdin)
 	}
 	return opts, err
+}
+
+func (f *flags) addEngines(ctx context.Context, opts *migrate.Options) error {
+	runner, err := engine.NewRunner(f.engine)
+	if err != nil {
+		return err
+	}
+	opts.Environment.Live = &deploy.Live{Runner: runner, Context: ctx}
+	program, err := runner.Default()
+	if f.verify {
+		opts.Engine = program
+	}
+	return err
 }
 
 func (f *flags) classes() []edit.Class {

@@ -48,6 +48,23 @@ func TestScriptsWithEngine(t *testing.T) {
 	runScripts(t, "engine", "ENGINE="+string(enginetest.Find(t)), "CHECKPOINT_DISABLE=1", "TF_CLI_CONFIG_FILE="+os.DevNull)
 }
 
+// The scripts of live/ need both engines and Terragrunt, and use no provider.
+func TestScriptsWithBothEngines(t *testing.T) {
+	enginetest.Need(t, "terraform", "tofu", "terragrunt")
+	runScripts(t, "live", engineVariables(t, os.DevNull)...)
+}
+
+// The scripts of aws/ share one mock, so each has its own keys in the bucket and its own names.
+func TestScriptsWithAWS(t *testing.T) {
+	enginetest.Need(t, "terragrunt")
+	runScripts(t, "aws", append(engineVariables(t, enginetest.Mirror(t, "aws")), enginetest.Moto(t, "state")...)...)
+}
+
+func engineVariables(t *testing.T, cliConfig string) []string {
+	engine := string(enginetest.Find(t))
+	return []string{"ENGINE=" + engine, "TG_TF_PATH=" + engine, "CHECKPOINT_DISABLE=1", "TF_CLI_CONFIG_FILE=" + cliConfig}
+}
+
 func runScripts(t *testing.T, dir string, vars ...string) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the scripts need symlinks and a POSIX shell")

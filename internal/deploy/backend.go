@@ -9,10 +9,11 @@ import (
 	"strings"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/engine"
 	"tf-fixkeys/internal/state"
 )
 
-const defaultWorkspace = "default"
+const defaultWorkspace = engine.DefaultWorkspace
 
 // backend is where a root keeps local state. Both paths are "" if its state is elsewhere: files
 // left behind by a migration are out of date.

@@ -54,33 +54,49 @@ func (d *Deployment) IsRuledOutBy(f *eval.Failure) bool {
 
 // Missing explains a value that the old keys need, and how to supply it.
 func (d *Deployment) Missing(f *eval.Failure) *reason.Reason {
-	code, next := reason.NeedsValues, "describe each environment with --var-file, --var and --workspace, or in .tf-fixkeys.hcl"
+	code, next := reason.NeedsValues, "describe each environment with --var-file, --var and --workspace, or in .tf-fixkeys.hcl, which tf-fixkeys --init starts"
+	isUnitInput := d.Environment.Unit != "" && d.Top.Block(f.Subject) != nil && d.Top.Block(f.Subject).Type == "variable"
 	switch {
 	case f.Kind == eval.Invalid:
 		code, next = reason.OldKeysInvalid, "fix that, or give the values that this root is really planned with (--var-file, --var, --workspace)"
 	case f.NeedsWorkspace:
-		code, next = reason.NeedsWorkspace, "name every workspace in environment blocks of .tf-fixkeys.hcl, or pass --workspace if there is only one"
+		code, next = reason.NeedsWorkspace, d.orLive("name every workspace in environment blocks of .tf-fixkeys.hcl, or pass --workspace if there is only one")
 	case f.Kind == eval.ApplyTime || f.NeedsState:
 		code, next = reason.NeedsState, d.howToGiveState()+", or pass --no-state if nothing is deployed"
 	case f.NeedsInit:
-		code, next = reason.OldKeysNotOffline, "run terraform init, so that each root has the version that is deployed, or re-key by hand"
-	case f.Kind == eval.OutOfSight && d.Environment.Unit != "" && d.Top.Block(f.Subject) != nil && d.Top.Block(f.Subject).Type == "variable":
-		code, next = reason.OldKeysNotOffline, "give the value in an environment block of .tf-fixkeys.hcl whose root is "+d.Top.Relative(d.Environment.Unit)
+		code, next = reason.OldKeysNotOffline, "run terraform init, so that each root has the version that is deployed, and then this command again"
+	case f.Kind == eval.OutOfSight && isUnitInput:
+		code, next = reason.OldKeysNotOffline, d.orLive("give the value in an environment block of .tf-fixkeys.hcl whose root is "+d.Top.Relative(d.Environment.Unit))
+	case f.Kind == eval.OutOfSight && d.State() == nil:
+		code, next = reason.OldKeysNotOffline, d.orLive("give the block its new keys yourself, and run tf-fixkeys --live --rekey --rule missing-move for the moves")
 	case f.Kind == eval.OutOfSight:
-		code, next = reason.OldKeysNotOffline, "make the keys independent of it, or re-key by hand"
+		code, next = reason.OldKeysNotOffline, "give the block its new keys yourself, and run tf-fixkeys --live --rekey --rule missing-move for the moves"
 	}
 	return reason.New(code, "the old keys cannot be worked out for %s: %v", d.Label, f).Then("%s", next)
 }
 
+// orLive puts --live first, unless the engine has been asked already.
+func (d *Deployment) orLive(next string) string {
+	if d.Environment.live.isAsked {
+		return next
+	}
+	return "pass --live, or " + next
+}
+
 func (d *Deployment) howToGiveState() string {
-	if !d.alone {
-		return "give each environment its state in an environment block of .tf-fixkeys.hcl"
+	switch {
+	case d.Environment.live.isAsked && d.OwnsState():
+		return "apply what is pending, so that the state has it"
+	case d.Environment.live.isAsked:
+		return "give this environment its workspace or backend_config in .tf-fixkeys.hcl, which tf-fixkeys --init starts"
+	case !d.alone || d.Environment.Unit != "":
+		return d.orLive("give each environment its state in an environment block of .tf-fixkeys.hcl")
 	}
 	dir := d.Top.Relative(d.Top.Dir)
 	if dir == "." {
 		dir = "the root"
 	}
-	return "run: terraform state pull | tf-fixkeys --rekey --state - (in " + dir + ")"
+	return d.orLive("run: terraform state pull | tf-fixkeys --rekey --state - (in " + dir + ")")
 }
 
 // MayBeOnlyPublished reports whether nothing in the tree is a real deployment of the module: it has only

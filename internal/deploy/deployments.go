@@ -42,7 +42,7 @@ type Deployment struct {
 
 	alone           bool // the root has no other environment
 	sample          bool // it is an example or a test of the module
-	unusedWorkspace bool // it is the default workspace, and all the local state is in other workspaces
+	unusedWorkspace bool // its workspace is empty, and all the state is in others
 }
 
 // Deployments is all that is known of how one module is deployed.
@@ -67,12 +67,12 @@ func (f *Finder) Deployments(view *config.View, m *config.Module) Deployments {
 		all.units = append(all.units, f.Units(path.Top.Dir)...)
 		usesWorkspaces := slices.ContainsFunc(environments, func(e Environment) bool { return e.Inputs.Workspace != "" && e.Inputs.State != nil })
 		for _, e := range environments {
-			e.Inputs.Ignored = f.ignores
+			e.Inputs.Ignored, e.Inputs.Schemas = f.ignores, f.Schemas()
 			d := &Deployment{
 				graph: f.Graph, reads: &eval.Reads{Paths: maps.Clone(e.unitPaths)},
 				CallPath: path, Environment: e, Label: e.Name, alone: len(environments) == 1,
 				sample:          e.Inputs.State == nil && isSample(cmp.Or(e.Unit, e.Root), m.Dir),
-				unusedWorkspace: e.Inputs.State == nil && e.Optional && usesWorkspaces,
+				unusedWorkspace: e.Inputs.State == nil && (e.Optional && usesWorkspaces || e.live.isComplete),
 			}
 			if len(all.Paths) > 1 {
 				d.Label = m.Relative(e.Root) + " with " + e.Name
@@ -99,7 +99,7 @@ func callPaths(view *config.View, m *config.Module) ([]CallPath, *reason.Reason)
 			paths = append(paths, CallPath{call.Module, append([]*config.Block{call}, paths[i].Calls...)})
 		}
 		if len(paths) > maxCallPaths {
-			return nil, reason.New(reason.TooManyCallPaths, "the module is reached in more ways than the limit of %d", maxCallPaths).Then("re-key it by hand")
+			return nil, reason.New(reason.TooManyCallPaths, "the module is reached in more ways than the limit of %d", maxCallPaths).Then("give it the new keys yourself, and run tf-fixkeys --since HEAD for the moves")
 		}
 	}
 	return paths, nil
@@ -118,26 +118,31 @@ func (f *Finder) environments(view *config.View, m *config.Module) (environments
 		if len(callers) > 0 {
 			return nil, reason.New(reason.RootIsAlsoCalled,
 				"%s is deployed by the Terragrunt unit %s and is also called by %s, so moves for one would apply to the other",
-				m.Relative(m.Dir), m.Relative(unit.Path), m.Relative(callers[0].Module.Dir)).Then("re-key it by hand")
+				m.Relative(m.Dir), m.Relative(unit.Path), m.Relative(callers[0].Module.Dir)).
+				Then("give the unit a root of its own that calls the module, and run tf-fixkeys --since HEAD for the moves")
 		}
 		environments = append(environments, unit.Environment)
 	}
 	own, err := f.Of(m.Dir)
 	if err != nil {
-		return nil, reason.New(reason.EnvironmentsUnreadable, "the environments of %s cannot be read: %s", m.Relative(m.Dir), describe(err))
+		return nil, reason.New(reason.EnvironmentsUnreadable, "the environments of %s cannot be read: %s", m.Relative(m.Dir), describe(err)).
+			Then("fix that file, or pass --live if it is a state that only the engine can read")
 	}
 	if len(callers) > 0 {
 		if _, hasBackend := backendBlock(m); hasBackend || slices.ContainsFunc(own, Environment.setsAnything) {
 			return nil, reason.New(reason.RootIsAlsoCalled,
 				"%s looks deployed by itself (it has a backend, state, tfvars or an environment block) and is also called by %s, "+
 					"so moves for one would apply to the other", m.Relative(m.Dir), m.Relative(callers[0].Module.Dir)).
-				Then("split it into a module and a root, or re-key it by hand")
+				Then("split it into a module and a root, and run tf-fixkeys --since HEAD for the moves")
 		}
 		return nil, nil
 	}
 	underTerragrunt := len(environments) > 0
 	for _, e := range own {
 		// Under Terragrunt, the module with only the files that load by themselves is no deployment.
+		if e.live.isAsked && e.Inputs.State == nil && underTerragrunt && e.claim() == 1 && e.live.unreached == nil {
+			continue
+		}
 		if !underTerragrunt || len(e.VarFiles)+len(e.Vars) > 0 || e.Inputs.State != nil || e.Inputs.Workspace != "" {
 			environments = append(environments, e)
 		}

@@ -15,10 +15,11 @@ import (
 // root is a root module with the values that always load.
 type root struct {
 	*config.Module
-	files   *config.Revision
-	backend backend
-	auto    []string
-	vars    eval.Vars
+	files    *config.Revision
+	backend  backend
+	selected string // the workspace, or "" for the default
+	auto     []string
+	vars     eval.Vars
 }
 
 func (g *Graph) newRoot(dir string) (*root, error) {
@@ -27,7 +28,7 @@ func (g *Graph) newRoot(dir string) (*root, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &root{Module: m, files: files, backend: backendOf(m), auto: auto, vars: eval.Vars{}}
+	r := &root{Module: m, files: files, backend: backendOf(m), selected: selectedWorkspace(dir), auto: auto, vars: eval.Vars{}}
 	return r, load(files, r.vars, auto...)
 }
 
@@ -59,7 +60,7 @@ func (r *root) discover() ([]Environment, error) {
 	if err != nil {
 		return nil, err
 	}
-	selected := selectedWorkspace(r.Dir)
+	selected := r.selected
 	isOnlySelected := selected != "" && !slices.Contains(workspaces, selected)
 	if isOnlySelected {
 		workspaces = append(workspaces, selected)

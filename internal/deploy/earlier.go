@@ -18,7 +18,15 @@ func (f *Finder) At(tree *config.Tree) *Finder {
 	if slices.ContainsFunc(flags.VarFiles, func(path string) bool { return !tree.Revision.Exists(path) }) {
 		flags = Flags{} // they describe a new environment
 	}
-	return NewFinder(NewGraph(tree, tree.Snapshot()), flags, f.blocks)
+	earlier := NewFinder(NewGraph(tree, tree.Snapshot()), flags, f.blocks)
+	earlier.answers = f.answers
+	// Terragrunt has evaluated only the files as they are now.
+	if slices.ContainsFunc(tree.Revision.Changed(), func(path string) bool {
+		return !config.IsConfigFile(filepath.Base(path)) && filepath.Ext(path) != ".md"
+	}) {
+		earlier.answers.units = nil
+	}
+	return earlier
 }
 
 // Top is a module that no real deployment calls: a root, or a module that others use from elsewhere.
@@ -77,6 +85,9 @@ type Compared struct {
 // Compare pairs the environments that a root has in both versions. With a refusal, some or all of them
 // cannot be read, and the one that is given has no values.
 func (f *Finder) Compare(earlier *Finder, before, after *config.View, dir string) (all []Compared, refusal *reason.Reason) {
+	if f.answers.units[dir] != nil && earlier.answers.units == nil {
+		f = NewFinder(f.Graph, f.flags, f.blocks) // units pair only if both versions are read in one way
+	}
 	was, errBefore := earlier.ownEnvironments(before, dir)
 	is, errAfter := f.ownEnvironments(after, dir)
 	if refusal = cmp.Or(errAfter, errBefore); refusal != nil {
@@ -117,19 +128,21 @@ func (f *Finder) ByGivenState(view *config.View, dir string) (with, without []En
 	for _, e := range all {
 		if e.hasGivenState() {
 			with = append(with, e)
-		} else if !e.displaced {
+		} else if !e.displaced && !e.live.isComplete {
 			without = append(without, e)
 		}
 	}
 	return with, without
 }
 
-func (e Environment) hasGivenState() bool { return e.Inputs.State != nil && !e.localState }
+func (e Environment) hasGivenState() bool {
+	return e.Inputs.State != nil && !e.localState && e.live.doubt == ""
+}
 
 // CheckGivenStates refuses unless the flags or the settings name the state of each real deployment.
 func (all Deployments) CheckGivenStates() *reason.Reason {
 	for _, d := range all.Known {
-		if !d.Environment.hasGivenState() && !d.sample && !d.Environment.displaced {
+		if !d.Environment.hasGivenState() && !d.sample && !d.Environment.displaced && !d.Environment.live.isComplete {
 			return NeedsStateOf(d.Label)
 		}
 	}
@@ -139,11 +152,13 @@ func (all Deployments) CheckGivenStates() *reason.Reason {
 // NeedsStateOf refuses moves from the positions of one state, which another environment would get too.
 func NeedsStateOf(environment string) *reason.Reason {
 	return reason.New(reason.NeedsState, "the moves start from positions, which may hold other objects in %s", environment).
-		Then("give each environment its state in an environment block of .tf-fixkeys.hcl, or compare with a commit by --since")
+		Then("pass --live, give each environment its state in an environment block of .tf-fixkeys.hcl, or compare with a commit by --since")
 }
 
-// MayHaveGivenState lists the modules for which the flags or the settings name a state.
+// MayHaveGivenState lists the modules for which the flags or the settings name a state, and those whose
+// states have been pulled to be compared.
 func (f *Finder) MayHaveGivenState() (dirs []string) {
+	dirs = slices.Clone(f.answers.compared)
 	if f.flags.State != nil {
 		dirs = append(dirs, f.flags.Root)
 	}

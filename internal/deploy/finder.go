@@ -1,6 +1,6 @@
 // Package deploy is the only answer to how a module is deployed: from which roots, by which module
 // calls, in which environments, and with which values and state. It reads flags, settings, tfvars
-// files, local state and Terragrunt units, and never TF_VAR_ variables.
+// files, local state and Terragrunt units, and never TF_VAR_ variables. It runs an engine only in Ask.
 package deploy
 
 import (
@@ -30,20 +30,29 @@ type Environment struct {
 	StatePath      string
 	// BackendConfig is the arguments of -backend-config that lead to its state: KEY=VALUE, or an absolute file.
 	BackendConfig []string
+	// IsPinned is a unit that takes Root from a git ref, so that its plan does not show an edit.
+	IsPinned bool
 
 	files      *config.Revision // where its tfvars files are read
 	unitPaths  map[string]bool  // the files that its Terragrunt unit reads
 	described  bool             // by flags or by an environment block
 	displaced  bool             // it is the root with no flags, and flags are given
 	localState bool             // its state was found in the local backend, and not given
+	fromFlags  bool
+	values     map[string]cty.Value // those of Vars, if an environment block gives them
+
+	live        liveFacts
+	isPulled    bool // the engine gave its state
+	namesEngine bool // its unit sets terraform_binary
 }
 
 // Finder finds environments, each root's once. It is safe for concurrent use, and what it returns
 // is shared and must not be changed.
 type Finder struct {
 	*Graph
-	flags  Flags
-	blocks []settings.Environment
+	flags   Flags
+	blocks  []settings.Environment
+	answers answers
 
 	roots        sync.Map // directory → func() ([]Environment, error)
 	variablesOf  sync.Map // tfvars file → func() []string
@@ -98,7 +107,7 @@ func (f *Finder) blocksFor(dir string) (blocks []settings.Environment) {
 
 // CheckFlags fails if the files or the values that the flags give cannot be used.
 func (f *Finder) CheckFlags() error {
-	r, err := f.newRoot(f.flags.Root)
+	r, err := f.newLiveRoot(f.flags.Root) // a local state that cannot be read is no mistake in them
 	if err == nil {
 		_, err = r.fromFlags(f.flags)
 	}
@@ -113,12 +122,25 @@ func (f *Finder) Of(root string) ([]Environment, error) {
 }
 
 func (f *Finder) find(dir string) ([]Environment, error) {
-	r, err := f.newRoot(dir)
+	listings, newRoot := f.answers.listings[dir], f.newRoot
+	if listings != nil {
+		newRoot = f.newLiveRoot
+	}
+	r, err := newRoot(dir)
 	if err != nil {
 		return nil, err
 	}
+	found, err := f.declared(r)
+	if err != nil || listings == nil {
+		return found, err
+	}
+	return f.withStates(r, found, listings), nil
+}
+
+// declared lists the environments that the flags, the settings and the files give.
+func (f *Finder) declared(r *root) ([]Environment, error) {
 	found, err := f.listed(r)
-	if err == nil && f.flags.Root == dir {
+	if err == nil && f.flags.Root == r.Dir {
 		var e Environment
 		e, err = r.fromFlags(f.flags)
 		found = r.withFlags(e, found)
@@ -148,7 +170,9 @@ func (f *Finder) listed(r *root) ([]Environment, error) {
 
 // Discovered lists the environments that a root's files show, whatever flags and settings say.
 func (f *Finder) Discovered(root string) ([]Environment, error) {
-	return NewFinder(f.Graph, Flags{}, nil).Of(root)
+	bare := NewFinder(f.Graph, Flags{}, nil)
+	bare.answers = f.answers
+	return bare.Of(root)
 }
 
 // SoleValues gives the values of a root whose only tfvars files load by themselves, and which

@@ -26,6 +26,8 @@ type Flags struct {
 	Workspace   string
 	State       *state.State
 	StatePath   string
+	// Live is set if the run may ask the engines. It describes no environment.
+	Live *Live
 }
 
 // Request is what the user runs the command on.
@@ -135,7 +137,7 @@ func errNoSingleRoot(workingDir string, roots []string) error {
 		names = append(names, "…")
 	}
 	return fmt.Errorf("%s, and there are %d (%s): give that root as a PATH, beside the modules that it calls, "+
-		"or describe each root in an environment block of .tf-fixkeys.hcl", flags, len(roots), strings.Join(names, ", "))
+		"or describe each root in an environment block of .tf-fixkeys.hcl, which tf-fixkeys --init starts", flags, len(roots), strings.Join(names, ", "))
 }
 
 func (r *root) fromFlags(flags Flags) (Environment, error) {
@@ -154,7 +156,7 @@ func (r *root) fromFlags(flags Flags) (Environment, error) {
 			}
 		}
 	}
-	e.Name = r.flagsName(e, flags)
+	e.Name, e.fromFlags = r.flagsName(e, flags), true
 	e.Inputs.State, e.StatePath = flags.State, flags.StatePath
 	return e, r.complete(&e, flags.Workspace)
 }

@@ -60,7 +60,7 @@ func (u *unit) loadAutoFiles(e Environment, module string) error {
 		err = &config.Problem{Path: auto[hidden], Line: 1, Message: "Terragrunt may or may not copy this dot-file, which sets variables"}
 		auto = slices.DeleteFunc(auto, func(path string) bool { return isDotted(filepath.Base(path)) })
 	}
-	return cmp.Or(load(e.files, e.Inputs.Vars, auto...), err)
+	return cmp.Or(load(e.files, e.Inputs.Vars, auto...), u.loadGenerated(e, auto), err)
 }
 
 func mergeInputs(files []*unitConfig) (map[string]cty.Value, error) {

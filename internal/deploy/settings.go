@@ -70,6 +70,7 @@ func (g *Graph) declaredVariables(dir string) map[string]bool {
 
 func (r *root) fromBlock(block settings.Environment) (Environment, error) {
 	e := r.environment(block.Name)
+	e.values = map[string]cty.Value{}
 	if err := e.addFilesOf(block, r.Dir); err != nil {
 		return e, err
 	}
@@ -78,6 +79,7 @@ func (r *root) fromBlock(block settings.Environment) (Environment, error) {
 		if r.Block("var."+name) != nil {
 			e.Inputs.Vars[name] = eval.ValueVar(block.Variables[name])
 			e.Vars = append(e.Vars, name+"="+r.flagText(name, block.Variables[name]))
+			e.values[name] = block.Variables[name]
 		}
 	}
 	return e, r.complete(&e, block.Workspace)

@@ -16,11 +16,19 @@ import (
 // deployments have, and that would get no moves.
 type Sign struct {
 	path      string // of the file or directory
+	name      string // in place of a path, the label of a deployment
 	why, next string
 	root      string   // that an environment block could describe it for, or ""
 	varFiles  []string // for that block
 	isDeleted bool     // since the last commit
 	layered   bool     // the block may need more files
+}
+
+func (s Sign) label(m *config.Module) string {
+	if s.name != "" {
+		return s.name
+	}
+	return m.Relative(s.path)
 }
 
 // Signs is in the order in which a user should deal with them.
@@ -33,7 +41,7 @@ func (all Deployments) Uncovered() (signs Signs) {
 	seen := map[*config.Module]bool{}
 	for _, path := range all.Paths {
 		if root := path.Top; !seen[root] && !slices.ContainsFunc(signs, func(s Sign) bool { return s.root == root.Dir }) {
-			signs, seen[root] = append(signs, all.uncoveredFiles(root)...), true
+			signs, seen[root] = slices.Concat(signs, all.uncoveredFiles(root), all.unexplainedStates(root)), true
 		}
 	}
 	return signs
@@ -64,10 +72,10 @@ func (signs Signs) Refusal(m *config.Module) *reason.Reason {
 	if len(signs) == 0 {
 		return nil
 	}
-	why := reason.New(reason.DeploymentNotCovered, "%s %s", m.Relative(signs[0].path), signs[0].why)
+	why := reason.New(reason.DeploymentNotCovered, "%s %s", signs[0].label(m), signs[0].why)
 	var others []string
 	for _, s := range signs[1:min(len(signs), 4)] {
-		others = append(others, m.Relative(s.path))
+		others = append(others, s.label(m))
 	}
 	if len(signs) > 4 {
 		others = append(others, fmt.Sprintf("%d more", len(signs)-4))
@@ -80,13 +88,13 @@ func (signs Signs) Refusal(m *config.Module) *reason.Reason {
 
 // Doubt reports whether a file of a known deployment is a sign of others.
 func (signs Signs) Doubt(d *Deployment) bool {
-	return slices.ContainsFunc(signs, func(s Sign) bool { return slices.Contains(d.Environment.VarFiles, s.path) })
+	return slices.ContainsFunc(signs, func(s Sign) bool { return s.name == d.Label || slices.Contains(d.Environment.VarFiles, s.path) })
 }
 
 // Rows gives the signs for the table of deployments.
 func (signs Signs) Rows(m *config.Module) (rows []edit.Deployment) {
 	for _, s := range signs {
-		rows = append(rows, edit.Deployment{Name: m.Relative(s.path), Status: edit.NotCovered, Why: s.why})
+		rows = append(rows, edit.Deployment{Name: s.label(m), Status: edit.NotCovered, Why: s.why})
 	}
 	return rows
 }

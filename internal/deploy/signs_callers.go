@@ -18,10 +18,10 @@ func (f *Finder) otherCallers(modules, variables []string) (signs Signs) {
 		isUnit := filepath.Base(path) == unitFile
 		switch {
 		case isStacksFile(path):
-			signs = append(signs, Sign{path: path, why: "deploys this module in a Terraform stack, whose values are not read", next: "re-key it by hand"})
+			signs = append(signs, Sign{path: path, why: "deploys this module in a Terraform stack, whose values are not read", next: "give it the new keys yourself, and run tf-fixkeys --since HEAD for the moves that its code shows"})
 		case isUnit && slices.Contains(f.tree.Units(), path):
 			if src, _ := config.ReadFile(path); generatesCall.Match(src) {
-				signs = append(signs, Sign{path: path, why: "may generate a call of this module", next: "write that call in a .tf file, or re-key by hand"})
+				signs = append(signs, Sign{path: path, why: "may generate a call of this module", next: "write that call in a .tf file, and run this command again"})
 			}
 		case isUnit || f.tree.Names(filepath.Dir(path)) == nil:
 			signs = append(signs, Sign{path: path, why: "may deploy this module from a dot-directory, which is not searched", next: "name its directory as a PATH too"})

@@ -11,7 +11,7 @@ import (
 	"tf-fixkeys/internal/config"
 )
 
-const listEnvironments = "list every environment of %s, each with its files in order, in environment blocks of .tf-fixkeys.hcl"
+const listEnvironments = "list every environment of %s, each with its files in order, in environment blocks of .tf-fixkeys.hcl, which tf-fixkeys --init starts"
 
 // rootFiles compares the tfvars files and backend settings of the repository with one root's environments.
 type rootFiles struct {
@@ -167,8 +167,8 @@ func (r rootFiles) takes(dir, path string) bool {
 	return r.isUnit(dir) || isBackendFile(path) || !slices.ContainsFunc(r.sets(path), func(name string) bool { return !r.mayDeclare(dir, name) })
 }
 
-func (r rootFiles) isUnit(dir string) bool {
-	return slices.Contains(r.tree.Units(), filepath.Join(dir, unitFile))
+func (f *Finder) isUnit(dir string) bool {
+	return slices.Contains(f.tree.Units(), filepath.Join(dir, unitFile))
 }
 
 // owner is the nearest module or Terragrunt unit that holds a file, or "".

@@ -19,7 +19,7 @@ type Site struct {
 // Everywhere is the module with no inputs, and with only the files that every Terragrunt unit leaves
 // as they are. What it can evaluate holds in every deployment.
 func (all Deployments) Everywhere(view *config.View) Site {
-	in := eval.Inputs{Ignored: all.finder.ignores, Reads: all.reads}
+	in := eval.Inputs{Ignored: all.finder.ignores, Reads: all.reads, Schemas: all.finder.Schemas()}
 	in.FilesDiffer = func(path, pattern string) bool {
 		return slices.ContainsFunc(all.units, func(u Unit) bool { return u.Environment.Inputs.FilesDiffer(path, pattern) })
 	}

@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -16,7 +17,7 @@ const (
 )
 
 // addStack adds the units that a stack places, in the name of the outermost stack. Each is read where
-// it is placed, to find its module. Its values are left to an environment block.
+// it is placed, to find its module. Its values are left to Terragrunt, or to an environment block.
 func (index *units) addStack(outermost, stack *unit, depth int) {
 	if stack.err != nil {
 		index.addLostUnit(outermost, stack.err)
@@ -28,6 +29,9 @@ func (index *units) addStack(outermost, stack *unit, depth int) {
 			continue
 		}
 		placed, err := c.place(b)
+		if b.Body.Attributes["no_dot_terragrunt_stack"] != nil {
+			index.placesInTree[outermost.path] = true
+		}
 		if placed != nil {
 			index.templates[placed.path] = true
 		}
@@ -67,11 +71,16 @@ func (c *unitConfig) place(b *hclsyntax.Block) (*unit, error) {
 		return nil, nil
 	}
 	path, err := c.text(b, "path", "")
-	under := ".terragrunt-stack"
+	under := generatedStack
 	if a := b.Body.Attributes["no_dot_terragrunt_stack"]; a != nil && c.value("", a.Expr).RawEquals(cty.True) {
 		under = ""
 	}
 	placed := newUnit(filepath.Join(from.dir, name), filepath.Join(c.dir, under, path), c.unit.unitTree)
+	if a := b.Body.Attributes["values"]; a != nil {
+		placed.givenValues = c.value("values", a.Expr)
+	}
+	placed.stackPaths = maps.Clone(c.unit.paths)
+	maps.Copy(placed.stackPaths, c.unit.stackPaths)
 	if len(placed.files) == 0 {
 		err = cmp.Or(err, placed.err)
 	}

@@ -8,7 +8,7 @@ import (
 	"tf-fixkeys/internal/reason"
 )
 
-// HaveEveryState reports whether local backends have listed every state: each deployment has its
+// HaveEveryState reports whether the engine or local backends have listed every state: each deployment has its
 // own from there, and no state there is left over. One that the user gave says nothing of others.
 func (all Deployments) HaveEveryState() bool {
 	if len(all.Known) == 0 || all.CheckKnown() != nil {
@@ -16,7 +16,10 @@ func (all Deployments) HaveEveryState() bool {
 	}
 	owned := map[string]bool{}
 	for _, d := range all.Known {
-		if d.unusedWorkspace {
+		if d.Environment.live.isAsked && !d.Environment.live.isComplete {
+			return false
+		}
+		if d.unusedWorkspace || d.Environment.live.isAsked {
 			continue
 		}
 		if !d.OwnsState() || !d.Environment.localState || d.Environment.Unit != "" {
@@ -26,7 +29,7 @@ func (all Deployments) HaveEveryState() bool {
 	}
 	checked := map[*config.Module]bool{}
 	for _, d := range all.Known {
-		if !checked[d.Top] && (!backendOf(d.Top).holdsOnly(owned) || mayHaveOtherPaths(d.Top, owned)) {
+		if !checked[d.Top] && !d.Environment.live.isAsked && (!backendOf(d.Top).holdsOnly(owned) || mayHaveOtherPaths(d.Top, owned)) {
 			return false
 		}
 		checked[d.Top] = true
@@ -67,8 +70,28 @@ func (f *Finder) WithState(view *config.View, m *config.Module) (found Deploymen
 		if finder == f && all.incomplete != nil && slices.Contains(hidesState, all.incomplete.Code) {
 			return found, all.incomplete
 		}
+		if why := all.checkReached(); why != nil {
+			return found, why
+		}
 		found.module, found.Paths = m, all.Paths
-		found.Known = append(found.Known, slices.DeleteFunc(all.Known, func(d *Deployment) bool { return d.State() == nil })...)
+		found.Known = append(found.Known, slices.DeleteFunc(all.Known, func(d *Deployment) bool {
+			return d.State() == nil || finder != f && f.answers.listings[d.Top.Dir] != nil // the engine has given all of those
+		})...)
 	}
 	return found, nil
+}
+
+// checkReached refuses if the engine was asked for a state, and did not give it.
+func (all Deployments) checkReached() *reason.Reason {
+	for _, u := range all.units {
+		if u.Err != nil && u.Environment.live.isAsked {
+			return reason.New(reason.TerragruntUnreadable, "the Terragrunt unit %s cannot be read", u.Environment.Name)
+		}
+	}
+	for _, d := range all.Known {
+		if why := d.Environment.Unreached(); why != "" && !d.sample {
+			return reason.New(reason.NeedsState, "in %s, %s", d.Label, why)
+		}
+	}
+	return nil
 }

@@ -138,6 +138,9 @@ func (c *unitConfig) text(b *hclsyntax.Block, name, fallback string) (string, er
 }
 
 func (c *unitConfig) problem(at hclsyntax.Node, message string) error {
+	if c.unit.isRendered {
+		return &config.Problem{Path: c.path, Line: 1, Message: message} // its lines are not those of the file
+	}
 	return &config.Problem{Path: c.path, Line: at.Range().Start.Line, Message: message}
 }
 
@@ -174,6 +177,9 @@ func (c *unitConfig) resolve(t hcl.Traversal) (cty.Value, hcl.Traversal) {
 		return owner.allLocals(), rest
 	}
 	subject := t.RootName()
+	if subject == "values" && c.unit.stackValues.Type() != cty.NilType {
+		return c.unit.stackValues, t[1:]
+	}
 	if name := eval.StepName(t, 1); name != "" {
 		if parent := c.includes[name]; parent != nil && subject == "include" {
 			return whole([]*unitConfig{parent}), t[2:]

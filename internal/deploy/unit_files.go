@@ -57,7 +57,7 @@ func (u *unit) checkGenerated() error {
 		switch {
 		case !filepath.IsLocal(g.path):
 			return g.config.problem(g.block, "the unit generates a file at a path that cannot be evaluated, or outside the module")
-		case isTfvars(g.path):
+		case isTfvars(g.path) && !u.isRendered:
 			return g.config.problem(g.block, "the unit generates "+g.path+", which sets variables")
 		case config.IsConfigFile(filepath.Base(g.path)) && !holdsOnly(g.contents, "terraform", "provider", "variable", "locals", "data"):
 			return g.config.problem(g.block, "the unit generates "+g.path+", which may hold more than providers and their settings")

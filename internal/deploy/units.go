@@ -17,7 +17,10 @@ import (
 	"tf-fixkeys/internal/reason"
 )
 
-const unitFile = "terragrunt.hcl"
+const (
+	unitFile    = "terragrunt.hcl"
+	moveTheCode = "move that code into the module, and run this command again"
+)
 
 // Unit is a Terragrunt unit that deploys a module, or may.
 type Unit struct {
@@ -31,10 +34,11 @@ type Unit struct {
 
 // units is every unit of the tree, by what it deploys.
 type units struct {
-	parsed    map[string]*hcl.File
-	byModule  map[string][]*unit
-	doubtful  []*unit         // those whose source cannot be evaluated
-	templates map[string]bool // the files that stacks copy
+	parsed       map[string]*hcl.File
+	byModule     map[string][]*unit
+	doubtful     []*unit         // those whose source cannot be evaluated
+	templates    map[string]bool // the files that stacks copy
+	placesInTree map[string]bool // the outermost stacks that place a unit outside .terragrunt-stack
 }
 
 type unit struct {
@@ -55,6 +59,10 @@ type unit struct {
 	whyDoubtful error
 	placed      error // says that a stack places it
 	found       []Unit
+	givenValues cty.Value       // the values that a stack gives it, as far as they are known offline
+	stackValues cty.Value       // the same, once Terragrunt has rendered it: only then are they read
+	stackPaths  map[string]bool // the files that the stacks around it read
+	isRendered  bool            // its one file is what Terragrunt has evaluated
 }
 
 // unitTree is where the files of a unit are read.
@@ -72,38 +80,53 @@ func newUnit(path, runsIn string, tree unitTree) *unit {
 
 // Units lists the Terragrunt units that have a module as their source, or sit in it with none.
 func (f *Finder) Units(module string) []Unit {
+	if asked := f.answers.units[module]; asked != nil {
+		return asked
+	}
+	candidates := f.candidateUnits(module)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	var found []Unit
+	for _, u := range candidates {
+		found = append(found, f.readUnit(u, module)...)
+	}
+	slices.SortStableFunc(found, func(a, b Unit) int { return cmp.Compare(a.Path, b.Path) })
+	return found
+}
+
+// candidateUnits lists those that deploy a module, or may.
+func (f *Finder) candidateUnits(module string) []*unit {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.units == nil {
 		f.units = indexUnits(f.tree)
 	}
-	var found []Unit
-	for _, u := range f.units.byModule[module] {
-		if u.found == nil {
-			u.found = f.deployments(u, module)
-			for i := range u.found {
-				u.found[i].Environment.restOn(u.paths, f.ignores)
-			}
-		}
-		found = append(found, u.found...)
+	doubtful := slices.DeleteFunc(slices.Clone(f.units.doubtful), func(u *unit) bool { return !mayEndIn(module, u.tail) })
+	return slices.Concat(f.units.byModule[module], doubtful)
+}
+
+// readUnit evaluates one offline. The caller holds f.mu.
+func (f *Finder) readUnit(u *unit, module string) []Unit {
+	if u.doubtful {
+		failed := u.failed(module, u.whyDoubtful)
+		failed.changesCode = cmp.Or(u.checkCode(module), u.checkEffects()) != nil
+		failed.advice = "pass --live, or give it a source that can be read offline"
+		return []Unit{failed}
 	}
-	for _, u := range f.units.doubtful {
-		if mayEndIn(module, u.tail) {
-			failed := u.failed(module, u.whyDoubtful)
-			failed.changesCode = cmp.Or(u.checkCode(module), u.checkEffects()) != nil
-			failed.advice = "give it a source that can be read offline"
-			found = append(found, failed)
+	if u.found == nil {
+		u.found = f.deployments(u, module)
+		for i := range u.found {
+			u.found[i].Environment.restOn(u.paths, f.ignores)
 		}
 	}
-	slices.SortStableFunc(found, func(a, b Unit) int { return cmp.Compare(a.Path, b.Path) })
-	return found
+	return u.found
 }
 
 // deployments is a unit as its files have it, or once for each environment block that names its directory.
 func (f *Finder) deployments(u *unit, module string) (found []Unit) {
 	if err := u.checkCode(module); err != nil {
 		failed := u.failed(module, err)
-		failed.changesCode, failed.advice = true, "move that code into the module, or re-key by hand"
+		failed.changesCode, failed.advice = true, moveTheCode
 		return []Unit{failed}
 	}
 	effects := u.checkEffects()
@@ -164,6 +187,9 @@ func (u *unit) failed(module string, err error) Unit {
 func (u Unit) refusal(view *config.View, m *config.Module) *reason.Reason {
 	why := strings.ReplaceAll(u.Err.Error(), view.Tree.TopOf(m.Dir)+string(filepath.Separator), "")
 	describe := "describe its inputs in an environment block of .tf-fixkeys.hcl whose root is " + m.Relative(u.Environment.Unit)
+	if !u.Environment.live.isAsked {
+		describe = "pass --live, or " + describe
+	}
 	return reason.New(reason.TerragruntUnreadable, "the Terragrunt unit %s may deploy this module, and cannot be read (%s)", m.Relative(u.Path), why).
 		Then("%s", cmp.Or(u.advice, describe))
 }
@@ -179,7 +205,7 @@ func (all Deployments) CheckCode(view *config.View) *reason.Reason {
 }
 
 func indexUnits(tree *config.Tree) *units {
-	index := &units{parsed: map[string]*hcl.File{}, byModule: map[string][]*unit{}, templates: map[string]bool{}}
+	index := &units{parsed: map[string]*hcl.File{}, byModule: map[string][]*unit{}, templates: map[string]bool{}, placesInTree: map[string]bool{}}
 	var all []*unit
 	included, above := map[string]bool{}, map[string]bool{}
 	for _, path := range tree.Units() {
@@ -209,7 +235,7 @@ func indexUnits(tree *config.Tree) *units {
 			index.addJSON(u)
 		// A file that others include holds their common settings, and is no unit. Beside them and
 		// with a source and inputs, it may be both.
-		case !included[u.path] || !above[u.path] && source != nil && u.setsInputs():
+		case !included[u.path] || !above[u.path] && source != nil && u.sets("inputs"):
 			u.findModule()
 			index.add(u)
 		}
@@ -238,6 +264,6 @@ func (index *units) addJSON(u *unit) {
 	index.add(u)
 }
 
-func (u *unit) setsInputs() bool {
-	return slices.ContainsFunc(u.files, func(c *unitConfig) bool { return c.body.Attributes["inputs"] != nil })
+func (u *unit) sets(attribute string) bool {
+	return slices.ContainsFunc(u.files, func(c *unitConfig) bool { return c.body.Attributes[attribute] != nil })
 }

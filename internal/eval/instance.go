@@ -32,6 +32,8 @@ type Inputs struct {
 	FilesDiffer func(path, pattern string) bool
 	// Ignored, if set, reports whether git ignores a file. Its text may then be a secret.
 	Ignored func(path string) bool
+	// Schemas, if set, says which attributes are sensitive, and which a plan knows.
+	Schemas state.Schemas
 	// Reads, if set, collects what evaluation takes from the environment.
 	Reads *Reads
 

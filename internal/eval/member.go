@@ -125,10 +125,16 @@ func (m *member) missing(name string) *Failure {
 		return fail(OutOfSight, address+"."+name, "cannot be read from state")
 	case m.block.Type == "data":
 		return m.unread(address, "is a data source that is in no state at hand")
+	case m.schema(name).IsPlanned():
+		return &Failure{Kind: OutOfSight, Subject: address + "." + name, Reason: "has the provider's default", NeedsState: true}
 	case name != "":
 		address += "." + name
 	}
 	return fail(ApplyTime, address, "is not known until apply")
+}
+
+func (m *member) schema(name string) *state.Attribute {
+	return m.in.ev.Schemas.Attribute(m.block.Type, m.block.Labels[0], name)
 }
 
 // unread is the failure for a value that only the provider can give. A state has those of a data source.
@@ -155,6 +161,7 @@ func (m *member) attribute(name string) cty.Value {
 		}
 		return m.configured(a)
 	}, subject)
+	v = m.schema(name).MarkSensitive(v, stateMarks.Sensitive)
 	if t := m.in.ev.trace(); t != nil && !v.IsKnown() && m.block.Labels[0] == "aws_partition" && (name == "partition" || name == "id") {
 		return cty.StringVal(t.guesses.awsPartition())
 	}

@@ -31,6 +31,8 @@ type Var struct {
 	isText bool
 
 	File string // the file that gives it, if one does
+	// WhyPrivate, if set, says why a string in the value may be a secret, or gives "".
+	WhyPrivate func(text string) funcs.Private
 }
 
 // ValueVar is a value as a tfvars file gives it.
@@ -74,7 +76,21 @@ func (i *Instance) variable(b *config.Block) cty.Value {
 	if file := i.ev.Vars[b.Name()].File; i.call == nil && file != "" && i.ev.Ignored != nil && i.ev.Ignored(file) {
 		v = markText(v, anyDepth, funcs.IgnoredByGit(file))
 	}
+	if why := i.ev.Vars[b.Name()].WhyPrivate; i.call == nil && why != nil {
+		v = markEachText(v, why)
+	}
 	return withDeclaredSecrecy(v, b)
+}
+
+// markEachText marks the strings in a value for which there is a reason.
+func markEachText(v cty.Value, why func(text string) funcs.Private) cty.Value {
+	v, _ = cty.Transform(v, func(_ cty.Path, part cty.Value) (cty.Value, error) {
+		if text := bare(part); text.Type() == cty.String && text.IsKnown() && !text.IsNull() && why(text.AsString()) != "" {
+			return part.Mark(why(text.AsString())), nil
+		}
+		return part, nil
+	})
+	return v
 }
 
 // writtenIn marks the value of a local or a default that stands in a file which git ignores, such as secrets.tf.

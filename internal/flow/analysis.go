@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/state"
 )
 
 // Limits that keep hostile input cheap. Past one, a value is summarised or no longer followed.
@@ -26,6 +27,8 @@ const (
 type Analysis struct {
 	// SoleValues, if set, gives the variables of a root that is only ever deployed with them.
 	SoleValues func(dir string) map[string]cty.Value
+	// Schemas, if set, says which attributes a plan knows.
+	Schemas state.Schemas
 
 	view     *config.View
 	top      *frame

@@ -77,7 +77,7 @@ func (s *scope) computed(b *config.Block, attr string) value {
 		return s.builtIn(b, attr)
 	case resourceType == "aws_acm_certificate" && attr == "domain_validation_options":
 		return s.validationOptions(b)
-	case !plannedByProvider(resourceType, attr):
+	case !plannedByProvider(resourceType, attr) && !s.analysis.Schemas.Attribute(b.Type, resourceType, attr).IsPlanned():
 		v.unknown = s.created(b, attr)
 	}
 	return v

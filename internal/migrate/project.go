@@ -69,6 +69,9 @@ func openProject(opts Options) (*project, error) {
 	if err == nil && revision != nil {
 		p.since = newSince(p, revision)
 	}
+	if err == nil && p.Live && !p.Init {
+		err = p.askEngines(revision)
+	}
 	return p, err
 }
 

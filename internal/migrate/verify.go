@@ -22,7 +22,7 @@ func writeVerified(ctx context.Context, p *project, d *pendingTree, groups []gro
 	var before *verify.Plans
 	if err == nil {
 		p.Say("Planning before the change.")
-		before, err = verify.Before(ctx, p.Engine, targets)
+		before, err = verify.Before(ctx, p.Environment.Live.Runner, targets)
 	}
 	if err != nil {
 		p.problems.addError("nothing was written, because --verify could not plan: ", err)
@@ -111,7 +111,7 @@ func tell(p *project, o verify.Outcome) {
 		if o.Target.Baseline {
 			lines = append(lines, "these values planned no change before, so they are what is deployed: make the fix with them")
 		}
-		p.problems.add(config.Problem{Path: o.Target.Root, Message: strings.Join(lines, "\n")})
+		p.problems.add(config.Problem{Path: o.Target.Dir, Message: strings.Join(lines, "\n")})
 		return
 	case verify.Skipped:
 		if o.Target.Baseline || o.Target.Optional && len(o.Details) == 0 {

@@ -85,7 +85,12 @@ func TestMistakesHaveAPosition(t *testing.T) {
 		`keys = { "a.b" = 1 }`:              `:1: a key must be an expression`,
 		`key "a.b[0]" { expr = r }`:         `:1: "a.b[0]" is not the address`,
 		`key "a.b" {}`:                      `Missing required argument`,
-		`environment "e" {}`:                `Missing required argument`,
+		"environment \"e\" {\nroot = \".\"\nworkspaces = []\n}":                            `:3: workspaces must name`,
+		"environment \"e\" {\nroot = \".\"\nworkspaces = [\"a\"]\nworkspace = \"a\"\n}":    `:3: give either`,
+		"environment \"e\" {\nroot = \".\"\nworkspaces = [\"a\", \"b\"]\nstate = \"s\"\n}": `:4: each workspace has its own state`,
+		"environment \"e\" {\nroot = \".\"\nbackend_config = { a = [] }\n}":                `:3: a value of backend_config`,
+		"environment \"e\" {\nroot = \".\"\nvar_files = [\"${stage}\"]\n}":                 `:3: a quoted string`,
+		`environment "e" {}`: `Missing required argument`,
 		"keys = { \"a.b\" = r }\nkey \"a.b\" { expr = s }":                       `:2: a.b already has a key`,
 		"environment \"e\" {\nroot = \".\"\nvariables = { a = var.b }\n}":        `:3: Variables not allowed`,
 		"environment \"e\" { root = \"a\" }\nenvironment \"e\" { root = \"a\" }": `:2: root "a" already has`,
@@ -96,6 +101,33 @@ func TestMistakesHaveAPosition(t *testing.T) {
 		var mistake *config.Problem
 		if !errors.As(err, &mistake) || !strings.Contains(mistake.Error(), want) {
 			t.Errorf("%.60q: got %v, want %s", src, err, want)
+		}
+	}
+}
+
+func TestOneBlockForManyRootsAndWorkspaces(t *testing.T) {
+	for backend, want := range map[string][]string{
+		`"${environment}.tfbackend"`:                  {"eu.tfbackend"},
+		`["shared.hcl", "key=${root_name}"]`:          {"shared.hcl", "key=app"},
+		`{ key = "${root}.tfstate", encrypt = true }`: {"key=live/app.tfstate", "encrypt=true"},
+	} {
+		file, err := find(t, `environment "eu" {
+  root           = "live/*"
+  workspaces     = ["eu", "prod"]
+  var_files      = ["env/${workspace}.tfvars"]
+  backend_config = `+backend+"\n}")
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got [][]string
+		for _, e := range file.Environments[0].For(filepath.Join(file.Dir, "live", "app")) {
+			got = append(got, []string{e.Name, e.Workspace}, e.VarFiles, e.BackendConfig)
+		}
+		if want := [][]string{{"eu", "eu"}, {"env/eu.tfvars"}, want, {"eu/prod", "prod"}, {"env/prod.tfvars"}, want}; !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %q", backend, got)
+		}
+		if other := file.Environments[0].For(filepath.Join(file.Dir, "modules", "app")); other != nil {
+			t.Errorf("%s: another root gets %v", backend, other)
 		}
 	}
 }

@@ -120,23 +120,6 @@ func (c change) String() string {
 	return c.address + ": " + c.action + " (" + strings.Join(c.edited, ", ") + ")"
 }
 
-// deletionsIn lists the objects that the plan deletes in some blocks, or in the modules that those call.
-func (p *plan) deletionsIn(blocks []addrs.Block) (lines []string) {
-	listed := map[addrs.Block]bool{}
-	for _, b := range blocks {
-		listed[b.WithoutKeys()] = true
-	}
-	for _, c := range p.changes {
-		// An object that was moved, or is deposed, is not lost for want of a move.
-		isLost := c.action == "delete" && c.object == c.address
-		inCall := slices.ContainsFunc(c.block.Module.Calls(), func(call addrs.Instance) bool { return listed[call.Block] })
-		if isLost && (listed[c.block] || inCall) {
-			lines = append(lines, c.String())
-		}
-	}
-	return lines
-}
-
 // pending lists all that the plan would do.
 func (p *plan) pending() []string {
 	var lines []string

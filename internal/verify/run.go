@@ -1,19 +1,15 @@
 package verify
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"tf-fixkeys/internal/config"
-
-	"github.com/hashicorp/terraform-exec/tfexec"
+	"tf-fixkeys/internal/engine"
 )
 
 // result is a plan, or why there is none.
@@ -23,90 +19,47 @@ type result struct {
 	skipped string
 }
 
-// run plans one target. All that it writes is in a private directory, which goes when it returns.
-func run(ctx context.Context, engine string, t Target) (result, error) {
-	private, err := os.MkdirTemp("", "tf-fixkeys-plan-")
-	if err != nil {
-		return result{}, err
-	}
-	defer os.RemoveAll(private)
-	if private, err = filepath.Abs(private); err != nil {
-		return result{}, err
-	}
-	tf, err := tfexec.NewTerraform(t.Root, engine)
-	if err != nil {
-		return result{}, err
-	}
-	if _, _, err := tf.Version(ctx, false); err != nil {
-		return result{}, fmt.Errorf("running %s: %w", engine, err)
-	}
-	// terraform-exec drops TF_WORKSPACE, which would plan a workspace that the user did not mean.
+// run plans one target. The error is for cancellation, or for an engine that cannot be run at all.
+func run(ctx context.Context, runner *engine.Runner, t Target) (result, error) {
 	t.Workspace = cmp.Or(t.Workspace, os.Getenv("TF_WORKSPACE"))
-	if !hasLocalBackend(t.Root) {
+	if backend := engine.InitialisedBackend(t.Dir).Type; t.IsUnit || t.BackendConfig != nil || backend != "" && backend != "local" {
 		t.State = ""
 	}
-	if why := unplannable(ctx, tf, t); why != "" {
+	if why := unplannable(ctx, runner, t); why != "" {
 		return result{skipped: why}, nil
 	}
-	if t.Workspace != "" {
-		defer keepWorkspaces(t)()
-		if err := selectWorkspace(tf, t, filepath.Join(private, "data")); err != nil {
-			return result{}, err
-		}
+	shown, err := runner.Plan(ctx, t.Root, t.State)
+	failure, failed := errors.AsType[*engine.Failure](err)
+	switch {
+	case err == nil:
+		return result{plan: digest(shown)}, nil
+	case !failed:
+		return result{}, err
+	case failure.Kind == engine.NotInitialised:
+		return result{skipped: "the root is not initialised (" + failure.Error() + "): run init there to verify it"}, nil
+	case failure.Kind == engine.CannotSavePlan:
+		return result{skipped: "its backend cannot save a plan (" + failure.Error() + "): plan it yourself"}, nil
 	}
-	return planTo(ctx, tf, t, filepath.Join(private, "plan"))
+	return result{errors: failure.Lines}, nil
 }
 
-// unplannable catches targets whose plan would start from nothing, and so could show no wrong move.
-func unplannable(ctx context.Context, tf *tfexec.Terraform, t Target) string {
-	if t.State != "" {
-		if !isStateFile(config.Absolute(t.Root, t.State)) {
-			return t.State + " is not a state file that a plan can use: pass the output of `state pull`, saved to a file"
-		}
-		return ""
-	}
-	if t.Workspace == "" {
+// unplannable catches targets whose plan could show no wrong move.
+func unplannable(ctx context.Context, runner *engine.Runner, t Target) string {
+	switch {
+	case t.Skip != "":
+		return t.Skip
+	case t.OnlyTofuFiles && runner.IsTerraform(ctx, t.Dir):
+		return "Terraform does not read the .tofu files that change: pass --engine tofu"
+	case t.State != "" && !engine.IsStateFile(config.Absolute(t.Dir, t.State)):
+		return t.State + " is not a state file that a plan can use: pass the output of `state pull`, saved to a file"
+	case t.State != "" || t.Workspace == "" || t.IsListed:
 		return ""
 	}
 	// Planning a workspace that does not exist would also create it. If the listing fails, the plan says why.
-	if names, _, err := tf.WorkspaceList(ctx); err == nil && !slices.Contains(names, t.Workspace) {
+	selected := t.Root
+	selected.Workspace = ""
+	if names, err := runner.Workspaces(ctx, selected); err == nil && !slices.Contains(names, t.Workspace) {
 		return fmt.Sprintf("the root has no workspace %q", t.Workspace)
 	}
 	return ""
-}
-
-func planTo(ctx context.Context, tf *tfexec.Terraform, t Target, file string) (result, error) {
-	//nolint:staticcheck // -state is deprecated, but the alternative is to edit the user's backend.
-	options := []tfexec.PlanOption{tfexec.Out(file), tfexec.Lock(false), tfexec.State(t.State)}
-	for _, path := range t.VarFiles {
-		options = append(options, tfexec.VarFile(path))
-	}
-	for _, assignment := range t.Vars {
-		options = append(options, tfexec.Var(assignment))
-	}
-	var log bytes.Buffer
-	if _, err := tf.PlanJSON(ctx, &log, options...); err != nil {
-		return failure(log.Bytes(), err), ctx.Err()
-	}
-	tf.SetStdout(io.Discard)
-	shown, err := tf.ShowPlanFile(ctx, file, tfexec.JSONNumber(true))
-	if err != nil {
-		return failure(nil, err), ctx.Err()
-	}
-	return result{plan: digest(shown)}, nil
-}
-
-// setEnv adds one variable to the engine's environment. SetEnv refuses a map that has TF_VAR_ names,
-// but keeps the map that it is given, so they go in afterwards. As -var flags they would outrank tfvars.
-func setEnv(tf *tfexec.Terraform, name, value string) error {
-	env := map[string]string{}
-	if err := tf.SetEnv(env); err != nil {
-		return err
-	}
-	for _, entry := range os.Environ() {
-		k, v, _ := strings.Cut(entry, "=")
-		env[k] = v
-	}
-	env[name] = value
-	return nil
 }

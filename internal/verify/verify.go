@@ -3,27 +3,28 @@ package verify
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 
 	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/engine"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// parallelRoots is small because each plan starts providers, which are large and rate-limited.
-const parallelRoots = 4
-
-// Target is one environment of one root. Relative paths start from Root.
+// Target is one environment of one root or Terragrunt unit. Relative paths start from its directory.
 type Target struct {
-	Root           string // absolute
-	Name           string // for messages
-	VarFiles, Vars []string
-	Workspace      string // "" is the one that is selected
-	State          string // a state file to use if the backend is local; "" is the root's own
+	engine.Root
+	Name     string // for messages
+	State    string // a state file to use if the backend is local; "" is the root's own
+	IsListed bool   // the engine has listed its workspace
+	Skip     string // why it is not to be planned, or ""
 
+	// OnlyTofuFiles says that the change reaches it through no file that Terraform reads.
+	OnlyTofuFiles bool
+	// Doubt says why the state may not be that of these values. It then counts only as a Baseline does.
+	Doubt string
+	// Rekeyed is the blocks that get new keys and moves. Only a state with their objects puts those to the test.
+	Rekeyed []addrs.Block
 	// Optional values may be incomplete: a plan that fails both before and after is skipped.
 	Optional bool
 	// A Baseline counts only if it planned no change before, which shows that its values are deployed.
@@ -42,7 +43,7 @@ type Status int
 const (
 	Same    Status = iota // no change that was not pending before
 	Fixed                 // the plan failed before and works now
-	Skipped               // there was nothing to plan against
+	Skipped               // there was no plan, or one that proves nothing
 	Differs               // the plan has a new change
 	Broken                // the plan fails now
 )
@@ -57,36 +58,19 @@ type Outcome struct {
 // Fails reports whether the files must be put back.
 func (o Outcome) Fails() bool { return o.Status == Differs || o.Status == Broken }
 
-// FindEngine returns the absolute path of the engine that flag names, else of terraform or tofu on PATH.
-func FindEngine(flag string) (string, error) {
-	if flag != "" {
-		path, err := exec.LookPath(flag)
-		if err != nil {
-			return "", fmt.Errorf("--engine must name a terraform or tofu program: %w", err)
-		}
-		return filepath.Abs(path)
-	}
-	for _, name := range []string{"terraform", "tofu"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return filepath.Abs(path)
-		}
-	}
-	return "", errors.New("--verify needs terraform or tofu on PATH: install one, or name it with --engine")
-}
-
 // Plans is the plans from before the change. It holds digests of values, and no files.
 type Plans struct {
-	engine  string
+	runner  *engine.Runner
 	targets []Target
 	results []result
 }
 
 // Before plans each target. A plan that fails is part of the baseline: the error is for
 // cancellation, or for an engine that cannot be run at all.
-func Before(ctx context.Context, engine string, targets []Target) (*Plans, error) {
-	p := &Plans{engine: engine, targets: targets, results: make([]result, len(targets))}
+func Before(ctx context.Context, runner *engine.Runner, targets []Target) (*Plans, error) {
+	p := &Plans{runner: runner, targets: targets, results: make([]result, len(targets))}
 	errs := make([]error, len(targets))
-	p.each(func(i int) { p.results[i], errs[i] = run(ctx, engine, targets[i]) })
+	p.each(func(i int) { p.results[i], errs[i] = run(ctx, runner, targets[i]) })
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -117,7 +101,10 @@ func (p *Plans) judge(ctx context.Context, i int, triggers []string) (Status, []
 	if before.skipped != "" {
 		return Skipped, []string{before.skipped}
 	}
-	after, err := run(ctx, p.engine, target)
+	if target.Doubt != "" && (before.plan == nil || len(before.plan.pending()) > 0) {
+		return Skipped, []string{target.Doubt}
+	}
+	after, err := run(ctx, p.runner, target)
 	switch {
 	case err != nil:
 		return Broken, []string{"the plan did not finish: " + err.Error()}
@@ -138,8 +125,14 @@ func (p *Plans) judge(ctx context.Context, i int, triggers []string) (Status, []
 	} else if before.plan != nil {
 		status, details = compare(before.plan, after.plan, triggers)
 	}
-	if lost := after.plan.deletionsIn(target.Moved); status != Differs && len(lost) > 0 {
-		return Differs, append(lost, "these objects have no move, and would be destroyed: make the fix with the values that they were deployed with")
+	if status == Differs {
+		return status, details
+	}
+	if lost := after.plan.lossesIn(target.Moved); lost != nil {
+		return Differs, lost
+	}
+	if why := after.plan.whyNoProof(status, target.Rekeyed); why != nil {
+		return Skipped, why
 	}
 	return status, details
 }
@@ -148,10 +141,10 @@ func (p *Plans) judge(ctx context.Context, i int, triggers []string) (Status, []
 func (p *Plans) each(visit func(i int)) {
 	byRoot := map[string][]int{}
 	for i, t := range p.targets {
-		byRoot[t.Root] = append(byRoot[t.Root], i)
+		byRoot[t.Dir] = append(byRoot[t.Dir], i)
 	}
 	var workers errgroup.Group
-	workers.SetLimit(parallelRoots)
+	workers.SetLimit(engine.ParallelRoots)
 	for _, indexes := range byRoot {
 		workers.Go(func() error {
 			for _, i := range indexes {

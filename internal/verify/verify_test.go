@@ -7,14 +7,16 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/engine"
 	"tf-fixkeys/internal/enginetest"
 )
 
 var (
-	engine enginetest.Engine
+	program enginetest.Engine
 	// byPosition and byName are one block before and after a re-key.
 	byPosition = block("{ for i, n in var.names : i => n }", "each.value")
 	byName     = block("toset(var.names)", "each.value")
@@ -48,13 +50,13 @@ func put(t *testing.T, dir, name, content string) {
 
 func do(t *testing.T, dir string, args ...string) {
 	t.Helper()
-	_, err := engine.Run(dir, "", args...)
+	_, err := program.Run(dir, "", args...)
 	must(t, err)
 }
 
 // setUp keeps the engine offline, and checks that no plan file outlives the test.
 func setUp(t *testing.T) {
-	engine = enginetest.Find(t)
+	program = enginetest.Find(t)
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
 	t.Setenv("CHECKPOINT_DISABLE", "1")
@@ -66,12 +68,19 @@ func setUp(t *testing.T) {
 	})
 }
 
+func newRunner(t *testing.T) *engine.Runner {
+	runner, err := engine.NewRunner(string(program))
+	must(t, err)
+	t.Cleanup(runner.Close)
+	return runner
+}
+
 // check plans around a change to one file of the target.
 func check(t *testing.T, target Target, file, content string, status Status, details ...string) {
 	t.Helper()
-	baseline, err := Before(t.Context(), string(engine), []Target{target})
+	baseline, err := Before(t.Context(), newRunner(t), []Target{target})
 	must(t, err)
-	put(t, target.Root, file, content)
+	put(t, target.Dir, file, content)
 	got := baseline.After(t.Context(), []string{"terraform_data.trigger"})[0]
 	if got.Status != status || !slices.Equal(got.Details, details) || got.Fails() != (status >= Differs) {
 		t.Errorf("got %v %q, want %v %q", got.Status, got.Details, status, details)
@@ -118,7 +127,7 @@ func TestOutcomes(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
 			put(t, dir, "main.tf", c.before)
-			target := Target{Root: dir, Vars: []string{"names=" + c.names}, State: filepath.Join(deployed, "terraform.tfstate")}
+			target := Target{Root: engine.Root{Dir: dir, Vars: []string{"names=" + c.names}}, State: filepath.Join(deployed, "terraform.tfstate")}
 			check(t, target, "main.tf", c.after, c.status, c.details...)
 		})
 	}
@@ -128,7 +137,7 @@ func TestOutcomes(t *testing.T) {
 			dir := t.TempDir()
 			put(t, dir, "main.tf", before)
 			block := addrs.Root.Block("terraform_data.r")
-			target := Target{Root: dir, Vars: []string{`names=["a"]`}, State: filepath.Join(deployed, "terraform.tfstate"), Moved: []addrs.Block{block}}
+			target := Target{Root: engine.Root{Dir: dir, Vars: []string{`names=["a"]`}}, State: filepath.Join(deployed, "terraform.tfstate"), Moved: []addrs.Block{block}}
 			check(t, target, "main.tf", byName+moved("0", "a"), Differs, `terraform_data.r["1"]: delete`,
 				"these objects have no move, and would be destroyed: make the fix with the values that they were deployed with")
 		})
@@ -148,12 +157,12 @@ func TestWorkspaceAndVariables(t *testing.T) {
 	do(t, dir, "apply", "-auto-approve", "-var-file=prod.tfvars")
 	do(t, dir, "workspace", "new", "mine")
 
-	prod := Target{Root: dir, VarFiles: []string{"prod.tfvars"}, Workspace: "prod"}
+	prod := Target{Root: engine.Root{Dir: dir, VarFiles: []string{"prod.tfvars"}, Workspace: "prod"}}
 	check(t, prod, "m/main.tf", byName+moved("0", "dev"), Differs,
 		`module.m.terraform_data.r["dev"]: delete`, `module.m.terraform_data.r["p"]: create`)
-	check(t, Target{Root: dir, Workspace: "new", State: "terraform.tfstate.d/prod/terraform.tfstate"}, "x.tf", "", Same)
+	check(t, Target{Root: engine.Root{Dir: dir, Workspace: "new"}, State: "terraform.tfstate.d/prod/terraform.tfstate"}, "x.tf", "", Same)
 	t.Setenv("TF_WORKSPACE", "new")
-	check(t, Target{Root: dir}, "x.tf", "", Skipped, `the root has no workspace "new"`)
+	check(t, Target{Root: engine.Root{Dir: dir}}, "x.tf", "", Skipped, `the root has no workspace "new"`)
 	if selected, _ := os.ReadFile(filepath.Join(dir, ".terraform", "environment")); string(selected) != "mine" {
 		t.Errorf("the selected workspace is now %q", selected)
 	}
@@ -161,29 +170,46 @@ func TestWorkspaceAndVariables(t *testing.T) {
 
 func TestCancellation(t *testing.T) {
 	setUp(t)
-	targets := []Target{{Root: t.TempDir()}}
-	put(t, targets[0].Root, "main.tf", `output "o" { value = 1 }`)
+	targets := []Target{{Root: engine.Root{Dir: t.TempDir()}}}
+	put(t, targets[0].Dir, "main.tf", `output "o" { value = 1 }`)
 	ctx, cancel := context.WithCancel(t.Context())
-	baseline, err := Before(ctx, string(engine), targets)
+	baseline, err := Before(ctx, newRunner(t), targets)
 	must(t, err)
 	cancel()
 	if got := baseline.After(ctx, nil)[0]; !got.Fails() {
 		t.Errorf("an unfinished check passed: %+v", got)
 	}
-	if _, err := Before(ctx, string(engine), targets); !errors.Is(err, context.Canceled) {
+	if _, err := Before(ctx, newRunner(t), targets); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
 
-func TestFindEngine(t *testing.T) {
-	want := string(enginetest.Find(t))
-	t.Setenv("PATH", t.TempDir())
-	if got, err := FindEngine(want); got != want || err != nil {
-		t.Errorf("got %q, %v", got, err)
-	}
-	for _, flag := range []string{"", "missing"} {
-		if got, err := FindEngine(flag); err == nil {
-			t.Errorf("%q: found %q", flag, got)
-		}
+// With the wrong values or the wrong state, the plans before and after are wrong alike.
+func TestPlansThatProveNothing(t *testing.T) {
+	setUp(t)
+	const other = "resource \"terraform_data\" \"other\" {}\n"
+	replacing := func(code string) string { return strings.Replace(code, "input   ", "triggers_replace", 1) }
+	rekeyed := byName + moved("0", "a")
+	for name, c := range map[string]struct {
+		appliedNames, before, after string
+		status                      Status
+		details                     []string
+	}{
+		"empty state": {`[]`, byPosition, rekeyed, Skipped, []string{"its state is empty, so its plan proves nothing"}},
+		"no re-keyed object": {`[]`, byPosition + other, rekeyed + other, Skipped,
+			[]string{"its state has no instance of terraform_data.r, so its plan proves nothing of the moves"}},
+		"updated anyway": {`["x"]`, byPosition, rekeyed, Skipped, []string{`terraform_data.r["a"]: update (input, output)`,
+			"these moved objects have pending changes, as they would with the wrong values: apply those first, or read the plan"}},
+		"replaced anyway": {`["x"]`, replacing(byPosition), replacing(rekeyed), Differs, []string{`terraform_data.r["a"]: replace (id, triggers_replace)`,
+			"these objects are moved and then replaced: make the fix with the values that they were deployed with, or apply what is pending first"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir, blocks := t.TempDir(), []addrs.Block{addrs.Root.Block("terraform_data.r")}
+			put(t, dir, "main.tf", c.before)
+			do(t, dir, "apply", "-auto-approve", "-var=names="+c.appliedNames)
+			target := Target{Root: engine.Root{Dir: dir, Vars: []string{`names=["a"]`}}, Moved: blocks, Rekeyed: blocks}
+			check(t, target, "main.tf", c.after, c.status, c.details...)
+		})
 	}
 }
