@@ -14,6 +14,10 @@ func (all Deployments) unexplainedStates(root *config.Module) (signs Signs) {
 	filesMatter := slices.ContainsFunc(own, func(d *Deployment) bool {
 		return slices.ContainsFunc(d.Environment.VarFiles, func(path string) bool { return len(r.sets(path)) > 0 })
 	})
+	// With a backend unread, a state may only seem to be no environment's.
+	if isUnreached := func(d *Deployment) bool { return d.Environment.live.unreached != nil }; slices.ContainsFunc(own, isUnreached) {
+		own = slices.DeleteFunc(own, func(d *Deployment) bool { return !isUnreached(d) })
+	}
 	for _, d := range own {
 		e := d.Environment
 		sign := Sign{name: d.Label, why: e.live.doubt, next: "give each environment of " + r.name() +

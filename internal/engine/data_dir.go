@@ -68,6 +68,11 @@ func (r *Runner) initialise(ctx context.Context, root Root, dir string) error {
 		command = append(command, "-backend-config="+argument)
 	}
 	_, err := r.runWith(ctx, root, []string{"TF_DATA_DIR=" + dir, "TF_WORKSPACE=", "TF_PLUGIN_CACHE_DIR="}, command)
+	// That is init's last step, and OpenTofu wants an edit whenever a source names Terraform's registry.
+	// Later commands still check the providers against the lock file.
+	if IsKind(err, wouldEditLock) {
+		return nil
+	}
 	if f, failed := errors.AsType[*Failure](err); failed && !HasDataDir(root.Dir) {
 		f.Kind = NotInitialised
 	}

@@ -23,6 +23,7 @@ const (
 	CannotSavePlan
 	noWorkspaces
 	unknownFlag
+	wouldEditLock
 )
 
 // Failure is a command that ran and failed.
@@ -45,6 +46,7 @@ var (
 		`|^inconsistent dependency lock file|^required plugins|^backend configuration (block has )?changed|initialization required`)
 	savesNoPlan     = regexp.MustCompile(`(?i)^saving a generated plan is|saved plans (are )?not (supported|allowed)`)
 	lacksWorkspaces = regexp.MustCompile(`(?i)workspaces not supported`)
+	editsLock       = regexp.MustCompile(`(?i)^provider dependency changes detected`)
 	lacksFlag       = regexp.MustCompile(`flag provided but not defined: -var`)
 
 	plainError = regexp.MustCompile(`(?m)^[│\s]*Error: (.+)`)
@@ -69,6 +71,8 @@ func failureOf(program string, exit *exec.ExitError, stdout, stderr []byte) *Fai
 			return &Failure{NotInitialised, []string{line}}
 		case savesNoPlan.MatchString(diag.Summary):
 			return &Failure{CannotSavePlan, []string{line}}
+		case editsLock.MatchString(diag.Summary):
+			return &Failure{wouldEditLock, []string{line}}
 		case diag.Range != nil:
 			line = fmt.Sprintf("%s:%d: %s", diag.Range.Filename, diag.Range.Start.Line, line)
 		}
