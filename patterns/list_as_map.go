@@ -5,84 +5,110 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
-
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/keys"
 	"tf-fixkeys/internal/refs"
 )
 
-// AsMap writes a map whose values are the elements of a list of strings, under keys that are known at
-// plan time. An element that is known itself is its own key, so its instance needs no move.
+// Table is a map whose values are the elements of a list of strings, under keys that are known at plan time.
+type Table struct {
+	Text string // "" if there is no such map
+	// IsGuess is set if the next edit may cost more than it did with the elements as keys: two keys may
+	// come to hold one element, or they are positions in a list that the user orders.
+	IsGuess bool
+}
+
+// AsMap writes the table for a list. An element that is known is its own key, so its instance needs no move.
 //
 //	["basic", aws_iam_policy.audit.arn]     { basic = "basic", audit = aws_iam_policy.audit.arn }
 //	[for s in aws_subnet.this : s.id]       { for key, s in aws_subnet.this : key => s.id }
 //	module.vpc.subnet_ids                   { for i, id in module.vpc.subnet_ids : i => id }
 //
-// It is "" if there is no such map. isPassed tells the apply-time values that a caller passes, and may be nil.
-func (a *Analysis) AsMap(list *config.Node, isPassed func(*config.Node) bool) string {
-	if list.Span().HasComment() {
-		return ""
+// isPassed tells the apply-time values that a caller passes, and may be nil.
+func (a *Analysis) AsMap(list *config.Node, isPassed func(*config.Node) bool) Table {
+	w := &mapWriter{Analysis: a, isPassed: isPassed, names: map[string]bool{}}
+	text := w.write(list, false)
+	if list.Span().HasComment() && countCommentMarks(text) < countCommentMarks(list.Text()) {
+		return Table{} // a comment would be lost
 	}
-	return mapWriter{a, isPassed}.asMap(list, false)
+	return Table{text, w.isGuess}
+}
+
+func countCommentMarks(text string) int {
+	return strings.Count(text, "#") + strings.Count(text, "//") + strings.Count(text, "/*")
 }
 
 // HasApplyTime reports whether AsMap would give some element of a list another key than itself.
 func (a *Analysis) HasApplyTime(list *config.Node, isPassed func(*config.Node) bool) bool {
-	return mapWriter{a, isPassed}.isApplyTime(list)
+	return (&mapWriter{Analysis: a, isPassed: isPassed}).isApplyTime(list)
 }
 
 // ByPosition is AsMap for a list of whose elements nothing is known.
-func (a *Analysis) ByPosition(list *config.Node) string {
-	return mapWriter{Analysis: a}.byPosition(list, false)
+func (a *Analysis) ByPosition(list *config.Node) Table {
+	return Table{(&mapWriter{Analysis: a}).byPosition(list, false), true}
 }
 
 type mapWriter struct {
 	*Analysis
 	isPassed func(*config.Node) bool
+
+	names   map[string]bool // each names one element or one list, since merge() would silently drop a key that came twice
+	isGuess bool
 }
 
-func (a mapWriter) isApplyTime(n *config.Node) bool {
-	return a.Flow.ApplyTime(n) || a.isPassed != nil && a.isPassed(n)
+func (w *mapWriter) isApplyTime(n *config.Node) bool {
+	return w.Flow.ApplyTime(n) || w.isPassed != nil && w.isPassed(n)
 }
 
-// asMap puts a name in front of computed keys if the map is to be merged: two lists both have a 0.
-func (a mapWriter) asMap(list *config.Node, isMerged bool) string {
+// write puts a name in front of computed keys if the map is to be merged: two lists both have a 0.
+func (w *mapWriter) write(list *config.Node, isMerged bool) string {
 	list = list.Inner()
-	if value, isLiteral := list.Literal(); isLiteral && value.IsNull() {
-		return "null"
-	}
 	choice, isConditional := list.Conditional()
 	switch name, written := list.Function(), refs.Inline(list); {
+	case list.Text() == "null":
+		return "null"
 	case (name == "toset" || refs.KeepsSet.Has(name)) && len(list.Kids) == 1 && !list.Expands():
-		return a.asMap(list.Kids[0], isMerged)
-	case name == "values" && len(list.Kids) == 1:
-		return list.Kids[0].Text()
+		return w.write(list.Kids[0], isMerged)
 	case isConditional:
-		return joinMaps(choice.Test.Text()+" ? ", " : ", "", a.asMap(choice.True, isMerged), a.asMap(choice.False, isMerged))
+		return joinMaps(choice.Test.Text()+" ? ", " : ", "", w.write(choice.True, isMerged), w.write(choice.False, isMerged))
 	case list.IsTuple():
-		return a.tupleAsMap(list)
-	case (name == "concat" || name == "setunion") && !list.Expands():
+		return w.writeTuple(list)
+	case !w.isApplyTime(list):
+		return keyedByItself(list, list.Text())
+	case w.joinedLists(list) != nil:
 		var maps []string
-		for _, part := range list.Kids {
-			maps = append(maps, a.asMap(part, true))
+		for _, part := range w.joinedLists(list) {
+			maps = append(maps, w.write(part, true))
 		}
 		return joinMaps("merge(", ", ", ")", maps...)
-	case !a.isApplyTime(list) && !slices.ContainsFunc(slices.Collect(written.All()), isValuesCall):
-		return keyedByItself(list, list.Text())
-	case written != list && !written.Span().HasComment() && a.asMap(written, isMerged) != a.byPosition(written, isMerged):
-		return a.asMap(written, isMerged)
+	case written != list && !isOpaque(written) && !written.Span().HasComment():
+		return w.write(written, isMerged)
 	}
-	if text := a.loopAsMap(list, isMerged); text != "" {
+	if text := w.writeLoop(list, isMerged); text != "" {
 		return text
 	}
-	return a.byPosition(list, isMerged)
+	w.isGuess = w.isGuess || !isOpaque(refs.Inline(list))
+	return w.byPosition(list, isMerged)
 }
 
-func isValuesCall(n *config.Node) bool { return n.Function() == "values" }
+// joinedLists gives a and b for concat(a, b), and for flatten([a, b]).
+func (w *mapWriter) joinedLists(n *config.Node) []*config.Node {
+	if (n.Function() == "concat" || n.Function() == "setunion") && !n.Expands() {
+		return n.Kids
+	}
+	mayBeString := func(part *config.Node) bool { return !isList(w.Solver, part) }
+	if lists := n.Unwrap("flatten"); lists != nil && lists.IsTuple() && !slices.ContainsFunc(lists.Kids, mayBeString) {
+		return lists.Kids
+	}
+	return nil
+}
+
+// isOpaque recognises a list that has nothing but its positions to go by: a module's output, or a splat of a counted block.
+func isOpaque(list *config.Node) bool {
+	counted, _ := refs.CountedInstances(list)
+	return counted != nil || list.Ref().Kind == config.Call || list.Ref().Kind == config.Resource
+}
 
 func joinMaps(open, separator, end string, maps ...string) string {
 	if slices.Contains(maps, "") {
@@ -91,138 +117,99 @@ func joinMaps(open, separator, end string, maps ...string) string {
 	return open + strings.Join(maps, separator) + end
 }
 
-// maxRepeated is how much text of known elements is written twice, as key and value. More goes into a loop.
-const maxRepeated = 40
-
-func (a mapWriter) tupleAsMap(list *config.Node) string {
-	var known []string
-	for _, element := range list.Kids {
-		if !a.isApplyTime(element) {
-			known = append(known, element.Text())
-		}
-	}
-	isLooped, isTall := len(strings.Join(known, "")) > maxRepeated, strings.Contains(list.Text(), "\n")
-	if isLooped && len(known) == len(list.Kids) {
-		return keyedByItself(list, list.Text())
-	}
-	taken := map[string]bool{}
-	var items []string
-	for _, element := range list.Kids {
-		key := a.keyOf(element.Inner())
-		if key == "" || taken[key] && a.isApplyTime(element) {
-			return ""
-		}
-		if !taken[key] && (!isLooped || a.isApplyTime(element)) {
-			items = append(items, key+" = "+element.Text())
-		}
-		taken[key] = true
-	}
-	switch {
-	case !isLooped:
-		return objectText(items, isTall)
-	case isTall:
-		return "merge(\n" + keyedByItself(list, "[\n"+strings.Join(known, ",\n")+",\n]") + ",\n" + objectText(items, true) + ",\n)"
-	}
-	return "merge(" + keyedByItself(list, "["+strings.Join(known, ", ")+"]") + ", " + objectText(items, false) + ")"
-}
-
 // keyedByItself takes the text of a list whose elements are known, to stand in place of another.
 func keyedByItself(list *config.Node, text string) string {
 	name := hclgen.ElementName(list)
 	if list.IsTuple() && !list.Attr.Repeats() {
 		name = hclgen.Singular(list.Attr.Name)
 	}
-	element := hclgen.Fresh(list.Names(), name, "item")
-	return fmt.Sprintf("{ for %s in toset(%s) : %[1]s => %[1]s }", element, text)
+	return fmt.Sprintf("{ for %s in toset(%s) : %[1]s => %[1]s }", hclgen.Fresh(list.Names(), name, "item"), text)
 }
 
-func objectText(items []string, isTall bool) string {
-	switch {
-	case len(items) == 0:
-		return "{}"
-	case isTall:
-		return "{\n" + strings.Join(items, "\n") + "\n}"
+// writeLoop takes the keys of what a loop, a splat or values() is over. It is "" if that has only positions.
+func (w *mapWriter) writeLoop(list *config.Node, isMerged bool) string {
+	source, steps := list.Unwrap("values"), ""
+	if splat, ok := list.Splat(); ok && refs.SplatSteps(splat) != "" {
+		source, steps = splat.Source.Unwrap("values"), refs.SplatSteps(splat)
 	}
-	return "{ " + strings.Join(items, ", ") + " }"
-}
-
-// keyOf is the key of one element, as an object spells it, or "".
-func (a mapWriter) keyOf(element *config.Node) string {
-	if text, isLiteral := element.StringLiteral(); isLiteral {
-		return objectKey(text)
+	if source != nil && steps == "" && !isMerged {
+		return source.Text()
 	}
-	if !a.isApplyTime(element) {
-		if element.IsTemplate() {
-			return element.Text()
-		}
-		return "(" + element.Text() + ")"
-	}
-	for n := range element.All() {
-		if name := resultName(n); name != "" && a.isApplyTime(n) {
-			return objectKey(name)
-		}
-		if ref := n.Ref(); (ref.Kind == config.Local || ref.Kind == config.Variable) && a.isApplyTime(n) {
-			return objectKey(ref.Name)
-		}
-	}
-	return ""
-}
-
-func objectKey(name string) string {
-	if !hclsyntax.ValidIdentifier(name) || slices.Contains([]string{"for", "null", "true", "false"}, name) {
-		return config.Quote(name)
-	}
-	return name
-}
-
-// resultName names an attribute by the block, or the instance, that it belongs to.
-func resultName(n *config.Node) string {
-	ref := n.Ref()
-	if ref.Kind != config.Resource && ref.Kind != config.Call || len(ref.Rest) == 0 {
-		return ""
-	}
-	if index, ok := ref.Rest[0].(hcl.TraverseIndex); ok && index.Key.Type() == cty.String {
-		return index.Key.AsString()
-	}
-	return ref.Name
-}
-
-// loopAsMap takes the keys of what a loop or a splat is over. It is "" if that has only positions.
-func (a mapWriter) loopAsMap(list *config.Node, isMerged bool) string {
-	taken := list.Names()
-	if splat, ok := list.Splat(); ok && splat.Source.Unwrap("values") != nil && refs.SplatSteps(splat) != "" {
-		source := splat.Source.Unwrap("values")
+	if taken := list.Names(); source != nil {
 		key, value := hclgen.Fresh(taken, "key", "k"), instanceName(source, taken)
-		return fmt.Sprintf("{ for %s, %s in %s : %s => %[2]s%[5]s }", key, value, source.Text(), labelled(source, key, isMerged), refs.SplatSteps(splat))
+		return fmt.Sprintf("{ for %s, %s in %s : %s => %[2]s%[5]s }", key, value, source.Text(), w.labelled(source, key, isMerged), steps)
 	}
 	loop, ok := list.Loop()
 	if !ok || loop.Key != nil {
 		return ""
 	}
+	if text := w.writeLookups(loop, isMerged); text != "" {
+		return text
+	}
+	return w.writeByLoopKey(loop, isMerged)
+}
+
+// writeLookups keys [for m in var.members : aws_iam_user.this[m.name].arn] by the keys that it looks up,
+// each once, as the set had each element once.
+func (w *mapWriter) writeLookups(loop config.Loop, isMerged bool) string {
+	var index *config.Node
+	for n := range loop.Value.All() {
+		if key := n.IndexKey(); key != nil && n.Target() != nil && n.Target().Attr("for_each") != nil && index == nil {
+			index = key
+		}
+	}
+	uses := slices.Concat(loop.Uses(config.LoopKey), loop.Uses(config.LoopValue))
+	isElsewhere := func(use *config.Node) bool { return use.Within(loop.Value) && !use.Within(index) }
+	if index == nil || w.isApplyTime(index) || slices.ContainsFunc(uses, isElsewhere) {
+		return ""
+	}
+	if index.Text() == loop.For.KeyVar {
+		return "" // the loop's own keys come once
+	}
+	key, names := loop.For.ValVar, loop.Coll.Text()
+	if index.Text() != key || loop.Cond != nil || w.Solver.Kind(loop.Coll) == keys.Map {
+		key = hclgen.Fresh(loop.Names(), "key", "k")
+		names = fmt.Sprintf("[for %s in %s : %s%s]", loop.Variables().Text(), loop.Coll.Text(), index.Text(), filterOf(loop))
+	}
+	value, at := loop.Value.Span(), index.Span()
+	text := value.Between(value.Start, at.Start).Text() + key + value.Between(at.End, value.End).Text()
+	return fmt.Sprintf("{ for %s in toset(%s) : %s => %s }", key, names, w.labelled(loop.Value, key, isMerged), text)
+}
+
+// writeByLoopKey is for a loop over a map, or over known strings.
+func (w *mapWriter) writeByLoopKey(loop config.Loop, isMerged bool) string {
 	source, variables, key := loop.Coll, loop.Variables().Text(), loop.For.KeyVar
 	if values := source.Unwrap("values"); values != nil && key == "" {
 		source = values
 	}
-	switch {
-	case a.Solver.Kind(source) != keys.Map && a.Solver.ElementKind(source) == keys.String && !a.isApplyTime(source):
-		key = loop.For.ValVar
-	case a.Solver.Kind(source) != keys.Map:
+	collection := source.Text()
+	switch isMap := w.Solver.Kind(source) == keys.Map; {
+	case !isMap && key == "" && w.Solver.ElementKind(source) == keys.String && !w.isApplyTime(source):
+		key, collection = loop.For.ValVar, "toset("+collection+")"
+	case !isMap:
 		return ""
-	case key == "":
+	default:
+		showsKey := slices.ContainsFunc(loop.Uses(config.LoopKey), func(use *config.Node) bool { return use.Within(loop.Value) })
+		w.isGuess = w.isGuess || !showsKey && !isOpaque(refs.Inline(source)) // two keys of a map may have one value
+	}
+	if key == "" {
 		key = hclgen.Fresh(loop.Names(), "key", "k")
 		variables = key + ", " + variables
 	}
-	filter := ""
-	if loop.Cond != nil {
-		filter = " if " + loop.Cond.Text()
-	}
-	return fmt.Sprintf("{ for %s in %s : %s => %s%s }", variables, source.Text(), labelled(source, key, isMerged), loop.Value.Text(), filter)
+	return fmt.Sprintf("{ for %s in %s : %s => %s%s }", variables, collection, w.labelled(source, key, isMerged), loop.Value.Text(), filterOf(loop))
 }
 
-func (a mapWriter) byPosition(list *config.Node, isMerged bool) string {
+func filterOf(loop config.Loop) string {
+	if loop.Cond == nil {
+		return ""
+	}
+	return " if " + loop.Cond.Text()
+}
+
+func (w *mapWriter) byPosition(list *config.Node, isMerged bool) string {
 	taken := list.Names()
 	position, element := hclgen.Fresh(taken, "i", "index"), hclgen.Fresh(taken, nameOfElements(list), "item")
-	return fmt.Sprintf("{ for %s, %s in %s : %s => %[2]s }", position, element, list.Text(), labelled(list, position, isMerged))
+	return fmt.Sprintf("{ for %s, %s in %s : %s => %[2]s }", position, element, list.Text(), w.labelled(list, position, isMerged))
 }
 
 // nameOfElements is id for aws_subnet.this[*].id, as for var.subnet_ids.
@@ -241,24 +228,11 @@ func instanceName(collection *config.Node, taken map[string]bool) string {
 	return hclgen.Fresh(taken, "item")
 }
 
-// labelled is a key, or for a map that is merged "NAME-${key}", with the last name that its source spells.
-func labelled(source *config.Node, key string, isMerged bool) string {
-	for n := range source.All() {
-		if ref := n.Ref(); isMerged && ref.Kind != config.NoRef && ref.Name != "" {
-			name := ref.Name
-			if step, ok := lastStep(ref.Rest); ok && ref.Kind == config.Call {
-				name = step
-			}
-			return `"` + name + "-${" + key + `}"`
-		}
+// labelled is a key, or for a map that is merged "NAME-${key}".
+func (w *mapWriter) labelled(source *config.Node, key string, isMerged bool) string {
+	if !isMerged {
+		return key
 	}
-	return key
-}
-
-func lastStep(steps hcl.Traversal) (string, bool) {
-	if len(steps) == 0 {
-		return "", false
-	}
-	step, ok := steps[len(steps)-1].(hcl.TraverseAttr)
-	return step.Name, ok
+	quoted := config.Quote(w.newName(source) + "-")
+	return quoted[:len(quoted)-1] + "${" + key + `}"`
 }

@@ -77,24 +77,34 @@ func (m UnknownKeys) isPassedApplyTime(a *Analysis, n *config.Node) bool {
 	return refs.Tracer{View: a.View}.Passes(n, m.Calls, a.Flow.ApplyTime)
 }
 
-// TableOrigin is SetOrigin with AsMap.
-func (a *Analysis) TableOrigin(b *config.Block) (FragileKey, bool) {
-	return a.SetOrigin(b, func(list *config.Node) string { return a.AsMap(list, nil) })
+// SetOrigin reads the toset() that gives a block its keys as a map with known ones. Those may be
+// positions, so it is for when Origin has nothing. Other blocks with the same set get the same keys.
+func (a *Analysis) SetOrigin(b *config.Block, asMap func(list *config.Node) Table) (key FragileKey, isGuess, ok bool) {
+	set := soleSet(b)
+	if set == nil {
+		return key, false, false
+	}
+	list := refs.SetList(set)
+	table := asMap(list)
+	o := tableOrigin(set, list, table.Text)
+	o.Blocks, o.solver = []*config.Block{b}, a.Solver
+	for _, other := range withForEach(a.Module) {
+		twin := other.Attr("for_each").Root().Inner()
+		if twin != set && twin.Text() == set.Text() && set.Outer().Parent == nil && !a.IsIgnored(twin.Span(), UnknownKey) {
+			o.Origins = append(o.Origins, tableOrigin(twin, list, table.Text).Origins...)
+		}
+	}
+	return FragileKey{KeyOrigin: o}, table.IsGuess, table.Text != ""
 }
 
-// SetOrigin reads the toset() that gives a block its keys as a map with known ones. Those may be
-// positions, so it is for when Origin has nothing.
-func (a *Analysis) SetOrigin(b *config.Block, asMap func(list *config.Node) string) (FragileKey, bool) {
+// soleSet is the toset() that gives a block all its keys, or nil.
+func soleSet(b *config.Block) *config.Node {
 	sources := refs.Tracer{}.Keys(b.Attr("for_each").Root())
 	sources = slices.DeleteFunc(sources, func(s refs.KeySource) bool { return refs.IsEmpty(s.Maker) })
 	if len(sources) != 1 || refs.SetList(sources[0].Maker) == nil || !sources[0].Maker.IsClosed() {
-		return FragileKey{}, false
+		return nil
 	}
-	list := refs.SetList(sources[0].Maker)
-	table := asMap(list)
-	o := tableOrigin(sources[0].Maker, list, table)
-	o.Blocks, o.solver = []*config.Block{b}, a.Solver
-	return FragileKey{KeyOrigin: o}, table != ""
+	return sources[0].Maker
 }
 
 // PassedTo tells the apply-time values that this module passes to one on the way to the broken block. It is nil for any other.
@@ -108,17 +118,15 @@ func (m UnknownKeys) PassedTo(a *Analysis, module *config.Module) func(*config.N
 	}
 }
 
-// ListInput is the variable through which apply-time elements reach the keys of the first broken block, or nil.
-func (m UnknownKeys) ListInput(a *Analysis) *config.Block {
+// Inputs lists the variables through which apply-time values reach the keys of the first broken block.
+func (m UnknownKeys) Inputs(a *Analysis) (variables []*config.Block) {
 	for n := range (refs.Tracer{}).Dependencies(m.Broken[0].Attr("for_each").Root()) {
-		if ref := n.Ref(); ref.Kind != config.Variable || len(ref.Rest) > 0 || n.Target() == nil || !m.isPassedApplyTime(a, n) {
-			continue
-		}
-		if ty, _, _ := n.Target().ValueType(); !ty.IsPrimitiveType() && !ty.IsMapType() && !ty.IsObjectType() {
-			return n.Target()
+		isWhole := n.Ref().Kind == config.Variable && len(n.Ref().Rest) == 0 && n.Target() != nil
+		if isWhole && !slices.Contains(variables, n.Target()) && m.isPassedApplyTime(a, n) {
+			variables = append(variables, n.Target())
 		}
 	}
-	return nil
+	return variables
 }
 
 // ElementOrigin finds the loop whose elements, as in { for id in values(var.ids) : id => id }, are in the keys of a block.

@@ -1,6 +1,8 @@
 package patterns
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 
 	"tf-fixkeys/internal/config"
@@ -27,7 +29,7 @@ func (m FragileKey) WrittenOut(newKey func([]Part) string) (FragileKey, bool) {
 	for _, field := range m.Maker.Fields() {
 		keys = append(keys, field.Key)
 	}
-	var items []string
+	var items, skeletons []string
 	for _, written := range keys {
 		key, old := asObjectKey(written.Inner().Text()), written.Inner().Text()
 		if name, isLiteral := written.StringLiteral(); isLiteral {
@@ -41,7 +43,11 @@ func (m FragileKey) WrittenOut(newKey func([]Part) string) (FragileKey, bool) {
 				origin.Object.Keys, origin.Object.New = append(origin.Object.Keys, written), append(origin.Object.New, key)
 			}
 		}
-		items = append(items, key+" = "+old)
+		items, skeletons = append(items, key+" = "+old), append(skeletons, fixedText(key))
+	}
+	// Two equal keys would silently be one, so fixed text must tell them apart.
+	if slices.Sort(skeletons); len(keys) > 1 && (skeletons[0] == "" || len(slices.Compact(skeletons)) < len(keys)) {
+		return m, false
 	}
 	origin.Coll = objectText(items, strings.Contains(m.Maker.Text(), "\n"))
 	return FragileKey{KeyOrigin: &KeyOrigin{Blocks: m.Blocks, IntoCall: m.IntoCall, Origins: []rekey.Origin{origin}, Coll: m.Maker, Named: true}}, items != nil
@@ -57,3 +63,8 @@ func asObjectKey(expr string) string {
 	}
 	return "(" + expr + ")"
 }
+
+var computedText = regexp.MustCompile(`^\(.*\)$|\$\{.*\}|"`)
+
+// fixedText is -web for "${var.stage}-web".
+func fixedText(key string) string { return computedText.ReplaceAllString(key, "") }

@@ -1,17 +1,21 @@
 package rewrite
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/plan"
 	"tf-fixkeys/internal/reason"
+	"tf-fixkeys/internal/refs"
+	"tf-fixkeys/internal/rekey"
 	"tf-fixkeys/patterns"
 )
 
-// listInputAsMap gives a module's block known keys, where its callers pass a list of apply-time strings:
+// rekeyByInputs gives a module's block known keys, where its callers pass a list of apply-time strings:
 //
 //	variable "arns" { type = list(string) }     variable "arns" { type = map(string) }
 //	for_each = toset(var.arns)                  for_each = var.arns
@@ -19,18 +23,22 @@ import (
 //
 // It takes two steps, each with its own check. The first makes the input a map and changes no key,
 // with for_each = toset(values(var.arns)). The second is an ordinary re-key of that code.
-func listInputAsMap(in module, m patterns.UnknownKeys) (fix edit.Fix, applies bool) {
-	b, variable := m.Broken[0], m.ListInput(in.Analysis)
-	if !holdsStrings(variable) {
-		return fix, false
+func rekeyByInputs(in module, m patterns.UnknownKeys) (fix edit.Fix, applies bool) {
+	b, inputs := m.Broken[0], m.Inputs(in.Analysis)
+	lists := slices.DeleteFunc(slices.Clone(inputs), func(v *config.Block) bool { return !holdsStrings(v) })
+	if len(lists) == 0 {
+		return rekeyMapInputs(in, m, in.View, inputs, true)
 	}
 	c := &inputChange{in: in, match: m, fix: edit.Fix{Class: edit.Rekey}}
-	refusal := c.convert(variable, nil)
+	var refusal *reason.Reason
+	for i := 0; i < len(lists) && refusal == nil; i++ {
+		refusal = c.convert(lists[i], nil)
+	}
 	if refusal == nil && c.fix.Class == edit.None {
 		refusal = &c.fix.Reason // a caller is in a JSON file
 	}
 	if refusal != nil {
-		return byPositionInstead(in, m, refusal), true
+		return byPositionInstead(in, m, lists, refusal), true
 	}
 	view := in.View.With(c.fix.Files())
 	for _, converted := range c.variables {
@@ -38,43 +46,49 @@ func listInputAsMap(in module, m patterns.UnknownKeys) (fix edit.Fix, applies bo
 			return edit.Refuse(refusal), true
 		}
 	}
-	next := module{patterns.Analyse(view, view.Module(b.Module.Dir)), in.options}
-	next.options.Checker = checkers(view, in.options.Environments)
-	if fix, applies = rekeyMapInput(next, m, next.Module.Block(b.Address())); !applies || fix.Class == edit.None {
+	// Only toset() shows that the elements of a variable with no type are strings.
+	if fix, applies = rekeyMapInputs(in, m, view, inputs, !slices.ContainsFunc(lists, mayHoldAnything)); !applies || fix.Class == edit.None {
 		return fix, applies
 	}
-	fix.Reason = *fix.Reason.With("%s becomes a map, in that module and in each of its callers", variable.Address())
+	for _, variable := range lists {
+		fix.Reason = *fix.Reason.With("%s becomes a map, in %s and in each of its callers", variable.Address(), b.Module.Relative(b.Module.Dir))
+	}
+	if c.isGuess {
+		fix = asGuess(fix)
+	}
 	return edit.Compose(c.fix, fix), true
 }
 
-// rekeyMapInput gives a block the keys of the map whose values it loops over.
-func rekeyMapInput(in module, m patterns.UnknownKeys, b *config.Block) (edit.Fix, bool) {
-	key, ok := in.TableOrigin(b)
-	if !ok {
-		key, ok = in.ElementOrigin(b)
+// rekeyMapInputs gives the broken block the keys of the maps whose values it has in a set, or with orLoop loops over.
+func rekeyMapInputs(in module, m patterns.UnknownKeys, view *config.View, inputs []*config.Block, orLoop bool) (fix edit.Fix, applies bool) {
+	inside := module{patterns.Analyse(view, view.Module(m.Broken[0].Module.Dir)), in.options}
+	inside.options.Checker = checkers(view, in.options.Environments)
+	b := inside.Module.Block(m.Broken[0].Address())
+	isPassed := func(n *config.Node) bool {
+		return slices.ContainsFunc(slices.Collect(refs.Tracer{}.Dependencies(n)), func(read *config.Node) bool {
+			return slices.ContainsFunc(inputs, func(v *config.Block) bool { return v.Address() == read.Ref().Address })
+		})
 	}
-	if !ok || !tableCures(in.View, m, key) {
-		return edit.Fix{}, false
+	if fix, applies = rekeySet(inside, m, b, func(list *config.Node) patterns.Table { return inside.AsMap(list, isPassed) }); applies || !orLoop {
+		return fix, applies
 	}
-	return rekeyTable(in, key, b), true
+	key, ok := inside.ElementOrigin(b)
+	if !ok || !curedBy(view, m, key.Origins[0].Node, key.Coll.Unwrap("values").Text()) {
+		return fix, false
+	}
+	fix, _ = rekeyUnknown(inside, inside.Analysis, key, b)
+	return fix, true
 }
 
-// byPositionInstead leaves the input a list. That is a guess: positions are no better than the
-// elements for a caller that passes known ones.
-func byPositionInstead(in module, m patterns.UnknownKeys, why *reason.Reason) edit.Fix {
-	b := m.Broken[0]
-	inside := module{patterns.Analyse(in.View, b.Module), in.options}
-	key, ok := inside.SetOrigin(b, inside.ByPosition)
-	if ty, _, _ := m.ListInput(in.Analysis).ValueType(); !ok || ty.IsSetType() || !tableCures(in.View, m, key) {
+// byPositionInstead leaves the inputs lists. That is a guess: positions are worse than the elements
+// for a caller that passes known ones.
+func byPositionInstead(in module, m patterns.UnknownKeys, lists []*config.Block, why *reason.Reason) edit.Fix {
+	inside := module{patterns.Analyse(in.View, m.Broken[0].Module), in.options}
+	fix, applies := rekeySet(inside, m, m.Broken[0], inside.ByPosition)
+	if !applies || fix.Class == edit.None || slices.ContainsFunc(lists, isSet) {
 		return edit.Refuse(why)
 	}
-	fix := rekeyTable(inside, key, b)
-	if fix.Class == edit.None {
-		return edit.Refuse(why)
-	}
-	fix.Class = edit.Unsafe
-	fix.Reason = *fix.Reason.With("the keys are positions, so removing an element replaces the ones after it; the input cannot become a map, since %s", why.Summary).
-		With("it needs both --rekey and --unsafe")
+	fix.Reason = *fix.Reason.With("the input cannot become a map, since %s", why.Summary)
 	return fix
 }
 
@@ -85,24 +99,27 @@ type inputChange struct {
 	fix       edit.Fix
 	variables []*config.Block
 	passedOn  []*config.Attr // the arguments that are one such variable, given to another
+	testFiles []*config.File // that run any of their modules
+	isGuess   bool
 }
 
-// convert leaves alone the one reference that passes the variable on, if there is such.
-func (c *inputChange) convert(variable *config.Block, passedOn *config.Node) *reason.Reason {
+// convert leaves alone the references that pass the variable on to another, if that is not nil.
+func (c *inputChange) convert(variable, passedTo *config.Block) *reason.Reason {
 	m := variable.Module
 	if refusal := c.checkCallers(variable); refusal != nil {
 		return refusal
 	}
 	c.variables = append(c.variables, variable)
 	c.fix.Claim(variable.Span())
-	if ty := variable.Attr("type"); ty != nil && ty.Root().Function() != "" {
-		c.fix.Replace(ty.Root().Span(), "map("+ty.Root().Kids[0].Text()+")")
+	if ty := variable.Attr("type"); ty != nil {
+		c.fix.Replace(ty.Root().Span(), "map(string)")
+	} else {
+		rekey.AddLines(&c.fix, variable, "type = map(string)")
 	}
 	for _, n := range m.References(variable.Address()) {
-		if n == passedOn {
-			continue
-		}
-		if refusal := readAsMap(&c.fix, n, variable); refusal != nil {
+		if a := n.Attr; n == a.Root() && passedTo != nil && a.Block.IsCall() && a.Name == passedTo.Name() && c.in.View.Callee(a.Block) == passedTo.Module {
+			c.passedOn = append(c.passedOn, a)
+		} else if refusal := readAsMap(&c.fix, n, variable); refusal != nil {
 			return refusal
 		}
 	}
@@ -111,8 +128,11 @@ func (c *inputChange) convert(variable *config.Block, passedOn *config.Node) *re
 	for _, call := range calls {
 		arguments = append(arguments, call.Attr(variable.Name()))
 	}
-	for _, a := range slices.DeleteFunc(arguments, func(a *config.Attr) bool { return a == nil }) {
-		if refusal := c.passMap(a); refusal != nil {
+	for _, a := range arguments {
+		if a == nil || slices.Contains(c.passedOn, a) || c.convertOuter(a.Root(), variable) {
+			continue
+		}
+		if refusal := c.passMap(a.Root(), variable); refusal != nil {
 			return refusal
 		}
 	}
@@ -136,7 +156,8 @@ func (c *inputChange) checkCallers(variable *config.Block) *reason.Reason {
 		}
 	}
 	for _, path := range deployments.TestFiles() {
-		if f, err := c.in.View.TestFile(path); err != nil || setsVariable(f, variable.Name()) {
+		f, err := c.in.View.TestFile(path)
+		if c.testFiles = append(c.testFiles, f); err != nil || setsVariable(f, variable.Name()) {
 			return reason.New(reason.KeysCrossModules, "%s may give %s a list", m.Relative(path), variable.Address()).
 				Then("make the variable a map, there and in each caller, and then run tf-fixkeys --rekey --state - for the moves")
 		}
@@ -144,37 +165,49 @@ func (c *inputChange) checkCallers(variable *config.Block) *reason.Reason {
 	return nil
 }
 
-// passMap rewrites an argument or a default. A variable that a module in between only passes on becomes a map too.
-func (c *inputChange) passMap(a *config.Attr) *reason.Reason {
-	value := a.Root()
-	calls, _ := c.in.View.Callers(value.Module())
-	if outer := value.Inner().Target(); len(calls) > 0 && outer != nil && outer.Type == "variable" && len(value.Inner().Ref().Rest) == 0 && holdsStrings(outer) {
-		tried := *c
-		if tried.passedOn = append(tried.passedOn, a); !slices.Contains(c.variables, outer) && tried.convert(outer, value.Inner()) == nil {
-			*c = tried
-			return nil
-		}
+// convertOuter reports whether an argument is a variable of a module in between, and that has become a map too.
+func (c *inputChange) convertOuter(argument *config.Node, variable *config.Block) bool {
+	calls, _ := c.in.View.Callers(argument.Module())
+	if len(calls) == 0 || argument.Ref().Kind != config.Variable || len(argument.Ref().Rest) > 0 || argument.Target() == nil {
+		return false
 	}
+	tried, outer := *c, argument.Target()
+	if !holdsStrings(outer) || slices.Contains(c.variables, outer) || tried.convert(outer, variable) != nil {
+		return false
+	}
+	*c = tried
+	return true
+}
+
+// passMap rewrites an argument, or a variable's default.
+func (c *inputChange) passMap(value *config.Node, variable *config.Block) *reason.Reason {
 	caller, isPassed := patterns.Analyse(c.in.View, value.Module()), c.match.PassedTo(c.in.Analysis, value.Module())
 	if caller.HasApplyTime(value, isPassed) {
-		value = soleDefinition(value)
+		value = c.soleDefinition(value)
 	}
-	text := caller.AsMap(value, isPassed)
-	if text == "" {
-		return reason.New(reason.KeysCrossModules, "the elements at %s have no names to be their keys, or a comment among them would be lost", reason.AtPath(value)).
-			Then("make the variable a map, and then run tf-fixkeys --rekey --state - for the moves")
+	table := caller.AsMap(value, isPassed)
+	if table.Text == "" {
+		return reason.New(reason.KeysCrossModules, "the list at %s cannot be written as a map without losing a comment", reason.AtPath(value)).
+			Then("move the comment out")
 	}
-	if text != value.Text() {
-		c.fix.Replace(value.Span(), text)
+	if takesNull(variable) && mayBeNullList(value) {
+		table.Text = hclgen.Operand(value) + " == null ? null : " + table.Text
+	}
+	if c.isGuess = c.isGuess || table.IsGuess; table.Text != value.Text() {
+		c.fix.Replace(value.Span(), table.Text)
 	}
 	return nil
 }
 
 // soleDefinition goes from local.arns to its value, if nothing else reads that local. It then becomes the map.
-func soleDefinition(n *config.Node) *config.Node {
+func (c *inputChange) soleDefinition(n *config.Node) *config.Node {
 	ref := n.Inner().Ref()
-	if local := n.Module().Local(ref.Name); ref.Kind == config.Local && len(ref.Rest) == 0 && local != nil && len(n.Module().References(ref.Address)) == 1 {
-		return soleDefinition(local.Root())
+	local := n.Module().Local(ref.Name)
+	if ref.Kind != config.Local || len(ref.Rest) > 0 || local == nil || len(n.Module().References(ref.Address)) > 1 {
+		return n
 	}
-	return n
+	if slices.ContainsFunc(c.testFiles, func(f *config.File) bool { return bytes.Contains(f.Src, []byte(ref.Address)) }) {
+		return n
+	}
+	return c.soleDefinition(local.Root())
 }

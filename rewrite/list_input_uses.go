@@ -17,9 +17,49 @@ import (
 func holdsStrings(variable *config.Block) bool {
 	ty, _, _ := variable.ValueType()
 	if ty.IsListType() || ty.IsSetType() {
-		ty = ty.ElementType()
+		return ty.ElementType() == cty.String || ty.ElementType() == cty.DynamicPseudoType
 	}
-	return ty == cty.String || ty == cty.DynamicPseudoType
+	isMap := func(n *config.Node) bool {
+		return n.Parent != nil && refs.TakesMaps.Has(n.Parent.Function()) && n.Parent.Function() != "length"
+	}
+	return ty == cty.DynamicPseudoType && !slices.ContainsFunc(variable.Module.References(variable.Address()), isMap)
+}
+
+func mayHoldAnything(variable *config.Block) bool {
+	ty, _, _ := variable.ValueType()
+	return ty.HasDynamicTypes()
+}
+
+func isSet(variable *config.Block) bool {
+	ty, _, _ := variable.ValueType()
+	return ty.IsSetType()
+}
+
+// takesNull reports whether a caller may pass null, since the variable then has its default or is tested for it.
+func takesNull(variable *config.Block) bool {
+	expectsNull := func(n *config.Node) bool { return isComparedWith(n, "null") || n.Tolerated() }
+	return variable.Attr("nullable") != nil || slices.ContainsFunc(variable.Module.References(variable.Address()), expectsNull)
+}
+
+// mayBeNullList is false for a list that is made on the spot.
+func mayBeNullList(list *config.Node) bool {
+	list = refs.Inline(list)
+	_, isLoop := list.Loop()
+	_, isSplat := list.Splat()
+	return !isLoop && !isSplat && !list.IsTuple() && !list.IsConditional() && list.Text() != "null" && !refs.KeepsElements.Has(list.Function())
+}
+
+func isComparedWith(n *config.Node, literal string) bool {
+	if n.Parent == nil {
+		return false
+	}
+	operation, ok := n.Parent.Expr.(*hclsyntax.BinaryOpExpr)
+	return ok && operation.Op.Type == cty.Bool && slices.ContainsFunc(n.Parent.Kids, func(operand *config.Node) bool { return operand.Text() == literal })
+}
+
+// asksIfEmpty recognises length(x) > 0. The length itself may change, as a map holds a repeated element once.
+func asksIfEmpty(list *config.Node) bool {
+	return list.Parent != nil && list.Parent.Function() == "length" && isComparedWith(list.Parent, "0")
 }
 
 func setsVariable(f *config.File, name string) bool {
@@ -28,39 +68,44 @@ func setsVariable(f *config.File, name string) bool {
 
 // readAsMap keeps the value of a reference to a list that becomes a map. The map has another order.
 func readAsMap(fix *edit.Fix, n *config.Node, variable *config.Block) *reason.Reason {
-	ty, _, _ := variable.ValueType()
 	switch {
 	case len(n.Ref().Rest) > 0:
 	case takesMapToo(n):
 		return nil
 	case ignoresOrder(n):
+		keepEmptySet(fix, n)
 		fix.Replace(n.Span(), "values("+n.Text()+")")
 		return nil
-	case ty.IsSetType():
+	case isSet(variable):
 		fix.Replace(n.Span(), "toset(values("+n.Text()+"))")
 		return nil
 	}
-	return reason.New(reason.KeysCrossModules, "%s depends on the order of %s, which a map would not keep", reason.AtPath(n), variable.Address()).
+	return reason.New(reason.KeysCrossModules, "%s depends on the order of %s or on its repeated elements, which a map would not keep", reason.AtPath(n), variable.Address()).
 		Then("give the for_each a variable of its own")
 }
 
-// takesMapToo recognises length(x), x == null, and the loop of a validation.
+// keepEmptySet is for x == null ? [] : toset(x). The [] is a set only while the other branch has a
+// value, and values(null) has none.
+func keepEmptySet(fix *edit.Fix, n *config.Node) {
+	if n.Parent == nil || n.Parent.Function() != "toset" {
+		return
+	}
+	if choice, ok := n.Parent.Parent.Conditional(); ok && choice.Other(n.Parent).Text() == "[]" {
+		fix.Replace(choice.Other(n.Parent).Span(), "toset([])")
+	}
+}
+
+// takesMapToo recognises length(x) > 0, x == null, and the loop of a validation.
 func takesMapToo(n *config.Node) bool {
-	if n.Parent == nil {
-		return false
-	}
-	if _, isOperation := n.Parent.Expr.(*hclsyntax.BinaryOpExpr); isOperation {
-		return slices.ContainsFunc(n.Parent.Kids, func(operand *config.Node) bool { return operand.Text() == "null" })
-	}
 	loop, isLoop := n.Parent.Loop()
-	return n.Parent.Function() == "length" || isLoop && loop.Coll == n && loop.For.KeyVar == "" && isTested(loop.Node)
+	return asksIfEmpty(n) || isComparedWith(n, "null") || isLoop && loop.Coll == n && loop.For.KeyVar == "" && isTested(loop.Node)
 }
 
 func isTested(list *config.Node) bool {
 	return list.Parent != nil && (list.Parent.Function() == "alltrue" || list.Parent.Function() == "anytrue")
 }
 
-// ignoresOrder reports whether all that reads a list gives one result for any order of it.
+// ignoresOrder reports whether all that reads a list gives one result for any order of it, with or without repeats.
 func ignoresOrder(list *config.Node) bool {
 	uses, _ := refs.Uses(refs.At(list))
 	for _, use := range uses {
@@ -83,7 +128,7 @@ func parentIgnoresOrder(n *config.Node) bool {
 	switch name := parent.Function(); {
 	case parent.Expands():
 		return false
-	case refs.IgnoresOrder.Has(name) || refs.CombinesSets.Has(name) || name == "sort" || name == "contains" && parent.Kids[0] == n:
+	case name == "toset" || asksIfEmpty(n) || refs.CombinesSets.Has(name) || name == "contains" && parent.Kids[0] == n:
 		return true
 	default:
 		return refs.KeepsElements.Has(name) && ignoresOrder(parent)

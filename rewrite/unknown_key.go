@@ -29,18 +29,49 @@ func staticKeys(in module, m patterns.UnknownKeys) edit.Fix {
 		}
 		advice.Key = fix.Key // the advice says more than why a guess at an attribute failed
 	}
+	var fix edit.Fix
+	var applies bool
 	switch {
 	case b.Module.IsInstalled(): // its loop cannot be edited, so only what the call passes can change
-	case len(m.Calls) > 0 && m.ListInput(in.Analysis) != nil:
-		if fix, applies := listInputAsMap(in, m); applies {
-			return unlessUnknown(fix, advice)
-		}
-	case len(m.Calls) == 0:
-		if key, ok := in.TableOrigin(b); ok && tableCures(in.View, m, key) {
-			return unlessUnknown(rekeyTable(in, key, b), advice)
-		}
+	case len(m.Calls) > 0:
+		fix, applies = rekeyByInputs(in, m)
+	default:
+		fix, applies = rekeySet(in, m, b, func(list *config.Node) patterns.Table { return in.AsMap(list, nil) })
 	}
-	return advice
+	// The map may turn out to have no known keys either.
+	if code := fix.Reason.Code; !applies || code == reason.ElementsUnknown || code == reason.KeyNotPlannable || code == reason.OldKeysInvalid {
+		return advice
+	}
+	return fix
+}
+
+// rekeySet puts a map in place of a block's toset(). It does not apply to a list of which not even the
+// length is known, as that of a deferred data source. A state would give it, so the re-key would not notice.
+func rekeySet(in module, m patterns.UnknownKeys, b *config.Block, asMap func(*config.Node) patterns.Table) (fix edit.Fix, applies bool) {
+	key, isGuess, ok := in.SetOrigin(b, asMap)
+	if !ok || !curedBy(in.View, m, key.Origins[0].Node, key.Origins[0].Coll) {
+		return fix, false
+	}
+	if fix, _ = rekeyUnknown(in, in.Analysis, key, b); isGuess {
+		fix = asGuess(fix)
+	}
+	return fix, true
+}
+
+// curedBy reports whether the broken block can be planned with some text in place of what makes its keys.
+func curedBy(view *config.View, m patterns.UnknownKeys, maker *config.Node, text string) bool {
+	trial := edit.Fix{Class: edit.Rekey}
+	trial.Replace(maker.Span(), text)
+	return m.IsCuredIn(view.With(trial.Files()))
+}
+
+func asGuess(fix edit.Fix) edit.Fix {
+	if fix.Class == edit.Rekey {
+		fix.Class = edit.Unsafe
+		fix.Reason = *fix.Reason.With("the keys are a guess, and it needs both --rekey and --unsafe: removing an element may replace the ones " +
+			"after it, and an element that comes twice gets two instances")
+	}
+	return fix
 }
 
 // rekeyUnknown also reports whether there was any key to try.
@@ -52,29 +83,4 @@ func rekeyUnknown(in module, a *patterns.Analysis, key patterns.FragileKey, brok
 	fix = rekey.Fix(in.View, r, in.options)
 	hasKeys = len(r.Candidates) > 0 || r.MapKey.Key != "" || fix.Key != nil && len(fix.Key.Candidates) > 0
 	return fix, hasKeys || in.options.Key(r.Block) != ""
-}
-
-// tableCures is false for a list of which not even the length is known, as that of a deferred data
-// source. A state would give it, so the re-key itself does not notice.
-func tableCures(view *config.View, m patterns.UnknownKeys, key patterns.FragileKey) bool {
-	o, trial := key.Origins[0], edit.Fix{Class: edit.Rekey}
-	if o.IsTable {
-		trial.Replace(o.Node.Span(), o.Coll)
-	} else {
-		trial.Replace(o.Node.Span(), key.Coll.Unwrap("values").Text())
-	}
-	return m.IsCuredIn(view.With(trial.Files()))
-}
-
-func rekeyTable(in module, key patterns.FragileKey, broken *config.Block) edit.Fix {
-	fix, _ := rekeyUnknown(in, in.Analysis, key, broken)
-	return fix
-}
-
-// unlessUnknown gives the advice if the map has turned out to have no known keys either.
-func unlessUnknown(fix, advice edit.Fix) edit.Fix {
-	if code := fix.Reason.Code; code == reason.ElementsUnknown || code == reason.KeyNotPlannable || code == reason.OldKeysInvalid {
-		return advice
-	}
-	return fix
 }

@@ -41,6 +41,9 @@ func chooseKey(s subject, old oldKeys, opts Options) edit.Fix {
 	if isRefused && !anotherMayDo {
 		return fix
 	}
+	if isRefused && given == "" && s.Counted == nil && s.Origins[0].IsTable { // its variables are written nowhere
+		return edit.Refuse(fix.Reason.Then("%s", cmp.Or(fix.Reason.Next, editAndAskForMoves)))
+	}
 	fix.Key = &edit.KeyChoice{Path: s.Block.File.Path, Address: s.Block.Address(), Variables: s.variables()}
 	if isRefused || opts.ListKeys {
 		fix.Key.Candidates = ch.suggestions(all)

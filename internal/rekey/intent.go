@@ -44,7 +44,7 @@ func awaitedByOldKey(s subject, ch change) *config.Node {
 		return nil
 	}
 	origin := s.Origins[0].Node
-	kept := slices.DeleteFunc(refs.Arguments(s.Block), func(n *config.Node) bool { return n.Attr.Repeats() })
+	kept := slices.DeleteFunc(refs.Arguments(s.Block), func(n *config.Node) bool { return n.Attr.Repeats() || slices.Contains(ch.inputs, n.Attr) })
 	if loop, isLoop := origin.Loop(); isLoop {
 		kept = append(kept, loop.Coll, loop.Value)
 	}

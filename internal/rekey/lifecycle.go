@@ -41,9 +41,9 @@ func editLifecycle(fix *edit.Fix, m member, protected bool) *reason.Reason {
 	switch {
 	case len(lines) == 0:
 	case lifecycle != nil:
-		addLines(fix, lifecycle, lines...)
+		AddLines(fix, lifecycle, lines...)
 	default:
-		addLines(fix, m.block, inLifecycle(lines)...)
+		AddLines(fix, m.block, inLifecycle(lines)...)
 	}
 	return nil
 }
@@ -94,8 +94,8 @@ func closesOnOwnLine(b *config.Block) bool {
 	return len(bytes.TrimSpace(span.File.Src[closing.LineStart():closing.Start])) == 0
 }
 
-// addLines writes at the end of a block, indented as its content is. A tab stands for one level.
-func addLines(fix *edit.Fix, b *config.Block, lines ...string) {
+// AddLines writes at the end of a block, indented as its content is. A tab stands for one level.
+func AddLines(fix *edit.Fix, b *config.Block, lines ...string) {
 	span, outer := b.Span(), hclgen.Indent(b.Span())
 	closing := span.Between(span.End-1, span.End-1)
 	unit := "  "
