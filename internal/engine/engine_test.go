@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -51,6 +52,35 @@ func TestNoEngine(t *testing.T) {
 	}
 	if got, err := runner.choose(t.Context(), configtest.Write(t, "-- main.tofu --\n")); got != given {
 		t.Errorf("--engine gives %s, %v", got, err)
+	}
+}
+
+// OpenTofu's init would rewrite this provider's host in the lock file.
+func TestPrivateBackendLeavesTheLockFile(t *testing.T) {
+	enginetest.Need(t, tofu)
+	t.Setenv("TF_CLI_CONFIG_FILE", enginetest.Mirror(t, "cloudinit"))
+	dir := configtest.Write(t, `-- main.tf --
+terraform {
+  backend "local" {}
+  required_providers {
+    cloudinit = { source = "registry.terraform.io/hashicorp/cloudinit" }
+  }
+}
+-- other.state --
+{"version": 4, "serial": 1, "lineage": "the-other-one"}
+`)
+	if _, err := execute(t.Context(), dir, environ(false), tofu, "init", "-backend-config=path=own.state"); err != nil {
+		t.Fatal(err)
+	}
+	before, _ := os.ReadFile(filepath.Join(dir, lockFile))
+	runner := &Runner{}
+	defer runner.Close()
+	got, err := runner.State(t.Context(), Root{Dir: dir, BackendConfig: []string{"path=other.state"}})
+	if !bytes.Contains(got, []byte("the-other-one")) {
+		t.Errorf("got %s, %v", got, err)
+	}
+	if after, _ := os.ReadFile(filepath.Join(dir, lockFile)); !bytes.Equal(before, after) || InitialisedBackend(dir).Config["path"] != "own.state" {
+		t.Error("the root's lock file or backend has changed")
 	}
 }
 

@@ -3,6 +3,7 @@ package enginetest
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -23,16 +24,22 @@ func Need(t testing.TB, programs ...string) {
 	}
 }
 
-// Mirror returns a file for TF_CLI_CONFIG_FILE with which init takes providers only from the directory
-// in TF_FIXKEYS_PLUGINS. A configuration must spell out their host, since each engine assumes another.
+// Mirror returns a file for TF_CLI_CONFIG_FILE with which init takes only one provider, from the
+// directory in TF_FIXKEYS_PLUGINS. It is offered under the host that each engine assumes.
 func Mirror(t testing.TB, provider string) string {
 	t.Helper()
 	plugins, _ := filepath.Abs(os.Getenv("TF_FIXKEYS_PLUGINS"))
-	if found, _ := filepath.Glob(filepath.Join(plugins, "*", "hashicorp", provider)); found == nil {
+	builds, _ := filepath.Glob(filepath.Join(plugins, "*", "hashicorp", provider, "*", "*"))
+	if builds == nil {
 		Missing(t, "TF_FIXKEYS_PLUGINS, a plugin directory with the provider "+provider)
 	}
-	path := filepath.Join(t.TempDir(), "mirror.tfrc")
-	if err := os.WriteFile(path, fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", plugins), 0o644); err != nil {
+	mirror, path, build := t.TempDir(), filepath.Join(t.TempDir(), "mirror.tfrc"), builds[0]
+	err := os.WriteFile(path, fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", mirror), 0o644)
+	for _, host := range []string{"registry.terraform.io", "registry.opentofu.org"} {
+		version := filepath.Join(mirror, host, "hashicorp", provider, filepath.Base(filepath.Dir(build)))
+		err = errors.Join(err, os.MkdirAll(version, 0o755), os.Symlink(build, filepath.Join(version, filepath.Base(build))))
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
 	return path
