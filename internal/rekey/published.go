@@ -1,9 +1,11 @@
 package rekey
 
 import (
+	"regexp"
 	"slices"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/reason"
 	"tf-fixkeys/internal/refs"
@@ -11,7 +13,28 @@ import (
 
 // isPublished reports whether the keys depend on what callers pass, and nothing shows a real caller.
 func (old oldKeys) isPublished() bool {
-	return old.perRoot && old.signs == nil && old.deployments.MayBeOnlyPublished()
+	return old.perRoot && old.signs == nil && old.deployments.MayBeOnlyPublished() &&
+		!slices.ContainsFunc(old.deployments.Known, old.looksDeployed)
+}
+
+var (
+	libraryPath     = regexp.MustCompile(`(?i)(^|/)(modules|wrappers|examples?|samples?|fixtures?|testdata|e2e|tests?)(/|$)`)
+	environmentPath = regexp.MustCompile(`(?i)(^|/)(live|envs?|environments?|stages|stacks|dev|development|qa|uat|stage|staging|prod|production)(/|$)`)
+)
+
+// looksDeployed recognises a root that has no backend, provider or values of its own, as when a
+// pipeline gives it those. Taken for a published module, it would get neither moves nor protection.
+func (old oldKeys) looksDeployed(d *deploy.Deployment) bool {
+	dir := d.Top.Relative(d.Top.Dir)
+	if libraryPath.MatchString(dir) {
+		return false
+	}
+	if environmentPath.MatchString(dir) || len(d.Top.OfType("import")) > 0 {
+		return true
+	}
+	// It gives a call some elements with no help from a caller.
+	hasElements := slices.ContainsFunc(old.sites, func(at site) bool { return at.Deployment == d && len(at.old) > 0 })
+	return len(d.Calls) > 0 && (hasElements || len(d.Top.References("terraform.workspace")) > 0)
 }
 
 // upgradeOf is nil unless the module is published.
