@@ -52,6 +52,7 @@ func finish(ctx context.Context, p *project) (report.Run, error) {
 		result.Changes = append(result.Changes, edit.Change{Path: c.Path, Old: c.Old, New: c.New})
 	}
 	slices.SortFunc(result.Changes, func(a, b edit.Change) int { return cmp.Compare(a.Path, b.Path) })
+	result.UnseenScripts = unseenScripts(scripts, result.Changes)
 	result.Errors = p.problems.all(p.tree, p.selection)
 	return result, nil
 }

@@ -5,10 +5,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/commit"
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/deploy"
+	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/rekey"
 	"tf-fixkeys/internal/script"
 )
@@ -19,6 +22,7 @@ type foundScript struct {
 	path    string
 	src     []byte
 	modules []string // those whose protection waits for it, once it is checked
+	isSeen  bool     // the state of its environment was checked too
 }
 
 func (s foundScript) root() string { return config.Absolute(filepath.Dir(s.path), s.Root) }
@@ -77,6 +81,7 @@ func checkScripts(p *project) (done []foundScript, awaiting map[string]bool) {
 			}
 			if failure == nil {
 				failure = checkMoved(p, view, b)
+				s.isSeen = s.isSeen || s.hasState(p, view, b.Module)
 			}
 		}
 		if failure == nil {
@@ -88,7 +93,9 @@ func checkScripts(p *project) (done []foundScript, awaiting map[string]bool) {
 		}
 		if (p.holds(filepath.Dir(s.path)) || slices.ContainsFunc(s.modules, p.holds)) && !reported[s.root()+failure.Error()] {
 			reported[s.root()+failure.Error()] = true
-			p.problems.add(config.Problem{Path: s.root(), Message: "the scripts and the protection stay, because " + failure.Error() +
+			// A moved block for a scripted position would also move the object of another environment.
+			why, _, _ := strings.Cut(failure.Error(), ": add one,")
+			p.problems.add(config.Problem{Path: s.root(), Message: "the scripts and the protection stay, because " + why +
 				"\nthe moves that no moved block makes are for the script of that environment: run it, and then apply"})
 		}
 	}
@@ -131,6 +138,24 @@ func checkMoved(p *project, view *config.View, b *config.Block) error {
 		return errors.New("not every state can be checked: " + refusal.Summary)
 	}
 	return rekey.CheckApplied(view, []*config.Block{b}, deployments)
+}
+
+// hasState reports whether the state of the script's own environment is in reach.
+func (s foundScript) hasState(p *project, view *config.View, m *config.Module) bool {
+	deployments, _ := p.finder.WithState(view, m) // checkMoved reports a refusal
+	return slices.ContainsFunc(deployments.Known, func(d *deploy.Deployment) bool {
+		return d.Top.Dir == s.root() && d.Environment.Name == s.Environment && d.State() != nil
+	})
+}
+
+// unseenScripts lists the scripts that some changes remove, though nothing shows that they have run.
+func unseenScripts(scripts []foundScript, changes []edit.Change) (paths []string) {
+	for _, s := range scripts {
+		if !s.isSeen && slices.ContainsFunc(changes, func(c edit.Change) bool { return c.Path == s.path }) {
+			paths = append(paths, s.path)
+		}
+	}
+	return paths
 }
 
 // removeScripts takes those under PATH for which no module keeps its protection.

@@ -117,7 +117,7 @@ func CheckCallsApplied(view *config.View, protected []*config.Block, deployments
 }
 
 // protectInsideCalls stops the plan of an environment whose script has not run. A guard cannot see
-// that, but one prevent_destroy in a module stops the removal of an instance of its call.
+// that, but prevent_destroy in a module stops the removal of an instance of its call.
 func protectInsideCalls(view *config.View, ch change, opts Options) *reason.Reason {
 	isProtected := map[*config.Block]bool{}
 	for _, m := range ch.members {
@@ -146,25 +146,31 @@ func protectInsideCalls(view *config.View, ch change, opts Options) *reason.Reas
 	return nil
 }
 
-// resourcesIn lists managed resources of which each instance of a call that has any object has one. That
-// is one with no count or for_each if there is such, and else all. It is nil if a module cannot be read.
-func resourcesIn(view *config.View, call *config.Block) (all []*config.Block) {
+// resourcesIn lists the managed resources under a call. One would not do, since an environment that is
+// behind the code may lack it. It is nil if a module cannot be read, unless every instance of the call
+// has a resource of its own: then what is never edited is left out.
+func resourcesIn(view *config.View, call *config.Block) []*config.Block {
 	callee := view.Callee(call)
 	if callee == nil {
 		return nil
 	}
-	for _, b := range callee.OfType("resource") {
-		if !b.IsRepeated() && b.Nested("lifecycle").Attr("enabled") == nil {
-			return []*config.Block{b}
-		}
-		all = append(all, b)
-	}
+	isNeverEdited := func(b *config.Block) bool { return b.Module.IsInstalled() || b.File.JSON() }
+	all := slices.DeleteFunc(slices.Clone(callee.OfType("resource")), isTrigger)
+	hasOwn := slices.ContainsFunc(all, func(b *config.Block) bool {
+		return !b.IsRepeated() && b.Nested("lifecycle").Attr("enabled") == nil && !isNeverEdited(b)
+	})
 	for _, inner := range callee.OfType("module") {
 		below := resourcesIn(view, inner)
-		if below == nil {
+		if below == nil && !hasOwn {
 			return nil
 		}
 		all = append(all, below...)
+	}
+	if hasOwn {
+		return slices.DeleteFunc(all, isNeverEdited)
+	}
+	if len(all) == 0 {
+		return nil
 	}
 	return all
 }

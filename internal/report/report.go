@@ -28,6 +28,9 @@ type Run struct {
 	ByHand      []edit.Task // sorted
 	Finish      bool        // the run was to take the protection out
 
+	// UnseenScripts is the absolute paths of the removed scripts for which no state was in reach.
+	UnseenScripts []string
+
 	// Preview, if set, stands in for each finding's Changes, which would hold a file apiece.
 	// original is false for a fix that builds on another.
 	Preview func(edit.Finding) (changes []edit.Change, original bool)

@@ -66,6 +66,14 @@ func (p *page) finished(r Run) {
 	case len(r.Errors) == 0:
 		p.line("No protection to remove in ", counted(r.Modules, "module"), ".")
 	}
+	if len(r.UnseenScripts) == 0 {
+		return
+	}
+	p.line(p.paint("No state was in reach to show that these scripts have run:", color.FgYellow))
+	for _, path := range r.UnseenScripts {
+		p.line("  ", Escape(p.relative(path)))
+	}
+	p.line("Where one has not, a plan without the protection destroys. Plan each of those environments before you merge this.")
 }
 
 func (p *page) unreadCalls(calls int) {
