@@ -63,7 +63,7 @@ func pairKeys(s subject, old oldKeys, c Candidate) (*pairing, *reason.Reason) {
 		return nil, reason.New(reason.KeyNotPlannable, "it may come from %s, which is not read, and so may not be known until apply", call.Address())
 	}
 	// UPGRADE.md tells the users of a published module that a name must be unique. Its type shows that there is one.
-	isDeclaredName := s.isPublished && c.IsName && !declaredElement(s.collectionNode()).Equals(cty.DynamicPseudoType)
+	isDeclaredName := s.isPublished && c.IsName && declaredElement(s.collectionNode()).IsObjectType()
 	if !isDeclaredName && !c.Unique && !c.chosen && !c.suggested && !c.Shown && !c.Tracks && !p.allStrings {
 		return nil, reason.New(reason.KeyNotShownUnique, "no values are known to show that it is unique")
 	}

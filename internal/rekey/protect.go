@@ -18,7 +18,8 @@ func needsProtection(s subject, p *pairing, opts Options) bool {
 	if opts.NoState || opts.NoProtect || !p.perRoot && !readsFiles(s, p.candidate) {
 		return false
 	}
-	return !p.deployments.HaveEveryState() || !statesConfirm(s, p)
+	// A published module has users whose states are not here.
+	return opts.Publish || !p.deployments.HaveEveryState() || !statesConfirm(s, p)
 }
 
 // readsFiles reports whether the keys may come from a file. Even one in the module's directory can
