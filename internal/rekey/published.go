@@ -37,9 +37,10 @@ func (old oldKeys) looksDeployed(d *deploy.Deployment) bool {
 	return len(d.Calls) > 0 && (hasElements || len(d.Top.References("terraform.workspace")) > 0)
 }
 
-// upgradeOf is nil unless the module is published.
-func upgradeOf(s subject, p *pairing) *edit.Upgrade {
-	if !s.isPublished {
+// upgradeOf is nil unless the module is published. A root in the tree may be one of its users.
+func upgradeOf(s subject, p *pairing, opts Options) *edit.Upgrade {
+	hasOtherUsers := opts.Publish && !opts.NoState && !opts.NoMoves && p.keysComeFromCallers()
+	if !s.isPublished && !hasOtherUsers {
 		return nil
 	}
 	u := &edit.Upgrade{Key: p.candidate.Key, Element: s.element(), Positional: s.Positional, WasCounted: s.Counted != nil}

@@ -122,7 +122,7 @@ func runSteps(s subject, old oldKeys, c Candidate, needsInput bool, opts Options
 	if c.evidence == guessed {
 		fix.Class = edit.Unsafe
 	}
-	fix.Upgrade = upgradeOf(s, p)
+	fix.Upgrade = upgradeOf(s, p, opts)
 	updateTests(&fix, s, p, ch, opts)
 	if !opts.NoState {
 		fix.Deployments = p.covered(true)
