@@ -7,7 +7,6 @@ import (
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/hclgen"
-	"tf-fixkeys/internal/keys"
 	"tf-fixkeys/internal/refs"
 )
 
@@ -27,12 +26,16 @@ type Table struct {
 //
 // isPassed tells the apply-time values that a caller passes, and may be nil.
 func (a *Analysis) AsMap(list *config.Node, isPassed func(*config.Node) bool) Table {
-	w := &mapWriter{Analysis: a, isPassed: isPassed, names: map[string]bool{}}
+	w := &mapWriter{Analysis: a, isPassed: isPassed, names: map[string]string{}}
 	text := w.write(list, false)
+	if w.mayClash() {
+		w = &mapWriter{Analysis: a, isPassed: isPassed, names: map[string]string{}, byAddress: true}
+		text = w.write(list, false)
+	}
 	if list.Span().HasComment() && countCommentMarks(text) < countCommentMarks(list.Text()) {
 		return Table{} // a comment would be lost
 	}
-	return Table{text, w.isGuess}
+	return Table{text, w.isGuess || w.variables > 1}
 }
 
 func countCommentMarks(text string) int {
@@ -53,8 +56,19 @@ type mapWriter struct {
 	*Analysis
 	isPassed func(*config.Node) bool
 
-	names   map[string]bool // each names one element or one list, since merge() would silently drop a key that came twice
-	isGuess bool
+	// names has what each made-up name stands for. No two things get one, since merge() silently drops a key that comes twice.
+	names     map[string]string
+	literals  []string // the known elements, which are their own keys
+	hasInputs bool     // some known elements are not literals
+	byAddress bool     // a name is a whole address, which no such element is
+
+	variables int // the apply-time elements that a caller chooses, and so may exchange
+	isGuess   bool
+}
+
+// mayClash reports whether a known element may be the same text as a made-up name.
+func (w *mapWriter) mayClash() bool {
+	return len(w.names) > 0 && w.hasInputs || slices.ContainsFunc(w.literals, func(text string) bool { return w.names[text] != "" })
 }
 
 func (w *mapWriter) isApplyTime(n *config.Node) bool {
@@ -75,11 +89,14 @@ func (w *mapWriter) write(list *config.Node, isMerged bool) string {
 	case list.IsTuple():
 		return w.writeTuple(list)
 	case !w.isApplyTime(list):
+		w.hasInputs = true
 		return keyedByItself(list, list.Text())
 	case w.joinedLists(list) != nil:
 		var maps []string
+		unknown := slices.DeleteFunc(slices.Clone(w.joinedLists(list)), func(part *config.Node) bool { return !w.isApplyTime(part) })
 		for _, part := range w.joinedLists(list) {
-			maps = append(maps, w.write(part, true))
+			// The keys of one map input stay as they are, so that its known elements are still their own.
+			maps = append(maps, w.write(part, isMerged || len(unknown) > 1 || !isVariable(part.Unwrap("values"))))
 		}
 		return joinMaps("merge(", ", ", ")", maps...)
 	case written != list && !isOpaque(written) && !written.Span().HasComment():
@@ -97,7 +114,7 @@ func (w *mapWriter) joinedLists(n *config.Node) []*config.Node {
 	if (n.Function() == "concat" || n.Function() == "setunion") && !n.Expands() {
 		return n.Kids
 	}
-	mayBeString := func(part *config.Node) bool { return !isList(w.Solver, part) }
+	mayBeString := func(part *config.Node) bool { return !isList(w.Solver, part) && !isOpaque(part) }
 	if lists := n.Unwrap("flatten"); lists != nil && lists.IsTuple() && !slices.ContainsFunc(lists.Kids, mayBeString) {
 		return lists.Kids
 	}
@@ -109,6 +126,8 @@ func isOpaque(list *config.Node) bool {
 	counted, _ := refs.CountedInstances(list)
 	return counted != nil || list.Ref().Kind == config.Call || list.Ref().Kind == config.Resource
 }
+
+func isVariable(n *config.Node) bool { return n != nil && n.Ref().Kind == config.Variable }
 
 func joinMaps(open, separator, end string, maps ...string) string {
 	if slices.Contains(maps, "") {
@@ -124,86 +143,6 @@ func keyedByItself(list *config.Node, text string) string {
 		name = hclgen.Singular(list.Attr.Name)
 	}
 	return fmt.Sprintf("{ for %s in toset(%s) : %[1]s => %[1]s }", hclgen.Fresh(list.Names(), name, "item"), text)
-}
-
-// writeLoop takes the keys of what a loop, a splat or values() is over. It is "" if that has only positions.
-func (w *mapWriter) writeLoop(list *config.Node, isMerged bool) string {
-	source, steps := list.Unwrap("values"), ""
-	if splat, ok := list.Splat(); ok && refs.SplatSteps(splat) != "" {
-		source, steps = splat.Source.Unwrap("values"), refs.SplatSteps(splat)
-	}
-	if source != nil && steps == "" && !isMerged {
-		return source.Text()
-	}
-	if taken := list.Names(); source != nil {
-		key, value := hclgen.Fresh(taken, "key", "k"), instanceName(source, taken)
-		return fmt.Sprintf("{ for %s, %s in %s : %s => %[2]s%[5]s }", key, value, source.Text(), w.labelled(source, key, isMerged), steps)
-	}
-	loop, ok := list.Loop()
-	if !ok || loop.Key != nil {
-		return ""
-	}
-	if text := w.writeLookups(loop, isMerged); text != "" {
-		return text
-	}
-	return w.writeByLoopKey(loop, isMerged)
-}
-
-// writeLookups keys [for m in var.members : aws_iam_user.this[m.name].arn] by the keys that it looks up,
-// each once, as the set had each element once.
-func (w *mapWriter) writeLookups(loop config.Loop, isMerged bool) string {
-	var index *config.Node
-	for n := range loop.Value.All() {
-		if key := n.IndexKey(); key != nil && n.Target() != nil && n.Target().Attr("for_each") != nil && index == nil {
-			index = key
-		}
-	}
-	uses := slices.Concat(loop.Uses(config.LoopKey), loop.Uses(config.LoopValue))
-	isElsewhere := func(use *config.Node) bool { return use.Within(loop.Value) && !use.Within(index) }
-	if index == nil || w.isApplyTime(index) || slices.ContainsFunc(uses, isElsewhere) {
-		return ""
-	}
-	if index.Text() == loop.For.KeyVar {
-		return "" // the loop's own keys come once
-	}
-	key, names := loop.For.ValVar, loop.Coll.Text()
-	if index.Text() != key || loop.Cond != nil || w.Solver.Kind(loop.Coll) == keys.Map {
-		key = hclgen.Fresh(loop.Names(), "key", "k")
-		names = fmt.Sprintf("[for %s in %s : %s%s]", loop.Variables().Text(), loop.Coll.Text(), index.Text(), filterOf(loop))
-	}
-	value, at := loop.Value.Span(), index.Span()
-	text := value.Between(value.Start, at.Start).Text() + key + value.Between(at.End, value.End).Text()
-	return fmt.Sprintf("{ for %s in toset(%s) : %s => %s }", key, names, w.labelled(loop.Value, key, isMerged), text)
-}
-
-// writeByLoopKey is for a loop over a map, or over known strings.
-func (w *mapWriter) writeByLoopKey(loop config.Loop, isMerged bool) string {
-	source, variables, key := loop.Coll, loop.Variables().Text(), loop.For.KeyVar
-	if values := source.Unwrap("values"); values != nil && key == "" {
-		source = values
-	}
-	collection := source.Text()
-	switch isMap := w.Solver.Kind(source) == keys.Map; {
-	case !isMap && key == "" && w.Solver.ElementKind(source) == keys.String && !w.isApplyTime(source):
-		key, collection = loop.For.ValVar, "toset("+collection+")"
-	case !isMap:
-		return ""
-	default:
-		showsKey := slices.ContainsFunc(loop.Uses(config.LoopKey), func(use *config.Node) bool { return use.Within(loop.Value) })
-		w.isGuess = w.isGuess || !showsKey && !isOpaque(refs.Inline(source)) // two keys of a map may have one value
-	}
-	if key == "" {
-		key = hclgen.Fresh(loop.Names(), "key", "k")
-		variables = key + ", " + variables
-	}
-	return fmt.Sprintf("{ for %s in %s : %s => %s%s }", variables, collection, w.labelled(source, key, isMerged), loop.Value.Text(), filterOf(loop))
-}
-
-func filterOf(loop config.Loop) string {
-	if loop.Cond == nil {
-		return ""
-	}
-	return " if " + loop.Cond.Text()
 }
 
 func (w *mapWriter) byPosition(list *config.Node, isMerged bool) string {
@@ -233,6 +172,10 @@ func (w *mapWriter) labelled(source *config.Node, key string, isMerged bool) str
 	if !isMerged {
 		return key
 	}
-	quoted := config.Quote(w.newName(source) + "-")
+	return withLabel(w.newName(source, source.Text()), key)
+}
+
+func withLabel(label, key string) string {
+	quoted := config.Quote(label + "-")
 	return quoted[:len(quoted)-1] + "${" + key + `}"`
 }

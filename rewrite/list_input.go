@@ -1,17 +1,13 @@
 package rewrite
 
 import (
-	"bytes"
-	"cmp"
 	"slices"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
-	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/plan"
 	"tf-fixkeys/internal/reason"
 	"tf-fixkeys/internal/refs"
-	"tf-fixkeys/internal/rekey"
 	"tf-fixkeys/patterns"
 )
 
@@ -27,7 +23,15 @@ func rekeyByInputs(in module, m patterns.UnknownKeys) (fix edit.Fix, applies boo
 	b, inputs := m.Broken[0], m.Inputs(in.Analysis)
 	lists := slices.DeleteFunc(slices.Clone(inputs), func(v *config.Block) bool { return !holdsStrings(v) })
 	if len(lists) == 0 {
-		return rekeyMapInputs(in, m, in.View, inputs, true)
+		if fix, applies = rekeyMapInputs(in, m, in.View, inputs, true); applies {
+			return fix, true
+		}
+		inside := module{patterns.Analyse(in.View, b.Module), in.options}
+		return rekeySet(inside, m, b, inside.ByPosition) // such as a list in an object
+	}
+	if in.options.Key(m.Calls[0]) != "" {
+		return edit.Refuse(reason.New(reason.KeysCrossModules, "%s is given a list, which has no keys for --key to change", m.Calls[0].Address()).
+			Then("run without that --key, and the list becomes a map")), true
 	}
 	c := &inputChange{in: in, match: m, fix: edit.Fix{Class: edit.Rekey}}
 	var refusal *reason.Reason
@@ -90,124 +94,4 @@ func byPositionInstead(in module, m patterns.UnknownKeys, lists []*config.Block,
 	}
 	fix.Reason = *fix.Reason.With("the input cannot become a map, since %s", why.Summary)
 	return fix
-}
-
-// inputChange makes some variables maps, with all that reads and sets them.
-type inputChange struct {
-	in        module
-	match     patterns.UnknownKeys
-	fix       edit.Fix
-	variables []*config.Block
-	passedOn  []*config.Attr // the arguments that are one such variable, given to another
-	testFiles []*config.File // that run any of their modules
-	isGuess   bool
-}
-
-// convert leaves alone the references that pass the variable on to another, if that is not nil.
-func (c *inputChange) convert(variable, passedTo *config.Block) *reason.Reason {
-	m := variable.Module
-	if refusal := c.checkCallers(variable); refusal != nil {
-		return refusal
-	}
-	c.variables = append(c.variables, variable)
-	c.fix.Claim(variable.Span())
-	if ty := variable.Attr("type"); ty != nil {
-		c.fix.Replace(ty.Root().Span(), "map(string)")
-	} else {
-		rekey.AddLines(&c.fix, variable, "type = map(string)")
-	}
-	for _, n := range m.References(variable.Address()) {
-		if a := n.Attr; n == a.Root() && passedTo != nil && a.Block.IsCall() && a.Name == passedTo.Name() && c.in.View.Callee(a.Block) == passedTo.Module {
-			c.passedOn = append(c.passedOn, a)
-		} else if refusal := readAsMap(&c.fix, n, variable); refusal != nil {
-			return refusal
-		}
-	}
-	arguments := []*config.Attr{variable.Attr("default")}
-	calls, _ := c.in.View.Callers(m)
-	for _, call := range calls {
-		arguments = append(arguments, call.Attr(variable.Name()))
-	}
-	for _, a := range arguments {
-		if a == nil || slices.Contains(c.passedOn, a) || c.convertOuter(a.Root(), variable) {
-			continue
-		}
-		if refusal := c.passMap(a.Root(), variable); refusal != nil {
-			return refusal
-		}
-	}
-	return nil
-}
-
-// checkCallers refuses unless all that gives the variable a value is in the tree, and may be edited.
-func (c *inputChange) checkCallers(variable *config.Block) *reason.Reason {
-	m, deployments := variable.Module, c.in.options.Environments.Deployments(c.in.View, variable.Module)
-	if refusal := cmp.Or(deployments.CheckKnown(), deployments.Uncovered().Refusal(m)); refusal != nil {
-		return refusal
-	}
-	calls, _ := c.in.View.Callers(m)
-	for _, b := range append(calls, variable) {
-		if b.Overridden {
-			return reason.New(reason.OverriddenBlock, "an override file changes %s", b.Address()).Then("merge the two first")
-		}
-		if !c.in.options.Writable(b.Module.Dir) {
-			return reason.New(reason.LeftOut, "%s must take or pass a map too, but lies outside PATH, is excluded or is ignored by git", m.Relative(b.Module.Dir)).
-				Then("name it as a PATH too")
-		}
-	}
-	for _, path := range deployments.TestFiles() {
-		f, err := c.in.View.TestFile(path)
-		if c.testFiles = append(c.testFiles, f); err != nil || setsVariable(f, variable.Name()) {
-			return reason.New(reason.KeysCrossModules, "%s may give %s a list", m.Relative(path), variable.Address()).
-				Then("make the variable a map, there and in each caller, and then run tf-fixkeys --rekey --state - for the moves")
-		}
-	}
-	return nil
-}
-
-// convertOuter reports whether an argument is a variable of a module in between, and that has become a map too.
-func (c *inputChange) convertOuter(argument *config.Node, variable *config.Block) bool {
-	calls, _ := c.in.View.Callers(argument.Module())
-	if len(calls) == 0 || argument.Ref().Kind != config.Variable || len(argument.Ref().Rest) > 0 || argument.Target() == nil {
-		return false
-	}
-	tried, outer := *c, argument.Target()
-	if !holdsStrings(outer) || slices.Contains(c.variables, outer) || tried.convert(outer, variable) != nil {
-		return false
-	}
-	*c = tried
-	return true
-}
-
-// passMap rewrites an argument, or a variable's default.
-func (c *inputChange) passMap(value *config.Node, variable *config.Block) *reason.Reason {
-	caller, isPassed := patterns.Analyse(c.in.View, value.Module()), c.match.PassedTo(c.in.Analysis, value.Module())
-	if caller.HasApplyTime(value, isPassed) {
-		value = c.soleDefinition(value)
-	}
-	table := caller.AsMap(value, isPassed)
-	if table.Text == "" {
-		return reason.New(reason.KeysCrossModules, "the list at %s cannot be written as a map without losing a comment", reason.AtPath(value)).
-			Then("move the comment out")
-	}
-	if takesNull(variable) && mayBeNullList(value) {
-		table.Text = hclgen.Operand(value) + " == null ? null : " + table.Text
-	}
-	if c.isGuess = c.isGuess || table.IsGuess; table.Text != value.Text() {
-		c.fix.Replace(value.Span(), table.Text)
-	}
-	return nil
-}
-
-// soleDefinition goes from local.arns to its value, if nothing else reads that local. It then becomes the map.
-func (c *inputChange) soleDefinition(n *config.Node) *config.Node {
-	ref := n.Inner().Ref()
-	local := n.Module().Local(ref.Name)
-	if ref.Kind != config.Local || len(ref.Rest) > 0 || local == nil || len(n.Module().References(ref.Address)) > 1 {
-		return n
-	}
-	if slices.ContainsFunc(c.testFiles, func(f *config.File) bool { return bytes.Contains(f.Src, []byte(ref.Address)) }) {
-		return n
-	}
-	return c.soleDefinition(local.Root())
 }

@@ -37,8 +37,7 @@ func isSet(variable *config.Block) bool {
 
 // takesNull reports whether a caller may pass null, since the variable then has its default or is tested for it.
 func takesNull(variable *config.Block) bool {
-	expectsNull := func(n *config.Node) bool { return isComparedWith(n, "null") || n.Tolerated() }
-	return variable.Attr("nullable") != nil || slices.ContainsFunc(variable.Module.References(variable.Address()), expectsNull)
+	return variable.Attr("nullable") != nil || mayBeNullInside(variable)
 }
 
 // mayBeNullList is false for a list that is made on the spot.
@@ -72,27 +71,48 @@ func readAsMap(fix *edit.Fix, n *config.Node, variable *config.Block) *reason.Re
 	case len(n.Ref().Rest) > 0:
 	case takesMapToo(n):
 		return nil
-	case ignoresOrder(n):
-		keepEmptySet(fix, n)
+	case ignoresOrder(n) || n.Attr.Name == "error_message" && n.Attr.Block.Top() == variable:
+		keepEmptySet(fix, n.Parent)
 		fix.Replace(n.Span(), "values("+n.Text()+")")
 		return nil
-	case isSet(variable):
+	case isSet(variable) && (n.Attr.Repeats() || isUnderTestOf(n) || !mayBeNullInside(variable)):
+		keepEmptySet(fix, n)
 		fix.Replace(n.Span(), "toset(values("+n.Text()+"))")
 		return nil
 	}
-	return reason.New(reason.KeysCrossModules, "%s depends on the order of %s or on its repeated elements, which a map would not keep", reason.AtPath(n), variable.Address()).
+	return reason.New(reason.KeysCrossModules, "%s depends on the order of %s, on its repeated elements or on its being null, which a map would not keep", reason.AtPath(n), variable.Address()).
 		Then("give the for_each a variable of its own")
 }
 
 // keepEmptySet is for x == null ? [] : toset(x). The [] is a set only while the other branch has a
 // value, and values(null) has none.
-func keepEmptySet(fix *edit.Fix, n *config.Node) {
-	if n.Parent == nil || n.Parent.Function() != "toset" {
+func keepEmptySet(fix *edit.Fix, set *config.Node) {
+	if set == nil || set.Function() != "toset" && set.Ref().Kind != config.Variable {
 		return
 	}
-	if choice, ok := n.Parent.Parent.Conditional(); ok && choice.Other(n.Parent).Text() == "[]" {
-		fix.Replace(choice.Other(n.Parent).Span(), "toset([])")
+	if choice, ok := set.Parent.Conditional(); ok && choice.Other(set).Text() == "[]" {
+		fix.Replace(choice.Other(set).Span(), "toset([])")
 	}
+}
+
+// mayBeNullInside reports whether a module's code expects to find a variable null.
+func mayBeNullInside(variable *config.Block) bool {
+	fallback := variable.Attr("default")
+	return fallback != nil && fallback.Root().Text() == "null" || slices.ContainsFunc(variable.Module.References(variable.Address()), expectsNull)
+}
+
+func expectsNull(n *config.Node) bool { return isComparedWith(n, "null") || n.Tolerated() }
+
+// isUnderTestOf reports whether a reference is in a branch of a conditional that compares it with null.
+func isUnderTestOf(n *config.Node) bool {
+	for at := n.Parent; at != nil; at = at.Parent {
+		if choice, ok := at.Conditional(); ok && !n.Within(choice.Test) && slices.ContainsFunc(slices.Collect(choice.Test.All()), func(tested *config.Node) bool {
+			return tested.Text() == n.Text() && isComparedWith(tested, "null")
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 // takesMapToo recognises length(x) > 0, x == null, and the loop of a validation.

@@ -68,8 +68,8 @@ func curedBy(view *config.View, m patterns.UnknownKeys, maker *config.Node, text
 func asGuess(fix edit.Fix) edit.Fix {
 	if fix.Class == edit.Rekey {
 		fix.Class = edit.Unsafe
-		fix.Reason = *fix.Reason.With("the keys are a guess, and it needs both --rekey and --unsafe: removing an element may replace the ones " +
-			"after it, and an element that comes twice gets two instances")
+		fix.Reason = *fix.Reason.With("the keys are a guess, and it needs both --rekey and --unsafe: removing or exchanging elements may replace " +
+			"others, and an element that comes twice gets two instances")
 	}
 	return fix
 }
