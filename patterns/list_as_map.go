@@ -26,6 +26,9 @@ type Table struct {
 //
 // isPassed tells the apply-time values that a caller passes, and may be nil.
 func (a *Analysis) AsMap(list *config.Node, isPassed func(*config.Node) bool) Table {
+	if refs.FindInText(list, isImpure) != nil {
+		return Table{} // it has no lasting elements to name
+	}
 	w := &mapWriter{Analysis: a, isPassed: isPassed, names: map[string]string{}}
 	text := w.write(list, false)
 	if w.mayClash() {

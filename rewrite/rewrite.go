@@ -27,6 +27,7 @@ type Finding struct {
 // Module runs the rules on a module. A finding can lie in a module that it calls, when the cause is here.
 func Module(a *patterns.Analysis, opts Options) (findings []Finding) {
 	a.Flow.SoleValues = opts.Rekey.Environments.SoleValues
+	a.Flow.Schemas = opts.Rekey.Environments.Schemas()
 	opts.Rekey.Checker = checkers(a.View, opts.Rekey.Environments)
 	in, requests := module{a, opts.Rekey}, newKeyRequests(a, opts)
 	for _, rule := range patterns.Definitions() {
