@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"golang.org/x/term"
 
@@ -27,6 +29,13 @@ type streams struct {
 }
 
 func (f *flags) run(ctx context.Context, paths []string, s streams) (code int, err error) {
+	if f.live || f.verify {
+		// A closed pipe, as under "| head -1", would otherwise kill the process at its next message, and leave
+		// an unverified change, or private directories that hold backend settings.
+		var stop context.CancelFunc
+		ctx, stop = signal.NotifyContext(ctx, syscall.SIGPIPE)
+		defer stop()
+	}
 	opts, err := f.options(ctx, paths, s.in)
 	if live := opts.Environment.Live; live != nil {
 		defer live.Runner.Close()

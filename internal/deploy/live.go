@@ -190,7 +190,8 @@ func (l *Live) list(root engine.Root, others []engine.Root, q Question) *listing
 			found.err = l.pull(withVariablesFor(names[i], root, others), found)
 		}
 		if found.err == nil && !q.ForPlans {
-			found.err = l.addSchemas(root)
+			// The selected workspace may be gone, and a backend creates one that is opened.
+			found.err = l.addSchemas(withVariablesFor(slices.Concat(slices.Sorted(maps.Keys(found.states)), names)[0], root, others))
 		}
 		return found
 	})
@@ -219,15 +220,17 @@ func (l *Live) pull(root engine.Root, into *listing) error {
 	return err
 }
 
-// stateName has no KEY=VALUE of the backend settings, which may be a secret.
+// stateName has only those KEY=VALUE of the backend settings that locate a state. Another may be a secret.
 func stateName(root engine.Root) string {
 	name := "workspace " + root.Workspace
 	if dir := config.Relative(config.Top(root.Dir), root.Dir); dir != "." {
 		name += " of " + dir
 	}
 	for _, setting := range root.BackendConfig {
-		if !strings.Contains(setting, "=") {
+		if key, _, isPair := strings.Cut(setting, "="); !isPair {
 			name += " with " + config.Relative(root.Dir, setting)
+		} else if slices.Contains([]string{"key", "prefix", "bucket"}, key) {
+			name += " with " + setting
 		}
 	}
 	return name

@@ -222,6 +222,9 @@ func (e Environment) Doubt() string {
 // IsAsked reports whether the engine was asked about its root or unit.
 func (e Environment) IsAsked() bool { return e.live.isAsked }
 
+// IsFromFlags reports whether the command line describes it.
+func (e Environment) IsFromFlags() bool { return e.fromFlags }
+
 // IsPulled reports whether the engine gave its state. StatePath is then no file, and only tells states apart.
 func (e Environment) IsPulled() bool { return e.isPulled }
 

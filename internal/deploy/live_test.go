@@ -1,9 +1,11 @@
 package deploy
 
 import (
+	"strings"
 	"testing"
 
 	"tf-fixkeys/internal/config/configtest"
+	"tf-fixkeys/internal/engine"
 )
 
 func TestNamedWorkspace(t *testing.T) {
@@ -36,5 +38,12 @@ func TestHasFixedBackend(t *testing.T) {
 		if got := hasFixedBackend(m); got != c.want {
 			t.Errorf("%s, initialised with %s: got %v", c.block, c.initialised, got)
 		}
+	}
+}
+
+func TestStateNameHasNoCredential(t *testing.T) {
+	root := engine.Root{Dir: t.TempDir(), Workspace: "default", BackendConfig: []string{"key=app/dev", "secret_key=hunter2"}}
+	if got := stateName(root); !strings.HasSuffix(got, " with key=app/dev") || strings.Contains(got, "hunter2") {
+		t.Errorf("got %q", got)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -163,10 +164,10 @@ func (l *Live) listUnit(root engine.Root, own string, q Question) *listing {
 	return once(&l.listings, root.Dir, func(string) *listing {
 		found := &listing{states: map[string]pulled{}}
 		found.workspaces, found.err = l.Runner.Workspaces(l.Context, root)
-		if root.Workspace = own; found.err == nil && slices.Contains(found.workspaces, own) {
-			found.err = l.pull(root, found)
+		if root.Workspace = own; !slices.Contains(found.workspaces, own) {
+			return found // a backend creates a workspace that is opened
 		}
-		if found.err == nil && !q.ForPlans {
+		if found.err = l.pull(root, found); found.err == nil && !q.ForPlans {
 			found.err = l.addSchemas(root)
 		}
 		return found
@@ -185,7 +186,7 @@ func (l *Live) render(root engine.Root, written *unit) (*engine.Rendered, error)
 		src, _ := config.ReadFile(path)
 		fmt.Fprintf(digest, "%s %q", path, src)
 	}
-	key := fmt.Sprintf("%s\n%s\n%x", root.Dir, cmp.Or(root.Workspace, defaultWorkspace), digest.Sum(nil))
+	key := fmt.Sprintf("%s\n%s\n%x", root.Dir, cmp.Or(root.Workspace, os.Getenv("TF_WORKSPACE"), defaultWorkspace), digest.Sum(nil))
 	r := once(&l.renderings, key, func(string) (r rendering) {
 		r.Rendered, r.err = l.Runner.Render(l.Context, root)
 		return r

@@ -21,14 +21,19 @@ type rootFiles struct {
 	needed       []string // the variables that the keys read
 }
 
-// uncoveredFiles finds nothing for a root that environment blocks describe in full.
-func (all Deployments) uncoveredFiles(root *config.Module) Signs {
+func (all Deployments) filesOf(root *config.Module) rootFiles {
 	r := rootFiles{Finder: all.finder, root: root, needed: all.needed(root.Dir)}
 	for _, d := range all.Known {
 		if d.Top == root && !d.sample {
 			r.environments = append(r.environments, d.Environment)
 		}
 	}
+	return r
+}
+
+// uncoveredFiles finds nothing for a root that environment blocks describe in full.
+func (all Deployments) uncoveredFiles(root *config.Module) Signs {
+	r := all.filesOf(root)
 	if !slices.ContainsFunc(r.environments, func(e Environment) bool { return !r.isDescribed(cmp.Or(e.Unit, e.Root)) }) {
 		return nil
 	}

@@ -29,20 +29,50 @@ func (all Deployments) HaveEveryState() bool {
 	}
 	checked := map[*config.Module]bool{}
 	for _, d := range all.Known {
-		if !checked[d.Top] && !d.Environment.live.isAsked && (!backendOf(d.Top).holdsOnly(owned) || mayHaveOtherPaths(d.Top, owned)) {
-			return false
+		if checked[d.Top] {
+			continue
 		}
 		checked[d.Top] = true
+		if hasLooseState(d.Top) || all.leavesOutFiles(d.Top) {
+			return false
+		}
+		if !d.Environment.live.isAsked && (!backendOf(d.Top).holdsOnly(owned) || hasPathFromFlags(d.Top)) {
+			return false
+		}
 	}
 	return true
 }
 
-// mayHaveOtherPaths recognises a local backend that gets its path from -backend-config, and a state
-// beside the root that is used with -state.
-func mayHaveOtherPaths(root *config.Module, owned map[string]bool) bool {
+// hasPathFromFlags recognises a local backend that may get its path from -backend-config.
+func hasPathFromFlags(root *config.Module) bool {
 	block, declared := backendBlock(root)
-	states, _ := filepath.Glob(filepath.Join(root.Dir, "*.tfstate"))
-	return declared && block.Attr("path") == nil || slices.ContainsFunc(states, func(path string) bool { return !owned[path] && filepath.Base(path) != "terraform.tfstate" })
+	return declared && block.Attr("path") == nil
+}
+
+// hasLooseState finds a state beside a root with a local backend, or in a folder there, that may be
+// used with -state. No engine lists it.
+func hasLooseState(root *config.Module) bool {
+	own := backendOf(root).path
+	beside, _ := filepath.Glob(filepath.Join(root.Dir, "*.tfstate"))
+	below, _ := filepath.Glob(filepath.Join(root.Dir, "*", "*.tfstate"))
+	return own != "" && slices.ContainsFunc(append(beside, below...), func(path string) bool {
+		return path != own && filepath.Base(path) != "terraform.tfstate"
+	})
+}
+
+// leavesOutFiles finds a tfvars or backend file that a root's environment blocks do not name. The blocks
+// are the user's list, so it refuses nothing, but it may have come after them.
+func (all Deployments) leavesOutFiles(root *config.Module) bool {
+	r := all.filesOf(root)
+	if !r.isDescribed(root.Dir) {
+		return false
+	}
+	extras, err := extraFiles(r.tree.Revision, root.Dir, true)
+	isLeftOut := func(path string) bool {
+		isNamed := func(e Environment) bool { return slices.ContainsFunc(e.VarFiles, sameFile(path)) }
+		return !isShared(path) && !slices.ContainsFunc(r.environments, isNamed)
+	}
+	return err != nil || slices.ContainsFunc(extras, isLeftOut) || len(r.strays())+len(r.backends()) > 0
 }
 
 // holdsOnly reports whether each workspace that holds anything has its state at one of some paths.

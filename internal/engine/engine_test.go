@@ -108,3 +108,15 @@ func TestDocumentAmongOtherOutput(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestUnusualPlanFlag(t *testing.T) {
+	for arguments, want := range map[string]string{
+		"-lock=false --target a.b": "-target", `"-exclude=a.b"`: "-exclude", "-destroy": "-destroy", "-refresh-only": "-refresh-only",
+		"-refresh=false -var-file=no-destroy.tfvars": "",
+	} {
+		t.Setenv("TF_CLI_ARGS_plan", arguments)
+		if got := UnusualPlanFlag(); got != want {
+			t.Errorf("%s: got %q, want %q", arguments, got, want)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	tfjson "github.com/hashicorp/terraform-json"
 )
@@ -34,6 +35,16 @@ func (r *Runner) Plan(ctx context.Context, root Root, statePath string) (*tfjson
 	plan := &tfjson.Plan{}
 	plan.UseJSONNumber(true)
 	return plan, decode(out, "format_version", plan)
+}
+
+var unusualFlag = regexp.MustCompile(`(?:^|[\s"'])-?(-(?:target|exclude|destroy|refresh-only))\b`)
+
+// UnusualPlanFlag finds a flag in the environment with which a plan leaves out objects or is no ordinary one.
+func UnusualPlanFlag() string {
+	if match := unusualFlag.FindStringSubmatch(os.Getenv("TF_CLI_ARGS") + " " + os.Getenv("TF_CLI_ARGS_plan")); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 // keepWorkspaces returns a function that removes the empty directories which the local backend

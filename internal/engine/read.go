@@ -55,7 +55,7 @@ type lockedSchemas struct {
 }
 
 // Schemas gives those of the root's providers. It is nil if it has none, or if a root with the same
-// lock file has given them already.
+// lock file has given them already. It opens the state, so the workspace must be one that Workspaces gives.
 func (r *Runner) Schemas(ctx context.Context, root Root) (*tfjson.ProviderSchemas, error) {
 	lock, _ := config.ReadFile(filepath.Join(root.Dir, lockFile))
 	if lock == nil && !root.IsUnit {

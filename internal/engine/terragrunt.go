@@ -50,7 +50,7 @@ func (r *Runner) runTerragrunt(ctx context.Context, unit Root, command ...string
 		return nil, err
 	}
 	env := environ(false)
-	if unit.Workspace != "" && unit.Workspace != DefaultWorkspace {
+	if unit.Workspace != "" && unit.Workspace != cmp.Or(os.Getenv("TF_WORKSPACE"), DefaultWorkspace) {
 		env = append(env, "TF_WORKSPACE="+unit.Workspace)
 	}
 	return execute(ctx, unit.Dir, env, program, args...)

@@ -23,6 +23,7 @@ func planTargets(p *project, d *pendingTree, groups []group) (targets []verify.T
 		return nil, err
 	}
 	moved, rescued, rekeyed := d.movedByRoot(), finder.Above(d.rescuedModules()), d.rekeyedByRoot()
+	calls := d.changedCallsByRoot(changed)
 	readByTerraform := finder.Above(modulesChangedForTerraform(groups))
 	for _, dir := range finder.Above(changed) {
 		own, err := rootTargets(p, finder, dir, moved[dir])
@@ -30,7 +31,7 @@ func planTargets(p *project, d *pendingTree, groups []group) (targets []verify.T
 			return nil, err
 		}
 		for _, t := range slices.Concat(unitTargets(p, finder.Units(dir), moved[dir]), own) {
-			t.Rescues, t.Rekeyed = slices.Contains(rescued, dir), rekeyed[dir]
+			t.Rescues, t.Rekeyed, t.ChangedCalls = slices.Contains(rescued, dir), rekeyed[dir], calls[dir]
 			t.OnlyTofuFiles = !t.IsUnit && !slices.Contains(readByTerraform, dir)
 			if !t.Baseline && d.awaitsScript(dir, t.environment, t.Root) {
 				t.Skip = "its script must move some instances first, and --verify changes no state: run the script, and then plan"
@@ -76,10 +77,8 @@ func rootTargets(p *project, finder *deploy.Finder, dir string, moved []addrs.Bl
 func unitTargets(p *project, units []deploy.Unit, moved []addrs.Block) (targets []planTarget) {
 	for _, unit := range units {
 		t := targetOf(p, unit.Environment)
-		t.Name, t.Moved, t.IsListed = "unit "+p.relative(t.Dir), moved, true
-		if t.Workspace == engine.DefaultWorkspace {
-			t.Workspace = ""
-		} else if t.Workspace != "" {
+		t.Name, t.Moved = "unit "+p.relative(t.Dir), moved
+		if t.Workspace != "" && t.Workspace != engine.DefaultWorkspace {
 			t.Name += " (workspace " + t.Workspace + ")"
 		}
 		if unit.Environment.IsPinned {
@@ -128,6 +127,27 @@ func (d *pendingTree) rekeyedByRoot() map[string][]addrs.Block {
 		}
 	}
 	return rekeyed
+}
+
+// changedCallsByRoot lists the calls of some modules in each root. It leaves out a root that is one of
+// them, or that calls one with no resource, since the plan shows those by other means.
+func (d *pendingTree) changedCallsByRoot(modules []string) map[string][]addrs.Block {
+	calls, view := map[string][]addrs.Block{}, d.analyser.snapshot.View(config.OpenTofu)
+	var leftOut []string
+	for _, dir := range slices.Compact(slices.Sorted(slices.Values(modules))) {
+		m := view.Module(dir)
+		for _, path := range d.analyser.finder.Deployments(view, m).Paths {
+			if above := path.Address().Calls(); len(above) > 0 && len(m.OfType("resource")) > 0 {
+				calls[path.Top.Dir] = append(calls[path.Top.Dir], above[len(above)-1].Block)
+			} else {
+				leftOut = append(leftOut, path.Top.Dir)
+			}
+		}
+	}
+	for _, root := range leftOut {
+		delete(calls, root)
+	}
+	return calls
 }
 
 func (d *pendingTree) movedByRoot() map[string][]addrs.Block {
@@ -186,9 +206,12 @@ func targetOf(p *project, e deploy.Environment) planTarget {
 	if e.IsPulled() {
 		t.State, t.IsListed = "", true
 	}
-	// With nothing said about it, the real state is that of the workspace which the user has selected.
-	if e.Root == p.flags.Root && p.flags.Workspace == "" && e.StatePath == "" && !e.IsAsked() {
-		t.Workspace = ""
+	switch {
+	case !e.IsFromFlags() && e.Unit == "":
+		// The selected workspace is another environment's, or may not exist.
+		t.Workspace = cmp.Or(t.Workspace, engine.DefaultWorkspace)
+	case e.IsFromFlags() && p.flags.Workspace == "" && e.StatePath == "" && !e.IsAsked():
+		t.Workspace = "" // with nothing said about it, the real state is that of the selected workspace
 	}
 	return planTarget{t, e.Name}
 }

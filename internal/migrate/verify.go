@@ -2,11 +2,9 @@ package migrate
 
 import (
 	"context"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"tf-fixkeys/internal/commit"
 	"tf-fixkeys/internal/config"
@@ -15,9 +13,6 @@ import (
 
 // writeVerified keeps the changes only if no plan is the worse for them.
 func writeVerified(ctx context.Context, p *project, d *pendingTree, groups []group) []group {
-	// A closed pipe, as under "| head -1", would otherwise kill the process at its next message.
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGPIPE)
-	defer stop()
 	targets, err := planTargets(p, d, groups)
 	var before *verify.Plans
 	if err == nil {

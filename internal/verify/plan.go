@@ -20,8 +20,9 @@ const (
 
 // plan is what we keep of a plan: enough to compare, with no value in it.
 type plan struct {
-	changes []change
-	outputs map[string]output
+	changes   []change
+	outputs   map[string]output
+	isPartial bool // the engine says so, which only Terraform does
 }
 
 type sum [sha256.Size]byte
@@ -44,7 +45,7 @@ type output struct {
 
 // digest leaves out data sources: reading changes nothing, and what it returns shows in its readers.
 func digest(shown *tfjson.Plan) *plan {
-	p := &plan{outputs: map[string]output{}}
+	p := &plan{outputs: map[string]output{}, isPartial: shown.Complete != nil && !*shown.Complete}
 	for _, rc := range shown.ResourceChanges {
 		if rc.Mode == tfjson.ManagedResourceMode && rc.Change != nil {
 			p.changes = append(p.changes, digestChange(rc))

@@ -42,7 +42,11 @@ func (p *plan) lossesIn(blocks []addrs.Block) []string {
 }
 
 // whyNoProof says why a plan would look the same if the change were wrong, or is nil.
-func (p *plan) whyNoProof(status Status, rekeyed []addrs.Block) []string {
+func (p *plan) whyNoProof(status Status, t Target) []string {
+	rekeyed := t.Rekeyed
+	if p.isPartial {
+		return []string{"its plan leaves out some objects, as with -target, so it proves nothing of those"}
+	}
 	if status == Fixed && rekeyed == nil {
 		return nil // all that is claimed is that the plan works
 	}
@@ -56,6 +60,9 @@ func (p *plan) whyNoProof(status Status, rekeyed []addrs.Block) []string {
 	}
 	if rekeyed != nil && len(p.in(rekeyed...)) == 0 {
 		return []string{"it has no instance of what is re-keyed"}
+	}
+	if t.ChangedCalls != nil && len(p.in(t.ChangedCalls...)) == 0 {
+		return []string{"it has no instance in the modules that change"}
 	}
 	var updated []string
 	for _, c := range p.in(rekeyed...) {

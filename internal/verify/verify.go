@@ -25,6 +25,8 @@ type Target struct {
 	Doubt string
 	// Rekeyed is the blocks that get new keys and moves. Only a state with their objects puts those to the test.
 	Rekeyed []addrs.Block
+	// ChangedCalls is the module calls through which alone the change reaches it, or nil.
+	ChangedCalls []addrs.Block
 	// Optional values may be incomplete: a plan that fails both before and after is skipped.
 	Optional bool
 	// A Baseline counts only if it planned no change before, which shows that its values are deployed.
@@ -131,7 +133,7 @@ func (p *Plans) judge(ctx context.Context, i int, triggers []string) (Status, []
 	if lost := after.plan.lossesIn(target.Moved); lost != nil {
 		return Differs, lost
 	}
-	if why := after.plan.whyNoProof(status, target.Rekeyed); why != nil {
+	if why := after.plan.whyNoProof(status, target); why != nil {
 		return Skipped, why
 	}
 	return status, details
