@@ -48,6 +48,9 @@ type Runner struct {
 	versions sync.Map // program → func() (version, error)
 	dataDirs sync.Map // root and backend settings → func() (string, error)
 	schemas  sync.Map // lock file → *lockedSchemas
+
+	turns       sync.RWMutex // see waitForTurn
+	independent sync.Map     // the directory of a unit that has no dependency → true
 }
 
 // NewRunner takes the program that the user names, or "" to choose one for each root.
@@ -112,6 +115,9 @@ func (r *Runner) runWith(ctx context.Context, root Root, env, command []string, 
 		return nil, err
 	}
 	defer remove()
+	if root.IsUnit {
+		defer r.waitForTurn(root)()
+	}
 	env = append(environ(command[0] == "plan"), env...)
 	out, err := execute(ctx, root.Dir, env, program, slices.Concat(prefix, command, variables, operands)...)
 	if IsKind(err, unknownFlag) && variables != nil && command[0] != "plan" {

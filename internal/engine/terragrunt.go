@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 
@@ -11,8 +12,9 @@ import (
 
 // Rendered is a unit's configuration as Terragrunt evaluates it. Any value in it may be a secret.
 type Rendered struct {
-	Inputs    map[string]ctyjson.SimpleJSONValue
-	Terraform struct {
+	Inputs     map[string]ctyjson.SimpleJSONValue
+	Dependency map[string]json.RawMessage
+	Terraform  struct {
 		Source         string
 		ExtraArguments map[string]map[string]ctyjson.SimpleJSONValue `json:"extra_arguments"`
 		BeforeHooks    map[string]Hook                               `json:"before_hook"`
@@ -53,7 +55,19 @@ func (r *Runner) runTerragrunt(ctx context.Context, unit Root, command ...string
 	if unit.Workspace != "" && unit.Workspace != cmp.Or(os.Getenv("TF_WORKSPACE"), DefaultWorkspace) {
 		env = append(env, "TF_WORKSPACE="+unit.Workspace)
 	}
+	defer r.waitForTurn(unit)()
 	return execute(ctx, unit.Dir, env, program, args...)
+}
+
+// waitForTurn lets a unit that may have a dependency run only by itself. Terragrunt reads those outputs in
+// the other unit's directory, where a second run would be generating the same files.
+func (r *Runner) waitForTurn(unit Root) (done func()) {
+	if _, isIndependent := r.independent.Load(unit.Dir); isIndependent {
+		r.turns.RLock()
+		return r.turns.RUnlock
+	}
+	r.turns.Lock()
+	return r.turns.Unlock
 }
 
 // Render evaluates a unit, which reads the outputs of its dependencies.
@@ -63,7 +77,10 @@ func (r *Runner) Render(ctx context.Context, unit Root) (*Rendered, error) {
 		return nil, err
 	}
 	rendered := &Rendered{}
-	return rendered, decode(out, "terraform_binary", rendered)
+	if err = decode(out, "terraform_binary", rendered); err == nil && len(rendered.Dependency) == 0 {
+		r.independent.Store(unit.Dir, true)
+	}
+	return rendered, err
 }
 
 // WorkingDir is the copy of the module in which Terragrunt runs the engine.
