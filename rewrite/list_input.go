@@ -26,7 +26,7 @@ func rekeyByInputs(in module, m patterns.UnknownKeys) (fix edit.Fix, applies boo
 		if fix, applies = rekeyMapInputs(in, m, in.View, inputs, true); applies {
 			return fix, true
 		}
-		inside := module{patterns.Analyse(in.View, b.Module), in.options}
+		inside := in.inside(in.View, b)
 		return rekeySet(inside, m, b, inside.ByPosition) // such as a list in an object
 	}
 	if in.options.Key(m.Calls[0]) != "" {
@@ -65,8 +65,7 @@ func rekeyByInputs(in module, m patterns.UnknownKeys) (fix edit.Fix, applies boo
 
 // rekeyMapInputs gives the broken block the keys of the maps whose values it has in a set, or with orLoop loops over.
 func rekeyMapInputs(in module, m patterns.UnknownKeys, view *config.View, inputs []*config.Block, orLoop bool) (fix edit.Fix, applies bool) {
-	inside := module{patterns.Analyse(view, view.Module(m.Broken[0].Module.Dir)), in.options}
-	inside.options.Checker = checkers(view, in.options.Environments)
+	inside := in.inside(view, m.Broken[0])
 	b := inside.Module.Block(m.Broken[0].Address())
 	isPassed := func(n *config.Node) bool {
 		return slices.ContainsFunc(slices.Collect(refs.Tracer{}.Dependencies(n)), func(read *config.Node) bool {
@@ -87,7 +86,7 @@ func rekeyMapInputs(in module, m patterns.UnknownKeys, view *config.View, inputs
 // byPositionInstead leaves the inputs lists. That is a guess: positions are worse than the elements
 // for a caller that passes known ones.
 func byPositionInstead(in module, m patterns.UnknownKeys, lists []*config.Block, why *reason.Reason) edit.Fix {
-	inside := module{patterns.Analyse(in.View, m.Broken[0].Module), in.options}
+	inside := in.inside(in.View, m.Broken[0])
 	fix, applies := rekeySet(inside, m, m.Broken[0], inside.ByPosition)
 	if !applies || fix.Class == edit.None || slices.ContainsFunc(lists, isSet) {
 		return edit.Refuse(why)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/rekey"
 	"tf-fixkeys/patterns"
@@ -29,7 +30,7 @@ func Module(a *patterns.Analysis, opts Options) (findings []Finding) {
 	a.Flow.SoleValues = opts.Rekey.Environments.SoleValues
 	a.Flow.Schemas = opts.Rekey.Environments.Schemas()
 	opts.Rekey.Checker = checkers(a.View, opts.Rekey.Environments)
-	in, requests := module{a, opts.Rekey}, newKeyRequests(a, opts)
+	in, requests := module{a, opts.Rekey, map[*config.Block]edit.Fix{}}, newKeyRequests(a, opts)
 	for _, rule := range patterns.Definitions() {
 		if !opts.Rules[rule.Name] || !a.Module.MayHave(rule.Needs) {
 			continue
@@ -52,6 +53,17 @@ func Module(a *patterns.Analysis, opts Options) (findings []Finding) {
 type module struct {
 	*patterns.Analysis
 	options rekey.Options
+	// lacking has the refusals of blocks in called modules whose deployments lack values, which hold for every caller.
+	lacking map[*config.Block]edit.Fix
+}
+
+// inside is for the module of a block, in a tree that may be edited.
+func (in module) inside(view *config.View, b *config.Block) module {
+	if view != in.View {
+		in.options.Checker = checkers(view, in.options.Environments)
+	}
+	in.Analysis = patterns.Analyse(view, view.Module(b.Module.Dir))
+	return in
 }
 
 func (in module) fix(rule patterns.Definition, match patterns.Match) edit.Fix {

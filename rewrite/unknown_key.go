@@ -1,6 +1,8 @@
 package rewrite
 
 import (
+	"slices"
+
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/reason"
@@ -33,8 +35,12 @@ func staticKeys(in module, m patterns.UnknownKeys) edit.Fix {
 	var applies bool
 	switch {
 	case b.Module.IsInstalled(): // its loop cannot be edited, so only what the call passes can change
+	case in.lacking[b].Class != "":
+		return in.lacking[b]
 	case len(m.Calls) > 0:
-		fix, applies = rekeyByInputs(in, m)
+		if fix, applies = rekeyByInputs(in, m); slices.Contains([]reason.Code{reason.NeedsWorkspace, reason.NeedsState, reason.NeedsValues}, fix.Reason.Code) {
+			in.lacking[b] = fix
+		}
 	default:
 		fix, applies = rekeySet(in, m, b, func(list *config.Node) patterns.Table { return in.AsMap(list, nil) })
 	}

@@ -124,7 +124,8 @@ func (ch chooser) suggestions(candidates []Candidate) (keys []string) {
 			continue
 		}
 		// Without values, only the variable's type shows that the elements have the attribute.
-		c.suggested = !declaredElement(ch.collectionNode()).Equals(cty.DynamicPseudoType)
+		element := declaredElement(ch.collectionNode())
+		c.suggested = !element.Equals(cty.DynamicPseudoType) && (!element.IsMapType() || !c.IsName)
 		if _, refusal := attempt(ch.subject, ch.old, c, ch.old.lackValuesFor(ch.subject, c), ch.opts); refusal == nil {
 			keys = append(keys, c.Key)
 		}

@@ -32,7 +32,7 @@ func (c Candidate) check(v cty.Value) (addrs.Key, *reason.Reason) {
 	case isNew && funcs.WhyPrivate(v) != "":
 		return addrs.NoKey, reason.New(reason.KeyLooksSecret, "it may be a secret, since %s, and a key shows in every plan", funcs.WhyPrivate(v))
 	case why != nil && why.NeedsState:
-		return addrs.NoKey, reason.New(reason.KeyNeedsValues, "it cannot be worked out without the state (--state): %v", why)
+		return addrs.NoKey, reason.New(reason.KeyNeedsValues, "it cannot be worked out without the state (--live or --state): %v", why)
 	case lacksValues(why):
 		return addrs.NoKey, reason.New(reason.KeyNeedsValues, "it cannot be worked out: %v", why)
 	case why != nil:

@@ -53,6 +53,10 @@ func Fix(view *config.View, r Request, opts Options) edit.Fix {
 		opts.NoState, s.isPublished = true, true
 		old, refusal = findOldKeys(s, opts)
 	}
+	if refusal != nil && refusal.Code == reason.LooksPublished && opts.Publish {
+		refusal = refusal.With("--publish does not apply, since it or a caller has a provider, a backend or values, as a root does").
+			Then("describe each deployment (--var-file, --workspace, --live or .tf-fixkeys.hcl), or pass --no-state if nothing is deployed")
+	}
 	if refusal != nil {
 		return old.refuse(r.Block.Module, refusal)
 	}
