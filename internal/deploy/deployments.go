@@ -31,6 +31,14 @@ func (p CallPath) Address() addrs.Module {
 	return address
 }
 
+// Callers lists the module that each call is written in.
+func (p CallPath) Callers() (modules []*config.Module) {
+	for _, call := range p.Calls {
+		modules = append(modules, call.Module)
+	}
+	return modules
+}
+
 // Deployment is a module in one environment of a root, reached by one call path.
 type Deployment struct {
 	CallPath

@@ -89,7 +89,7 @@ func (c *comparison) compareBlocks(types ...string) (what string) {
 	for i, b := range c.before.Module.Blocks {
 		v := versions{b, c.after.Module.Blocks[i]}
 		if b.Type == "variable" {
-			what = c.compareValidation(v)
+			what = c.compareVariable(v)
 		} else if slices.Contains(types, b.Type) {
 			what = c.compareBlock(v)
 		}
@@ -100,7 +100,17 @@ func (c *comparison) compareBlocks(types ...string) (what string) {
 	return ""
 }
 
-func (c *comparison) compareValidation(variable versions) string {
+// compareVariable sees to it that a variable still gets a valid value, even if no instance reads it.
+func (c *comparison) compareVariable(variable versions) string {
+	reference, _ := config.ParseExpression(variable.before.Address())
+	isInvalid := func(in *eval.Instance) bool {
+		value, _ := in.Value(reference)
+		why := eval.Why(value)
+		return why != nil && why.Kind == eval.Invalid
+	}
+	if reference != nil && isInvalid(c.after) && !isInvalid(c.before) {
+		return variable.before.Address() + " would be given a value that it does not take"
+	}
 	for i, b := range variable.before.Blocks {
 		was, is := b.Attr("condition"), variable.after.Blocks[i].Attr("condition")
 		if was != nil && c.compareArgument("", c.before.Local(was), c.after.Local(is)) != "" {

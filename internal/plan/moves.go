@@ -18,7 +18,7 @@ func (c *Checker) checkMoves(ch *change) *reason.Reason {
 	written := map[*config.Module]*moves.Existing{}
 	for _, d := range c.deployments().Known {
 		var levels []*moves.Existing
-		for _, m := range append(callingModules(d.CallPath), c.module) {
+		for _, m := range append(d.Callers(), c.module) {
 			if written[m] == nil {
 				written[m] = moves.Index(ch.movesIn(m))
 			}
@@ -36,17 +36,10 @@ func (c *Checker) checkMoves(ch *change) *reason.Reason {
 
 // movesBelow has the moved blocks of each module that the calls of an inner block lead to.
 func movesBelow(b Inner) (levels []*moves.Existing) {
-	for _, m := range append(callingModules(deploy.CallPath{Calls: b.Calls}), b.Block.Module)[1:] {
+	for _, m := range append(deploy.CallPath{Calls: b.Calls}.Callers(), b.Block.Module)[1:] {
 		levels = append(levels, moves.Index(m.Moves()))
 	}
 	return levels
-}
-
-func callingModules(path deploy.CallPath) (modules []*config.Module) {
-	for _, call := range path.Calls {
-		modules = append(modules, call.Module)
-	}
-	return modules
 }
 
 // movesIn lists the moved blocks that a module has with the fix.

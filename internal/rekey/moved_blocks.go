@@ -21,20 +21,13 @@ type existingMoves map[*config.Module]*moves.Existing
 func readExistingMoves(own *config.Module, deployments deploy.Deployments, inner ...innerBlock) existingMoves {
 	modules := withCallers(own, deployments)
 	for _, b := range inner {
-		modules = append(append(modules, callingModules(b.calls)...), b.block.Module)
+		modules = append(append(modules, deploy.CallPath{Calls: b.calls}.Callers()...), b.block.Module)
 	}
 	existing := existingMoves{}
 	for _, m := range modules {
 		existing[m] = moves.Index(m.Moves())
 	}
 	return existing
-}
-
-func callingModules(calls []*config.Block) (modules []*config.Module) {
-	for _, call := range calls {
-		modules = append(modules, call.Module)
-	}
-	return modules
 }
 
 // withCallers lists a module and each one above it.
