@@ -37,6 +37,10 @@ func findHashKeys(a *Analysis) []FragileKey {
 			Message: fmt.Sprintf("the instance keys of %s hold a hash, from %s()", o.subject(), hash.Function()),
 			Notes:   []string{"an edit of what is hashed changes the address, so the plan destroys one object and creates another"},
 		}
+		if match.hashesOnlyIdentity() {
+			match.Severity = edit.Note
+			match.Notes = []string{"what is hashed only identifies the element, so the keys are stable, but a plan does not show which instance is which"}
+		}
 		matches = append(matches, match)
 	}
 	return matches

@@ -7,10 +7,11 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/keys"
 )
 
-// Index is COLLECTION[KEY], where the collection's keys come from state and the key from a loop
+// Index is COLLECTION[KEY] or lookup(COLLECTION, KEY), where the collection's keys come from state and the key from a loop
 // or a repeated block.
 type Index struct {
 	Node       *config.Node
@@ -19,6 +20,9 @@ type Index struct {
 	Address    string        // of the collection
 	Resource   *config.Block // the collection, or the resource that a local takes its keys from
 	Binder     keys.Binder   // the innermost one that the key depends on
+
+	// ReadAfresh is set for a data source, which import and -refresh-only read with all its keys.
+	ReadAfresh bool
 }
 
 // findIndexes lists the indexes that can fail, in source order. Module calls are no such
@@ -32,6 +36,7 @@ func (a *Analysis) findIndexes() []Index {
 		seen[address] = true
 		for _, ref := range m.References(address) {
 			if index, ok := indexOf(ref, resource); ok {
+				index.ReadAfresh = !a.followsState(ref, 0)
 				indexes = append(indexes, index)
 			} else if local := ref.Attr.Address(); ref.Attr.IsLocal() && !seen[local] && len(ref.Ref().Rest) == 0 {
 				if readers := m.References(local); len(readers) > 0 && solver.InState(readers[0]) != nil {
@@ -53,12 +58,48 @@ func (a *Analysis) findIndexes() []Index {
 }
 
 func indexOf(ref *config.Node, resource *config.Block) (Index, bool) {
-	key := ref.IndexKey()
+	key := RequiredKey(ref)
 	if key == nil || len(ref.Ref().Rest) > 0 || ref.Attr.TakesAddresses() || ref.Tolerated() {
 		return Index{}, false
 	}
-	binder := binderOf(key)
-	return Index{key.Parent, ref, key, ref.Ref().Address, resource, binder}, binder != keys.Binder{}
+	x := Index{Node: key.Parent, Collection: ref, Key: key, Address: ref.Ref().Address, Resource: resource, Binder: binderOf(key)}
+	return x, x.Binder != keys.Binder{}
+}
+
+// RequiredKey returns K if n fails without the key K: in n[K], in lookup(n, K), and in lookup(n, K, null).id.
+func RequiredKey(n *config.Node) *config.Node {
+	call := n.Outer().Parent
+	if call.Function() != "lookup" || call.Expands() || call.Kids[0] != n.Outer() {
+		return n.IndexKey()
+	}
+	if len(call.Kids) == 2 {
+		return call.Kids[1]
+	}
+	if len(call.Kids) == 3 && hasNoElements(call.Kids[2]) && call.Outer().Parent != nil {
+		if _, readsAttribute := call.Outer().Parent.Expr.(*hclsyntax.RelativeTraversalExpr); readsAttribute {
+			return call.Kids[1]
+		}
+	}
+	return nil
+}
+
+// maxChain is how many data sources followsState looks through.
+const maxChain = 8
+
+// followsState reports whether a collection has the keys that a managed resource has in state.
+// A data source does only if it is chained to one, with for_each = aws_sqs_queue.this.
+func (a *Analysis) followsState(collection *config.Node, depth int) bool {
+	b := a.Solver.InState(collection)
+	if b == nil || b.Type == "resource" {
+		return b != nil
+	}
+	for n := range b.Attr("for_each").Root().All() {
+		if kind := n.Ref().Kind; depth < maxChain && (kind == config.Resource || kind == config.Local) &&
+			len(n.Ref().Rest) == 0 && RequiredKey(n) == nil && a.followsState(n, depth+1) {
+			return true
+		}
+	}
+	return false
 }
 
 // binderOf finds the innermost loop or block, around n, whose variables n uses.
@@ -97,6 +138,26 @@ func byBinder(indexes []Index) [][]Index {
 		groups[at[x.Binder]] = append(groups[at[x.Binder]], x)
 	}
 	return groups
+}
+
+// byFailure splits groups in two: the indexes that fail under import and -refresh-only, and the others.
+func byFailure(groups [][]Index) (split [][]Index) {
+	for _, group := range groups {
+		for _, afresh := range []bool{false, true} {
+			if part := slices.DeleteFunc(slices.Clone(group), func(x Index) bool { return x.ReadAfresh != afresh }); len(part) > 0 {
+				split = append(split, part)
+			}
+		}
+	}
+	return split
+}
+
+// whatFails says what an index costs where import and -refresh-only evaluate it.
+func (x Index) whatFails() (edit.Severity, []string) {
+	if x.ReadAfresh {
+		return edit.Note, []string{"console and -target can fail on a key that is not yet in state, but import and -refresh-only read a data source afresh"}
+	}
+	return edit.Warning, []string{"import, console and -refresh-only fail while a key is not yet in state"}
 }
 
 // InManagedBody reports whether n is evaluated only in a plan that has all its resources.

@@ -24,7 +24,7 @@ var indexByConfigKey = Definition{Name: IndexByConfigKey, Needs: config.ForEach,
 //	{ for k, v in var.queues : k => aws_sqs_queue.this[k].arn }
 type ConfigIndex struct {
 	Loop    config.Loop
-	Lookups []Lookup // one for each collection and key, and each is a finding
+	Lookups []Lookup // one for each collection and key
 	Readers Readers
 	InBody  bool // in a managed resource's body, where nothing fails
 
@@ -58,10 +58,12 @@ type Iteration struct {
 	KeyUses           []*config.Node // the expressions that the instance key can stand in for
 }
 
-// Sites has one for each lookup.
+// Sites has one for each collection that the loop indexes.
 func (m ConfigIndex) Sites() (sites []Site) {
 	for _, l := range m.Lookups {
-		sites = append(sites, l.Site)
+		if !slices.ContainsFunc(sites, func(s Site) bool { return s.Message == l.Site.Message }) {
+			sites = append(sites, l.Site)
+		}
 	}
 	return sites
 }
@@ -69,7 +71,7 @@ func (m ConfigIndex) Sites() (sites []Site) {
 func findConfigIndexes(a *Analysis) []ConfigIndex {
 	solver := a.Solver
 	var matches []ConfigIndex
-	for _, group := range byBinder(a.indexes()) {
+	for _, group := range byFailure(byBinder(a.indexes())) {
 		loop, ok := group[0].Binder.Loop.Loop()
 		if !ok {
 			continue
@@ -145,12 +147,12 @@ func mayBeNull(solver *keys.Solver, x Index) bool {
 
 func (m ConfigIndex) site(l Lookup) Site {
 	site := Site{
-		Rule: IndexByConfigKey, Severity: edit.Warning, At: l.Node.Span(), Address: l.Node.Attr.Address(),
+		Rule: IndexByConfigKey, At: l.Node.Span(), Address: l.Node.Attr.Address(),
 		Message: fmt.Sprintf("%s is indexed by the keys of %s", l.Address, excerpt(cmp.Or(m.Loop.Coll.Unwrap("keys"), m.Loop.Coll))),
-		Notes:   []string{"import, console and -refresh-only fail while a key is not yet in state"},
 	}
+	site.Severity, site.Notes = l.whatFails()
 	if l.isLocal() {
-		site.Message += ", but takes its own from " + l.Resource.Address()
+		site.Message += ", but has those of " + l.Resource.Address()
 	}
 	if m.InBody {
 		site.Severity, site.Notes = edit.Note, []string{"nothing fails in a resource's body, but the loop repeats the resource's keys"}

@@ -30,19 +30,15 @@ type Parallel struct {
 func findParallels(a *Analysis) []Parallel {
 	solver := a.Solver
 	var matches []Parallel
-	for _, group := range byBinder(a.indexes()) {
+	for _, group := range groupsInBlocks(a.indexes()) {
 		b := group[0].Binder.Block
-		if b == nil || b.Type != "dynamic" && !b.IsResource() && !b.IsCall() {
-			continue
-		}
 		m := Parallel{Block: b, Site: Site{Rule: ParallelForEach, Severity: edit.Note, Address: b.Top().Address()}}
 		if b.IsCall() {
+			m.Severity, m.Notes = group[0].whatFails()
 			m.Indexes = slices.DeleteFunc(group, func(x Index) bool {
 				rel := solver.Compare(x.question())
 				return !rel.Subset || rel.FromState
 			})
-			m.Severity = edit.Warning
-			m.Notes = []string{"module arguments are evaluated by import, console and -refresh-only, which fail while a key is not yet in state"}
 		} else {
 			siblings := slices.DeleteFunc(group, func(x Index) bool { return !isSibling(solver, x) })
 			m.Indexes = furthestDownstream(slices.Clone(siblings))
@@ -60,6 +56,20 @@ func findParallels(a *Analysis) []Parallel {
 		matches = append(matches, m)
 	}
 	return matches
+}
+
+// groupsInBlocks groups the indexes by each.key. In a module call, those of data sources are a finding of their own.
+func groupsInBlocks(indexes []Index) (groups [][]Index) {
+	for _, group := range byBinder(indexes) {
+		switch b := group[0].Binder.Block; {
+		case b == nil:
+		case b.IsCall():
+			groups = append(groups, byFailure([][]Index{group})...)
+		case b.Type == "dynamic" || b.IsResource():
+			groups = append(groups, group)
+		}
+	}
+	return groups
 }
 
 // wasCompanion recognises a block that the re-key of count-index has left unchained on purpose.

@@ -17,8 +17,9 @@ type Readers struct {
 // readerWalk follows a loop's result, and each collection that has an element for each of its elements.
 type readerWalk struct {
 	Readers
-	tracer refs.Tracer
-	seen   map[readerStep]bool
+	tracer   refs.Tracer
+	seen     map[readerStep]bool
+	deciding map[*config.Node]bool
 }
 
 type readerStep struct {
@@ -27,7 +28,7 @@ type readerStep struct {
 }
 
 func newReaderWalk(view *config.View) *readerWalk {
-	return &readerWalk{tracer: refs.Tracer{View: view}, seen: map[readerStep]bool{}}
+	return &readerWalk{tracer: refs.Tracer{View: view}, seen: map[readerStep]bool{}, deciding: map[*config.Node]bool{}}
 }
 
 func followReaders(view *config.View, loop config.Loop) Readers {
@@ -77,6 +78,25 @@ func (w *readerWalk) use(n *config.Node, ordered bool) {
 		w.follow(loop.Key == nil, refs.At(loop.Node))
 	case n.Parent.Function() != "":
 		w.argument(n, ordered)
+	case n.Parent != nil:
+		w.decides(n.Parent)
+	}
+}
+
+// decides follows a value that a missing element changes, such as length(local.ids) > 0, into for_each and count.
+func (w *readerWalk) decides(result *config.Node) {
+	if w.deciding[result] {
+		return
+	}
+	w.deciding[result] = true
+	for _, u := range w.tracer.PossibleUses(refs.At(result)) {
+		switch n := u.Node; {
+		case u.Lost || len(u.Path) > 0:
+		case n.Parent != nil:
+			w.decides(n.Parent)
+		case n.Attr.Repeats() && n.Attr.Block.Parent == nil:
+			w.Feeds = append(w.Feeds, n.Attr.Block.Address())
+		}
 	}
 }
 
@@ -85,8 +105,10 @@ func (w *readerWalk) argument(n *config.Node, ordered bool) {
 	switch name := call.Function(); {
 	case name == "lookup" && n == call.Kids[0]:
 		w.readsPosition(call, ordered)
+		w.decides(call)
 		return
 	case refs.KeepsNoElements.Has(name):
+		w.decides(call)
 		return
 	case refs.ReadsByPosition.Has(name) || name == "formatlist" && len(call.Kids) > 2:
 		w.readsPosition(call, ordered)

@@ -36,8 +36,8 @@ func findUnknownKeys(a *Analysis) []UnknownKeys {
 		}
 		m := UnknownKeys{Advice: unknownAdvice(f), Calls: callsTo(a, f.Broken[0].Address), broken: f.Broken[0].Address}
 		m.Site = Site{
-			Rule: UnknownKey, Severity: edit.Error, At: f.At.Span(), Address: f.At.Address(),
-			Message: unknownMessage(f), Notes: brokenNotes(f), Trace: traceWithAdvice(f, m.Advice),
+			Rule: UnknownKey, Severity: severityOf(f), At: f.At.Span(), Address: f.At.Address(),
+			Message: unknownMessage(f), Notes: brokenNotes(f), Trace: f.Trace,
 		}
 		for _, b := range f.Broken {
 			m.Broken = append(m.Broken, b.Block)
@@ -47,17 +47,29 @@ func findUnknownKeys(a *Analysis) []UnknownKeys {
 	return matches
 }
 
+// severityOf is a note where only the provider knows whether the plan fails.
+func severityOf(f *flow.Failure) edit.Severity {
+	if f.IsCertain() {
+		return edit.Error
+	}
+	return edit.Note
+}
+
 func unknownMessage(f *flow.Failure) string {
+	is, are := "is not", "are not"
+	if !f.IsCertain() {
+		is, are = "may not be", "may not be"
+	}
 	sources := unknownSources(f)
 	switch f.At.Name {
 	case "depends_on":
 		return fmt.Sprintf("depends_on on %s defers reading %s until apply, and instance keys come from there", f.At.Address(), sources)
 	case "count":
-		return fmt.Sprintf("the count of %s is not known until apply: it depends on %s", f.At.Address(), sources)
+		return fmt.Sprintf("the count of %s %s known until apply: it depends on %s", f.At.Address(), is, sources)
 	case "for_each":
-		return fmt.Sprintf("the keys of %s are not known until apply: they depend on %s", f.At.Address(), sources)
+		return fmt.Sprintf("the keys of %s %s known until apply: they depend on %s", f.At.Address(), are, sources)
 	}
-	return fmt.Sprintf("%s decides instances inside %s, and is not known until apply: it depends on %s", f.At.Name, f.At.Address(), sources)
+	return fmt.Sprintf("%s decides instances inside %s, and %s known until apply: it depends on %s", f.At.Name, f.At.Address(), is, sources)
 }
 
 func unknownSources(f *flow.Failure) string {
@@ -82,6 +94,9 @@ func brokenNotes(f *flow.Failure) []string {
 		}
 	}
 	notes := []string{"a first plan fails at " + strings.Join(direct, ", ")}
+	if !f.IsCertain() {
+		notes = []string{"unless the provider gives it a default, " + notes[0], "--live reads the provider's schema, which may tell"}
+	}
 	if len(downstream) > 0 {
 		notes = append(notes, "downstream, it also breaks "+strings.Join(downstream, ", "))
 	}

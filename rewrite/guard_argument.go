@@ -19,8 +19,8 @@ import (
 //
 // Chaining the call would make the whole module wait for the resource, and can close a cycle.
 func guardArguments(solver *keys.Solver, m patterns.Parallel) edit.Fix {
-	fix := edit.NewFix(edit.Unsafe, reason.New(reason.GuardArgument, "guard the argument").
-		With("while a key is not in state the module then gets null, which it may reject"))
+	fix := edit.NewFix(edit.Unsafe, reason.New(reason.GuardArgument, "pass null while the key is not in state").
+		With("the module may reject null"))
 	fix.Claim(m.Block.Span())
 	var values []*config.Node
 	guards := map[*config.Node][]string{}

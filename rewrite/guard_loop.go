@@ -30,7 +30,7 @@ func guardLoop(solver *keys.Solver, m patterns.ConfigIndex) edit.Fix {
 	for _, l := range m.Lookups {
 		guard, ok := lookupGuard(m.Loop, l)
 		if !ok {
-			return edit.Refuse(reason.New(reason.NestedConditions, "%s is indexed under conditions that one guard cannot repeat", l.Address).
+			return edit.Refuse(reason.New(reason.NestedConditions, "%s is indexed under conditions that the loop's filter cannot repeat", l.Address).
 				Then("wrap the index in try()"))
 		}
 		guards = appendNew(guards, guard)
@@ -38,7 +38,7 @@ func guardLoop(solver *keys.Solver, m patterns.ConfigIndex) edit.Fix {
 		early = early || filterIndexes(solver, m.Loop, l)
 		total = total && l.KeyIsTotal && !l.Conditional
 	}
-	fix := loopFix(m, reason.New(reason.GuardLoop, "guard the loop with the keys of %s", strings.Join(guarded, " and ")))
+	fix := loopFix(m, reason.New(reason.GuardLoop, "skip the keys that %s does not have yet", strings.Join(guarded, " and ")), true)
 	test := strings.Join(guards, " && ")
 	if len(guards) == 1 && m.Loop.Cond == nil && strings.HasPrefix(test, "(") {
 		test = test[1 : len(test)-1]
@@ -75,7 +75,7 @@ func filterIndexes(solver *keys.Solver, loop config.Loop, l patterns.Lookup) boo
 		return false
 	}
 	for n := range loop.Cond.All() {
-		if key := n.IndexKey(); key != nil && n.Ref().Address == l.Address && !n.Tolerated() && solver.Same(key, l.Key) {
+		if key := patterns.RequiredKey(n); key != nil && n.Ref().Address == l.Address && !n.Tolerated() && solver.Same(key, l.Key) {
 			return true
 		}
 	}

@@ -25,8 +25,8 @@ func init() { register(patterns.IndexByConfigKey, iterateResource) }
 // the two by position.
 func iterateResource(in module, m patterns.ConfigIndex) edit.Fix {
 	if m.UntakenBranch != nil {
-		return edit.Refuse(reason.New(reason.BranchDecidesType, "while the other branch of the conditional at %s is taken, "+
-			"the loop would be empty, which changes the type of the result or makes it fail", reason.At(m.UntakenBranch)).
+		return edit.Refuse(reason.New(reason.BranchDecidesType, "the fix could change the type of the conditional at %s", reason.At(m.UntakenBranch)).
+			With("while its other branch is taken the loop would be empty, and Terraform converts both branches to one type").
 			Then("move the conditional inside one loop, or wrap the index in try()"))
 	}
 	it := m.Iteration
@@ -46,10 +46,10 @@ func iterateResource(in module, m patterns.ConfigIndex) edit.Fix {
 			return guardLoop(in.Solver, m)
 		}
 		guards = append(guards, hclgen.Guard(other.Address, key, true))
-		what += ", and guard the loop with the keys of " + other.Address
+		what += ", and skip the keys that " + other.Address + " does not have yet"
 	}
 
-	fix := loopFix(m, reason.New(reason.IterateResource, "%s", what))
+	fix := loopFix(m, reason.New(reason.IterateResource, "%s", what), len(guards) > 0)
 	variables := instance
 	if len(it.KeyUses) > 0 {
 		variables = key + ", " + instance
@@ -122,15 +122,24 @@ func binds(n *config.Node, name string) bool {
 }
 
 // loopFix starts either rewrite of a loop. Both turn an error into a partial result, which has costs.
-func loopFix(m patterns.ConfigIndex, what *reason.Reason) edit.Fix {
-	class := edit.Safe
+func loopFix(m patterns.ConfigIndex, what *reason.Reason, guards bool) edit.Fix {
+	class, resource := edit.Safe, m.Lookups[0].Resource.Address()
 	if reader := m.Readers.ByPosition; reader != nil {
 		class = edit.Unsafe
-		what = what.With("%s reads the result by position, and would get the wrong element, rather than an error, while a key is not in state", reason.At(reader))
+		what = what.With("%s reads the result by position: while a key is not in state it would get the wrong element, rather than an error", reason.At(reader))
+	}
+	if m.Lookups[0].ReadAfresh {
+		class = edit.Unsafe
+		what = what.With("the import command may then see no instance of %s, though it works now", resource)
 	}
 	if len(m.Readers.Feeds) > 0 {
-		what = what.With("the result decides the instances of %s, so the import command fails while %s has no instance in state (import blocks work), "+
-			"and -target on only some of its instances can plan to destroy those of %[1]s", strings.Join(m.Readers.Feeds, ", "), m.Lookups[0].Resource.Address())
+		fed := strings.Join(m.Readers.Feeds, ", ")
+		what = what.With("the result decides the instances of %s", fed).
+			With("so a plan that targets only some instances of %s can destroy some of those", resource).
+			With("the import command fails while %s has no instance in state (import blocks work)", resource)
+		if guards {
+			class = edit.Unsafe
+		}
 	}
 	fix := edit.NewFix(class, what)
 	fix.Claim(m.Loop.Span())

@@ -34,7 +34,7 @@ func chainBlock(in module, m patterns.Parallel) edit.Fix {
 	if b.Parent != nil {
 		each, cost = b.Iterator(), "its blocks then follow that resource's instances"
 	}
-	fix := edit.NewFix(edit.Unsafe, reason.New(reason.ChainBlock, "chain it with for_each = %s", sibling).With("%s", cost))
+	fix := edit.NewFix(edit.Unsafe, reason.New(reason.ChainBlock, "use for_each = %s", sibling).With("%s", cost))
 	if refusal := checkChain(m, each); refusal != nil {
 		return edit.Refuse(refusal)
 	}
@@ -57,10 +57,10 @@ func chainBlock(in module, m patterns.Parallel) edit.Fix {
 			return edit.Refuse(refusal)
 		}
 	} else if lost := (refs.Tracer{View: in.View}).OnlyAwaitedBy([]*config.Node{forEach}, argumentsBesides(forEach)...); lost != nil {
-		return edit.Refuse(reason.New(reason.DependencyWouldBeLost, "once chained, the block would no longer wait for %s", lost.Ref().Address).
+		return edit.Refuse(reason.New(reason.DependencyWouldBeLost, "with the new for_each, the block would no longer wait for %s", lost.Ref().Address).
 			Then("leave it as it is, or name that in depends_on"))
 	} else if forEach.Span().HasComment() {
-		return edit.Refuse(reason.New(reason.CommentWouldBeLost, "chaining would lose a comment in for_each").
+		return edit.Refuse(reason.New(reason.CommentWouldBeLost, "the fix would lose a comment in for_each").
 			Then("move the comment above it"))
 	}
 	fix.Replace(forEach.Span(), sibling)
@@ -74,18 +74,18 @@ func argumentsBesides(n *config.Node) []*config.Node {
 func checkChain(m patterns.Parallel, each string) *reason.Reason {
 	b := m.Block
 	if m.LooksBack {
-		return reason.New(reason.LookupByStateKeys, "once chained, the block or a reader of it would look up the configuration by keys from state, "+
-			"which fails under -refresh-only after a key is removed").
-			Then("leave it as it is, or read those values from the sibling")
+		return reason.New(reason.LookupByStateKeys, "with for_each = %s, -refresh-only would fail after a key is removed", m.Indexes[0].Address).
+			With("the block, or something that reads it, would look up the configuration by a key that only the state still has").
+			Then("leave it as it is, or read those values from %s", m.Indexes[0].Address)
 	}
 	if slices.ContainsFunc(m.Indexes, func(x patterns.Index) bool { return x.Node.Span().HasComment() }) {
-		return reason.New(reason.CommentWouldBeLost, "chaining would lose a comment in an index").
+		return reason.New(reason.CommentWouldBeLost, "the fix would lose a comment in an index").
 			Then("move the comment out of the brackets")
 	}
 	if b.Top().Overridden {
-		return reason.New(reason.OverriddenBlock, "an override file changes %s, and %s.value would change its meaning in what that hides",
-			b.Top().Address(), each).
-			Then("merge the two first")
+		return reason.New(reason.OverriddenBlock, "an override file changes %s", b.Top().Address()).
+			With("%s.value would get another meaning in the arguments that it overrides", each).
+			Then("merge the override into the block first")
 	}
 	if b.Parent != nil && len(b.Uses(config.Context)) > 0 {
 		return reason.New(reason.IteratorUsedWhole, "the block uses its iterator as a whole").
@@ -103,9 +103,9 @@ func checkChain(m patterns.Parallel, each string) *reason.Reason {
 func lookUpSettings(fix *edit.Fix, solver *keys.Solver, b *config.Block, each string, uses []*config.Node) *reason.Reason {
 	forEach := b.Attr("for_each").Root()
 	if slices.ContainsFunc(uses, func(n *config.Node) bool { return !patterns.InManagedBody(n) }) {
-		return reason.New(reason.LookupByStateKeys, "once chained, the block would look up its settings by keys from state, "+
-			"which fails under -refresh-only after a key is removed").
-			Then("leave it as it is, or read those settings from the sibling")
+		return reason.New(reason.LookupByStateKeys, "with the new for_each, -refresh-only would fail after a key is removed").
+			With("what is now %s.value would be looked up by a key that only the state still has", each).
+			Then("leave it as it is, or read those values from the resource that it indexes")
 	}
 	if solver.Kind(forEach) != keys.Map && !slices.ContainsFunc(uses, func(n *config.Node) bool { return len(n.Ref().Rest) > 0 }) {
 		return reason.New(reason.MapOrSet, "%s.value is still used, and for_each may be a map or a set", each).
@@ -115,7 +115,7 @@ func lookUpSettings(fix *edit.Fix, solver *keys.Solver, b *config.Block, each st
 	if source == "" {
 		if !forEach.IsClosed() {
 			return reason.New(reason.ForEachReadsOuterBlock, "for_each depends on the enclosing block, so it cannot move to a local").
-				Then("chain it by hand")
+				Then("make the change by hand")
 		}
 		name := hclgen.LocalName(b.Module, hclgen.Label(b)+"_settings")
 		fix.Before(b.Top().Lead(), fmt.Sprintf("locals {\n  %s = %s\n}\n\n", name, forEach.Text()))

@@ -10,7 +10,16 @@ import (
 	"tf-fixkeys/patterns"
 )
 
-func init() { register(patterns.UnknownKey, staticKeys) }
+func init() { register(patterns.UnknownKey, staticKeysOrAdvice) }
+
+// staticKeysOrAdvice makes sure that every refusal says how to change the code.
+func staticKeysOrAdvice(in module, m patterns.UnknownKeys) edit.Fix {
+	fix := staticKeys(in, m)
+	if fix.Class == edit.None && fix.Reason.Code != reason.NoStaticKey {
+		fix.Reason = *fix.Reason.With("to change the code yourself, %s", m.Advice)
+	}
+	return fix
+}
 
 // staticKeys offers the known part of the key, or the keys of the resource that it is read from:
 //
@@ -20,7 +29,7 @@ func init() { register(patterns.UnknownKey, staticKeys) }
 // Failing that, a list of apply-time strings becomes a map, also where it is a module's input.
 // The old keys come from state.
 func staticKeys(in module, m patterns.UnknownKeys) edit.Fix {
-	advice, b := edit.Refuse(reason.New(reason.NoStaticKey, "%s", m.Advice)), m.Broken[0]
+	advice, b := edit.Refuse(reason.New(reason.NoStaticKey, "nothing that is known before apply can stand in for the value").Then("%s", m.Advice)), m.Broken[0]
 	if b.Attr("for_each") == nil {
 		return advice
 	}
@@ -74,8 +83,8 @@ func curedBy(view *config.View, m patterns.UnknownKeys, maker *config.Node, text
 func asGuess(fix edit.Fix) edit.Fix {
 	if fix.Class == edit.Rekey {
 		fix.Class = edit.Unsafe
-		fix.Reason = *fix.Reason.With("the keys are a guess, and it needs both --rekey and --unsafe: removing or exchanging elements may replace " +
-			"others, and an element that comes twice gets two instances")
+		fix.Reason = *fix.Reason.With("the keys are a guess, and it needs both --rekey and --unsafe").
+			With("removing or exchanging elements may replace others, and an element that comes twice gets two instances")
 	}
 	return fix
 }

@@ -3,6 +3,8 @@ package flow_test
 // prelude declares what the rows refer to. m has literal keys and one apply-time value.
 const prelude = `
 variable "on" { default = true }
+variable "off" { default = false }
+variable "mode" { default = "own" }
 variable "site" { default = { name = "n", id = "" } }
 variable "names" { default = ["p", "q"] }
 resource "terraform_data" "a" { input = "set" }
@@ -13,6 +15,7 @@ resource "terraform_data" "each" {
   input    = "in-${each.key}"
 }
 resource "terraform_data" "counted" { count = 2 }
+resource "terraform_data" "switched" { count = var.on ? 1 : 0 }
 data "terraform_remote_state" "plain" {
   backend = "local"
   config  = { path = "net.json" }
@@ -45,6 +48,8 @@ locals {
   input = terraform_data.a.input
   ids   = [terraform_data.a.id, terraform_data.b.id]
   m     = { x = "known", y = terraform_data.a.output }
+  both  = var.on && length(var.names) > 0
+  on_id = var.on ? local.id : ""
   w     = { m = local.m, on = true }
   rows  = { p = { name = "p", id = local.id, on = true }, q = { name = "q", id = "fixed", on = false } }
 }
@@ -120,6 +125,28 @@ var rows = []row{
 	{want: plans, code: `count = local.ids == [] ? 0 : 1`},
 	{want: plans, code: `count = can(local.m.x) ? 1 : 0`},
 	{want: plans, code: `count = length(keys(terraform_data.b.output))`},
+	{want: plans, code: `count = length(jsonencode(merge(local.m, { y = "over" })))`},
+
+	// Conditions that exclude each other.
+	{want: plans, code: `count = !var.on ? length(local.on_id) : 0`},
+	{want: plans, code: `count = var.on ? 0 : length(local.on_id)`},
+	{want: plans, code: `count = var.on == false ? length(local.on_id) : 0`},
+	{want: plans, code: `count = !var.on && local.on_id != "" ? 1 : 0`},
+	{want: plans, code: `count = var.on || local.on_id != "" ? 1 : 0`},
+	{want: plans, code: `count = var.on ? 0 : length(join("", terraform_data.switched[*].id))`},
+	{want: plans, code: `count = var.on ? 0 : length(local.both ? local.id : "")`},
+	{want: plans, code: `count = local.both ? 0 : length(local.both ? local.id : "")`},
+	{want: plans, code: `count = var.mode == "shared" ? length(var.mode == "own" ? local.id : "") : 0`},
+	{want: plans, code: `count = var.site.id != "" ? length(var.site.id == "" ? local.id : var.site.id) : 0`},
+	{want: plans, code: `count = length(var.names) == 0 ? length(length(var.names) > 0 ? local.id : "") : 0`},
+	{want: plans, code: `for_each = var.on ? [] : toset((var.on ? { ids = local.ids } : { ids = ["a", "b"] }).ids)`},
+	{want: unknown, code: `count = var.on ? length(local.on_id) : 0`},
+	{want: unknown, code: `count = !var.off ? length(local.on_id) : 0`},
+	{want: unknown, code: `count = var.on ? length(join("", terraform_data.switched[*].id)) : 0`},
+	{want: unknown, code: `count = !var.off ? length(var.off ? local.id : local.id) : 0`},
+	{want: unknown, code: `count = !(var.on && var.off) ? length(local.on_id) : 0`},
+	{want: unknown, code: `count = var.mode != "shared" ? length(var.mode != "none" ? local.id : "") : 0`},
+	{want: unknown, code: `count = length(jsonencode(merge(local.m, { x = "over" })))`},
 
 	// What hides them.
 	{want: hidden, code: `for_each = try(local.m, {})`},

@@ -38,6 +38,9 @@ type Source struct {
 	Name  string // aws_vpc.x.id, module.m.data.aws_vpc.x, uuid()
 	Waits string // what a data source waits for
 
+	// MayBeDefault is set for an attribute that a plan may know after all, as its default or as null.
+	MayBeDefault bool
+
 	dependsOn *config.Attr // set if a call in the top module defers it
 }
 
@@ -51,12 +54,15 @@ type cause struct {
 
 type causes []cause
 
-// same reports whether two causes would give one finding. Their routes may differ, as long as both
-// or neither pass through a module call in the top module.
-func (c cause) same(other cause) bool {
-	return c.try == other.try && (c.try != nil || c.source == other.source) &&
-		c.inherited == other.inherited && (c.trace.entry == nil) == (other.trace.entry == nil)
+// covers reports whether other would give the finding that c gives, and arrives nowhere that c does not.
+// Their routes may differ, as long as both or neither pass through a module call in the top module.
+func (c cause) covers(other cause) bool {
+	return c.try == other.try && (c.try != nil || c.source == other.source) && (c.isCertain() || !other.isCertain()) &&
+		c.inherited == other.inherited && (c.trace.entry == nil) == (other.trace.entry == nil) &&
+		other.trace.premises.include(c.trace.premises)
 }
+
+func (c cause) isCertain() bool { return !c.source.MayBeDefault }
 
 // and is the union of two lists, up to maxCauses. It changes neither.
 func (cs causes) and(more causes) causes {
@@ -65,22 +71,29 @@ func (cs causes) and(more causes) causes {
 	}
 	cs = slices.Clip(cs)
 	for _, c := range more {
-		if len(cs) < maxCauses && !slices.ContainsFunc(cs, c.same) {
+		if len(cs) < maxCauses && !slices.ContainsFunc(cs, func(kept cause) bool { return kept.covers(c) }) {
 			cs = append(cs, c)
 		}
 	}
 	return cs
 }
 
+// through extends the traces, and drops the causes that cannot take the route.
 func (cs causes) through(r *route) causes {
-	if r == nil {
+	if r == nil || len(cs) == 0 {
 		return cs
 	}
-	cs = slices.Clone(cs)
-	for i := range cs {
-		cs[i].trace = r.then(cs[i].trace)
+	if r.premises.contradict(r.premises) {
+		return nil
 	}
-	return cs
+	passed := make(causes, 0, len(cs))
+	for _, c := range cs {
+		if !r.premises.contradict(c.trace.premises) {
+			c.trace = r.then(c.trace)
+			passed = append(passed, c)
+		}
+	}
+	return passed
 }
 
 // spread records the expression at which the causes came to decide more than their own value, such
@@ -93,14 +106,22 @@ func (cs causes) spread(how Spread, n *config.Node, note string) causes {
 }
 
 // route is the trace from a reader back to a source. It is one step, or two routes joined, so that
-// extending a long one copies nothing.
+// extending a long one copies nothing. A step with no note only adds premises.
 type route struct {
 	at          config.Span
 	note        string
 	first, rest *route
 
-	entry  *config.Attr // the argument of a call in the top module that is nearest the reader
-	spread Spread       // the one nearest the source
+	entry    *config.Attr // the argument of a call in the top module that is nearest the reader
+	spread   Spread       // the one nearest the source
+	premises premises     // of the branches on the way
+}
+
+func (r *route) needs() premises {
+	if r == nil {
+		return nil
+	}
+	return r.premises
 }
 
 func step(at config.Span, note string) *route { return &route{at: at, note: note} }
@@ -110,7 +131,10 @@ func (r *route) then(rest *route) *route {
 	if r == nil || rest == nil {
 		return cmp.Or(r, rest)
 	}
-	return &route{first: r, rest: rest, entry: cmp.Or(r.entry, rest.entry), spread: cmp.Or(rest.spread, r.spread)}
+	return &route{
+		first: r, rest: rest, entry: cmp.Or(r.entry, rest.entry), spread: cmp.Or(rest.spread, r.spread),
+		premises: rest.premises.and(r.premises),
+	}
 }
 
 // steps lists the route with one step for each line.
@@ -120,6 +144,9 @@ func (r *route) steps() []edit.Step {
 		r, pending = pending[len(pending)-1], pending[:len(pending)-1]
 		if r.first != nil {
 			pending = append(pending, r.rest, r.first)
+			continue
+		}
+		if r.note == "" {
 			continue
 		}
 		at := edit.Locate(r.at)

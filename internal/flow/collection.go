@@ -83,10 +83,15 @@ func (b *body) causes(depth int) causes {
 		b.found = b.inside(depth)
 		return b.found
 	}
-	for _, e := range b.entries.get() {
-		b.found = b.found.and(e.value.get().anywhereBelow(depth + 1))
-	}
+	b.found = causesIn(b.entries.get(), depth)
 	return b.found
+}
+
+func causesIn(entries []entry, depth int) (cs causes) {
+	for _, e := range entries {
+		cs = cs.and(e.value.get().anywhereBelow(depth + 1))
+	}
+	return cs
 }
 
 func (b *body) limited() []entry {
@@ -255,7 +260,13 @@ func (v value) partOf(whole causes) value {
 	return v.hiddenBy(whole)
 }
 
-func (v value) member(name string) value { return v.held(name).partOf(v.unknown) }
+func (v value) member(name string) value {
+	member := v.held(name).partOf(v.unknown)
+	if v.symbol() != "" {
+		return member.called(v.symbol() + "." + name)
+	}
+	return member
+}
 
 // element is any one of the elements.
 func (v value) element() value { return anyOf(v.entries()).partOf(v.unknown) }

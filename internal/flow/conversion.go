@@ -21,6 +21,15 @@ func declared(v value, variable *config.Block) value {
 	return converted(v, t, defaults)
 }
 
+// convert is Terraform's convert(value, type).
+func (s *scope) convert(argument, constraint *config.Node) value {
+	t, defaults, diags := typeexpr.TypeConstraintWithDefaults(constraint.Expr)
+	if diags.HasErrors() {
+		return value{}
+	}
+	return found(converted(s.eval(argument), t, defaults), false)
+}
+
 func converted(v value, t cty.Type, defaults *typeexpr.Defaults) value {
 	k := kindOf(t)
 	switch {

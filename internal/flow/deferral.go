@@ -65,8 +65,8 @@ func (s *scope) deferral(b *config.Block) causes {
 		cs = append(cs, s.waitsFor(b, DataDependsOn, target, waiting(b.Attr("depends_on").NameSpan(), "depends_on makes it", target)))
 	}
 	arguments := s.unknownArguments(b)
-	if len(arguments) == 0 {
-		arguments = s.directReference(b)
+	if !slices.ContainsFunc(arguments, cause.isCertain) {
+		arguments = s.directReference(b).and(arguments)
 	}
 	return cs.and(arguments).through(step(b.Header(), b.Address()+" is not read until apply"))
 }

@@ -46,7 +46,7 @@ func (s *scope) evalInner(n *config.Node) value {
 	case *hclsyntax.BinaryOpExpr:
 		return s.binary(e.Op, n.Kid(e.LHS), n.Kid(e.RHS))
 	case *hclsyntax.UnaryOpExpr:
-		return operate(e.Op, s.eval(n.Kid(e.Val)))
+		return s.unary(e.Op, n.Kid(e.Val))
 	case *hclsyntax.TemplateExpr:
 		return template(s.evalAll(n.Kids))
 	case *hclsyntax.TemplateJoinExpr:

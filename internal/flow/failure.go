@@ -19,6 +19,9 @@ type Failure struct {
 	listed map[string]bool
 }
 
+// IsCertain is false if the plan may know every source after all, as the default of an attribute.
+func (f *Failure) IsCertain() bool { return !f.Sources[0].MayBeDefault }
+
 // Broken is a block whose for_each or count fails.
 type Broken struct {
 	Block     *config.Block
@@ -40,8 +43,8 @@ type brokenBlock struct {
 // brokenBlocks searches the blocks of f, and of the modules into which the top module can send a cause.
 func (f *frame) brokenBlocks() (all []brokenBlock) {
 	for _, b := range f.module.Blocks {
-		if f.isBroken(b) {
-			all = append(all, brokenBlock{f, b, f.repetition(b).unknown})
+		if cs := f.breaks(b); len(cs) > 0 {
+			all = append(all, brokenBlock{f, b, cs})
 		}
 		if !b.IsCall() || !f.reaches(b) || f.callee(b) == nil {
 			continue
@@ -53,9 +56,16 @@ func (f *frame) brokenBlocks() (all []brokenBlock) {
 	return all
 }
 
-func (f *frame) isBroken(b *config.Block) bool {
-	a := repeater(b)
-	return a != nil && a.Repeats() && f.suspect(a) && len(f.repetition(b).unknown) > 0
+// breaks lists why the for_each or count of b is apply-time. What may be a default counts only if nothing else does.
+func (f *frame) breaks(b *config.Block) causes {
+	if a := repeater(b); a == nil || !a.Repeats() || !f.suspect(a) || len(f.repetition(b).unknown) == 0 {
+		return nil
+	}
+	cs := f.repetition(b).unknown.through(&route{premises: f.enabled()})
+	if slices.ContainsFunc(cs, cause.isCertain) {
+		return slices.DeleteFunc(cs, func(c cause) bool { return !c.isCertain() })
+	}
+	return cs
 }
 
 // reaches reports whether a cause from the top module can enter a call that has something to break.
@@ -100,6 +110,7 @@ func (c cause) blame() blame {
 func (a *Analysis) findFailures() []*Failure {
 	l := ledger{byCause: map[blame]*Failure{}, byAttr: map[*config.Attr]*Failure{}}
 	broken := a.top.brokenBlocks()
+	broken = slices.Concat(withCertainty(broken, true), withCertainty(broken, false)) // a failure is as certain as its first source
 	for _, b := range broken {
 		for _, c := range b.causes {
 			if b.isReportedHere(c) && !b.inherits(c) {
@@ -117,6 +128,10 @@ func (a *Analysis) findFailures() []*Failure {
 		}
 	}
 	return l.failures
+}
+
+func withCertainty(broken []brokenBlock, certain bool) []brokenBlock {
+	return slices.DeleteFunc(slices.Clone(broken), func(b brokenBlock) bool { return b.causes[0].isCertain() != certain })
 }
 
 // inherits reports whether c also breaks a block that b reads. A plan stops there, before it gets to b.
@@ -157,12 +172,14 @@ func (l *ledger) open(b brokenBlock, c cause) *Failure {
 		l.byAttr[at] = f
 	}
 	l.byCause[c.blame()] = f
-	f.Sources = append(f.Sources, c.source)
+	if len(f.Sources) == 0 || f.IsCertain() == c.isCertain() {
+		f.Sources = append(f.Sources, c.source)
+	}
 	return f
 }
 
 func (f *Failure) list(b brokenBlock, inherited bool) {
-	if address := b.prefix + b.block.Address(); !f.listed[address] {
+	if address := b.prefix + b.block.Address(); !f.listed[address] && f.IsCertain() == b.causes[0].isCertain() {
 		f.listed[address] = true
 		f.Broken = append(f.Broken, Broken{b.block, address, inherited})
 	}

@@ -21,6 +21,8 @@ func (s *scope) function(n *config.Node) value {
 		return s.try(n)
 	case name == "can":
 		return s.can(n)
+	case name == "convert" && len(n.Kids) == 2:
+		return s.convert(n.Kids[0], n.Kids[1])
 	}
 	args := s.evalAll(n.Kids)
 	if slices.ContainsFunc(args, value.isFailed) {
@@ -29,7 +31,7 @@ func (s *scope) function(n *config.Node) value {
 	if n.Expands() {
 		return expanded(n, args)
 	}
-	return found(apply(n, args), false)
+	return found(apply(n, args), false).anonymous().calledAfter(name, args...)
 }
 
 // expanded is a call like merge(maps...), which passes the elements of its last argument as arguments.
@@ -46,7 +48,7 @@ func expanded(n *config.Node, args []value) value {
 	if len(args) == 0 {
 		args = []value{collection(unsure, nil)}
 	}
-	return found(apply(n, args), false).hiddenBy(last.unknown)
+	return found(apply(n, args), false).anonymous().hiddenBy(last.unknown)
 }
 
 // apply is a call with evaluated arguments. A function with no rule of its own is apply-time if any

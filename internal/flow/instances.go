@@ -11,8 +11,9 @@ import (
 
 // repetition is the for_each or count of a block.
 type repetition struct {
-	unknown  causes // why it fails a plan
-	elements value  // one for each instance
+	unknown  causes   // why it fails a plan
+	elements value    // one for each instance
+	enabled  premises // they hold whenever there is an instance
 }
 
 func repeater(b *config.Block) *config.Attr { return cmp.Or(b.Attr("for_each"), b.Attr("count")) }
@@ -21,7 +22,7 @@ func (f *frame) repetition(b *config.Block) repetition {
 	return remember(&f.repetitions, b, func() repetition {
 		a := repeater(b)
 		v := f.scope().eval(a.Root())
-		r := repetition{unknown: v.unknown}
+		r := repetition{unknown: v.unknown, enabled: v.enabled}
 		if a.Name == "count" {
 			r.elements = counted(v)
 		} else {
@@ -91,11 +92,24 @@ func (f *frame) instances(b *config.Block) value {
 		if repeater(b) == nil {
 			return instance(f.scope())
 		}
-		elements := f.repetition(b).elements
+		elements, enabled := f.repetition(b).elements, f.repetition(b).enabled
 		entries := slices.Clone(elements.entries())
 		for i, e := range entries {
-			entries[i].value = later(func() value { return instance(f.scope().bind(binder{block: b}, e, len(entries))) })
+			entries[i].value = later(func() value {
+				return instance(f.scope().bind(binder{block: b}, e, len(entries))).given(enabled)
+			})
 		}
 		return collection(elements.kind, entries).hiddenBy(elements.unknown)
 	})
+}
+
+// enabled lists what holds whenever the calls that lead to f have instances.
+func (f *frame) enabled() premises {
+	switch {
+	case f.caller == nil:
+		return nil
+	case repeater(f.call) == nil:
+		return f.caller.enabled()
+	}
+	return f.caller.enabled().and(f.caller.repetition(f.call).enabled)
 }

@@ -20,14 +20,35 @@ func (s *scope) conditional(n *config.Node) value {
 	case test.is(false):
 		return s.eval(c.False)
 	}
-	yes, no := s.eval(c.True), s.eval(c.False)
+	yes, no := s.eval(c.True).given(test.implies(true)), s.eval(c.False).given(test.implies(false))
 	v := either(yes, no)
+	if no.isNothing() {
+		v.enabled = test.implies(true).and(yes.enabled)
+	} else if yes.isNothing() {
+		v.enabled = test.implies(false).and(no.enabled)
+	}
 	sameNumber := v.literal != nil && v.literal.Type() == cty.Number // the engine knows x ? 1 : 1
 	if len(test.unknown) == 0 || sameNumber {
 		return v
 	}
 	v.notNull, v.nonEmpty = yes.notNull && no.notNull, false
 	return v.hiddenBy(test.unknown.spread(Condition, c.Test, "the condition reads the value"))
+}
+
+// isNothing reports whether v is 0 or an empty collection, so that it switches a block off.
+func (v value) isNothing() bool {
+	if v.literal != nil {
+		return v.literal.RawEquals(cty.Zero)
+	}
+	return v.body != nil && len(v.unknown) == 0 && v.body.entries.compute == nil && len(v.entries()) == 0
+}
+
+func (s *scope) unary(op *hclsyntax.Operation, operand *config.Node) value {
+	v := s.eval(operand)
+	if op == hclsyntax.OpLogicalNot {
+		return operate(op, v).testing(v.implies(false), v.implies(true))
+	}
+	return operate(op, v)
 }
 
 func (s *scope) binary(op *hclsyntax.Operation, lhs, rhs *config.Node) value {
@@ -44,12 +65,25 @@ func (s *scope) binary(op *hclsyntax.Operation, lhs, rhs *config.Node) value {
 		return left
 	case left.failed || right.failed:
 		return failure
+	case logical:
+		return combine(op, left, right)
 	case op == hclsyntax.OpEqual || op == hclsyntax.OpNotEqual:
-		return equality(op, left, right)
-	case op.Type == cty.Bool && !logical && (settled(left, right) || settled(right, left)):
-		return derived(scalar, nil)
+		return equality(op, left, right).testing(comparison(op, left, right))
+	case op.Type == cty.Bool && (settled(left, right) || settled(right, left)):
+		return derived(scalar, nil).testing(comparison(op, left, right))
 	}
-	return operate(op, left, right)
+	return operate(op, left, right).testing(comparison(op, left, right))
+}
+
+// combine is && or ||, where each side matters only if the other does not decide the result.
+func combine(op *hclsyntax.Operation, left, right value) value {
+	undecided := op == hclsyntax.OpLogicalAnd
+	v := operate(op, left.given(right.implies(undecided)), right.given(left.implies(undecided)))
+	both := left.implies(undecided).and(right.implies(undecided))
+	if undecided {
+		return v.testing(both, nil).calledAfter("and", left, right)
+	}
+	return v.testing(nil, both).calledAfter("or", left, right)
 }
 
 func equality(op *hclsyntax.Operation, left, right value) value {

@@ -10,7 +10,7 @@ import (
 // or "" for every provider.
 var planned = map[string][]string{
 	"":                       {"tags", "labels", "description", "enabled", "triggers", "keepers", "timeouts"},
-	"aws":                    {"region", "tags_all"},
+	"aws":                    {"region"},
 	"google":                 {"project", "region", "zone", "effective_labels", "terraform_labels"},
 	"google_service_account": {"email", "member"},
 }
@@ -18,6 +18,32 @@ var planned = map[string][]string{
 func plannedByProvider(resourceType, attr string) bool {
 	provider, _, _ := strings.Cut(resourceType, "_")
 	return slices.Contains(planned[""], attr) || slices.Contains(planned[provider], attr) || slices.Contains(planned[resourceType], attr)
+}
+
+// The names of attributes that a provider makes up. Any other that the configuration leaves out may have
+// a default, or be null: kms_key_id and role_arn usually are.
+var (
+	generatedNames = strings.Fields("id ids arn name result hex dec b64_url b64_std email number guid uuid uid etag generation " +
+		"secret ip_address address public_ip private_ip public_dns private_dns dns_name name_servers latest_version " +
+		"principal_id client_id object_id application_id unique_id owner_id hosted_zone_id allocation_id association_id version_id " +
+		"invoke_arn execution_arn qualified_arn stream_arn arn_suffix writer_identity")
+	generatedEndings = strings.Fields("_link _endpoint _endpoints _fqdn _hostname _fingerprint _thumbprint _ips _at _timestamp " +
+		"_pem _openssh _connection_string _access_key")
+	generatedWords = strings.Fields("url uri endpoint endpoints fqdn hostname fingerprint")
+)
+
+// isGenerated tells from its name whether a resource gets an attribute only when it is created.
+func isGenerated(resourceType, attr string) bool {
+	if slices.Contains(generatedNames, attr) || slices.Contains(generatedWords, attr) ||
+		slices.ContainsFunc(generatedEndings, func(ending string) bool { return strings.HasSuffix(attr, ending) }) {
+		return true
+	}
+	cut := strings.LastIndex(attr, "_")
+	if cut < 0 || !slices.Contains([]string{"id", "arn", "url", "uri"}, attr[cut+1:]) {
+		return false
+	}
+	// It names the resource itself, as key_id of aws_kms_key does, or what comes with it, as default_route_table_id does.
+	return strings.HasSuffix(resourceType, "_"+attr[:cut]) || strings.HasPrefix(attr, "default_") || strings.HasPrefix(attr, "primary_")
 }
 
 // guessKind tells from its name whether an attribute is one string or a list of them.

@@ -130,6 +130,19 @@ func merge(args []value) value {
 		}
 		return found(either(options...), false)
 	})
+	if inAnyArgument := v.body.inside; inAnyArgument != nil {
+		v.body.inside = func(depth int) causes {
+			cs := inAnyArgument(depth)
+			if len(cs) == 0 {
+				return nil
+			}
+			// An apply-time value may be overridden, as the id in merge(queue, { id = "" }) is.
+			if all := allEntries(args); len(lastOfEachKey(all)) < len(all) {
+				return causesIn(lastOfEachKey(all), depth)
+			}
+			return cs
+		}
+	}
 	return v
 }
 

@@ -2,8 +2,10 @@ package flow
 
 import (
 	"slices"
+	"strings"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/refs"
 )
 
 var (
@@ -34,7 +36,13 @@ func (s *scope) configured(b *config.Block, unset func(attr string) value) value
 	v := collection(mapping, []entry{{value: later(func() value { return unset("id") })}})
 	v.body.lookup = func(attr string) value {
 		if a := b.Attr(attr); a != nil && isArgument(a) {
-			return found(s.eval(a.Root()).through(step(a.NameSpan(), "through "+attr+" of "+b.Top().Address())), true)
+			if v := s.eval(a.Root()); !v.isNull() || b.Top().Type != "resource" { // null is the same as leaving it out
+				return found(v.through(step(a.NameSpan(), "through "+attr+" of "+b.Top().Address())), true)
+			}
+			if v := unset(attr); slices.ContainsFunc(v.unknown, cause.isCertain) {
+				return v
+			}
+			return null
 		}
 		if entries := s.nestedBlocks(b, attr, unset); len(entries) > 0 {
 			return nestedValue(entries)
@@ -70,15 +78,21 @@ func nestedValue(entries []entry) value {
 
 // computed is an attribute of a managed resource that the configuration does not set.
 func (s *scope) computed(b *config.Block, attr string) value {
-	resourceType := b.Labels[0]
+	resourceType, schemas := b.Labels[0], s.analysis.Schemas
 	v := value{kind: guessKind(attr)}
 	switch {
 	case resourceType == "terraform_data":
 		return s.builtIn(b, attr)
 	case resourceType == "aws_acm_certificate" && attr == "domain_validation_options":
 		return s.validationOptions(b)
-	case !plannedByProvider(resourceType, attr) && !s.analysis.Schemas.Attribute(b.Type, resourceType, attr).IsPlanned():
-		v.unknown = s.created(b, attr)
+	case strings.HasPrefix(resourceType, "aws_") && attr == "tags_all":
+		return s.allTags(b)
+	case !plannedByProvider(resourceType, attr) && !schemas.Attribute(b.Type, resourceType, attr).IsPlanned():
+		if isGenerated(resourceType, attr) || schemas.IsGenerated(resourceType, attr) {
+			v.unknown = s.created(b, attr)
+		} else {
+			v.unknown = s.leftOut(b, attr)
+		}
 	}
 	return v
 }
@@ -86,6 +100,31 @@ func (s *scope) computed(b *config.Block, attr string) value {
 func (s *scope) created(b *config.Block, attr string) causes {
 	source := s.intern(Source{Kind: Computed, Name: s.prefix + b.Address() + "." + attr})
 	return causes{{source: source, trace: step(b.Header(), b.Address()+" gets its "+attr+" only when it is created")}}
+}
+
+// leftOut is an attribute that is either computed or has a default: only the provider knows which.
+func (s *scope) leftOut(b *config.Block, attr string) causes {
+	source := s.intern(Source{Kind: Computed, Name: s.prefix + b.Address() + "." + attr, MayBeDefault: true})
+	return causes{{source: source, trace: step(b.Header(), b.Address()+" does not set "+attr+", so the provider may set it during apply")}}
+}
+
+// allTags is tags_all, which the aws provider puts in the plan only if the resource or the provider has a tag.
+func (s *scope) allTags(b *config.Block) value {
+	if tags := b.Attr("tags"); tags != nil && !refs.IsEmpty(tags.Root()) || s.hasDefaultTags() {
+		return value{}
+	}
+	if calls, _ := s.analysis.view.Callers(s.analysis.top.module); len(calls) > 0 { // their provider may have default_tags
+		return value{unknown: s.leftOut(b, "tags_all")}
+	}
+	return value{unknown: s.created(b, "tags_all")}
+}
+
+func (f *frame) hasDefaultTags() bool {
+	return f != nil && (f.caller.hasDefaultTags() || slices.ContainsFunc(f.module.Blocks, func(b *config.Block) bool {
+		return b.Type == "provider" && slices.ContainsFunc(b.Blocks, func(nested *config.Block) bool {
+			return nested.Type == "default_tags" || nested.Type == "dynamic" && nested.Name() == "default_tags"
+		})
+	}))
 }
 
 // builtIn follows terraform_data, the one resource type whose schema is fixed.

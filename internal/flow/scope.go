@@ -37,12 +37,12 @@ func (s *scope) reference(n *config.Node) value {
 	var v value
 	switch ref.Kind {
 	case config.Local:
-		v = s.local(ref.Name)
+		v = s.local(ref.Name).called(s.prefix + ref.Address)
 	case config.Variable:
-		v = s.variable(ref.Name)
+		v = s.variable(ref.Name).called(s.prefix + ref.Address)
 	case config.Resource, config.Call:
 		if b := s.module.Block(ref.Address); b != nil {
-			v = s.instances(b)
+			v = s.instances(b).called(s.prefix + ref.Address)
 			if ref.Kind == config.Resource {
 				v = v.through(step(ref.Span, "refers to "+ref.Address))
 			}

@@ -27,6 +27,9 @@ type value struct {
 	via     *route     // how the contents of body got here
 	kind    kind
 
+	identity *identity // nil if nothing tells it from other values
+	enabled  premises  // they hold whenever it is not 0 or empty
+
 	failed   bool // evaluating it is always an error, or it is never reached
 	present  bool // the lookup that gave it cannot fail
 	notNull  bool
@@ -146,7 +149,8 @@ func either(options ...value) value {
 		}
 		v.unknown, v.kind = v.unknown.and(o.unknown), max(v.kind, o.kind)
 		v.present, v.untyped, v.sized = v.present && o.present, v.untyped || o.untyped, v.sized && o.sized
-		shared = shared && o.body == v.body
+		v.identity, v.enabled = nil, nil
+		shared = shared && o.body == v.body && o.via.needs().include(v.via.needs())
 	}
 	// Once one option is apply-time, only such options matter: the plan knows the others in full.
 	v.notNull = !slices.ContainsFunc(options, func(o value) bool { return !o.notNull && (len(o.unknown) > 0 || len(v.unknown) == 0) })

@@ -13,6 +13,7 @@ type Schemas map[string]*Attribute
 type Attribute struct {
 	sensitive bool
 	computed  bool // a provider may set it, or a part of it, during apply
+	optional  bool
 	parts     map[string]*Attribute
 }
 
@@ -46,7 +47,7 @@ func (a *Attribute) addBlock(block *tfjson.SchemaBlock) {
 	a.addAttributes(block.Attributes)
 	for name, nested := range block.NestedBlocks {
 		a.part(name).addBlock(nested.Block)
-		a.part(name).computed = true // the schema does not show that a block is
+		a.part(name).computed, a.part(name).optional = true, true // the schema does not show whether a block is
 	}
 }
 
@@ -54,6 +55,7 @@ func (a *Attribute) addAttributes(attributes map[string]*tfjson.SchemaAttribute)
 	for name, schema := range attributes {
 		part := a.part(name)
 		part.sensitive = part.sensitive || schema.Sensitive || schema.WriteOnly
+		part.optional = part.optional || schema.Optional
 		part.computed = part.computed || schema.Computed || schema.AttributeNestedType != nil
 		if schema.AttributeNestedType != nil {
 			part.addAttributes(schema.AttributeNestedType.Attributes)
@@ -74,6 +76,13 @@ func (s Schemas) Attribute(blockType, resourceType, name string) *Attribute {
 
 // IsPlanned reports whether a plan knows the attribute when the configuration leaves it out: it is null, or has a default.
 func (a *Attribute) IsPlanned() bool { return a != nil && !a.computed }
+
+// IsGenerated reports whether a plan surely does not know an attribute of a resource that the configuration leaves out.
+// One that is optional and computed may have a default, except in the older plugin SDK, which shows by an optional id.
+func (s Schemas) IsGenerated(resourceType, name string) bool {
+	a, id := s.Attribute("resource", resourceType, name), s.Attribute("resource", resourceType, "id")
+	return a != nil && a.computed && (!a.optional || a.parts == nil && id != nil && id.optional)
+}
 
 // MarkSensitive marks the parts of a value of the attribute that the schema calls sensitive.
 func (a *Attribute) MarkSensitive(v cty.Value, marks cty.ValueMarks) cty.Value {
