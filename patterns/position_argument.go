@@ -65,8 +65,8 @@ func findPositionArgument(a *Analysis, b *config.Block, attrs []*config.Attr) (m
 	}
 	m.Site = Site{
 		Rule: PositionKey, Severity: edit.Note, At: b.Attr("for_each").NameSpan(), Address: b.Address(),
-		Message: fmt.Sprintf("a position in %s feeds %s of %s", excerpt(listOf(a.Solver, m.Position)), strings.Join(m.Arguments, ", "), b.Address()),
-		Notes:   []string{"adding or removing an element shifts the ones after it, so the plan changes or replaces them although their keys stay"},
+		Message: fmt.Sprintf("%s of %s depends on a position in %s", strings.Join(m.Arguments, ", "), b.Address(), excerpt(listOf(a.Solver, m.Position))),
+		Notes:   []string{"adding or removing an element shifts the later ones, so the plan changes or replaces them, although their keys stay the same"},
 	}
 	if wasCounted(a.View, m) {
 		m.Rule = CountIndex

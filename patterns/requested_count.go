@@ -15,15 +15,16 @@ func requestedCount(a *Analysis, b *config.Block, key string) (*CountedList, *re
 	l := f.lengths[b]
 	if l.list == nil {
 		if !strings.Contains(key, "count.index") {
-			return nil, reason.New(reason.CountHasNoList, "its count is not the length of a list, so only count.index tells its instances apart").
-				Then("use count.index in the key, or write the for_each yourself and run tf-fixkeys --rekey --since HEAD for the moves")
+			return nil, reason.New(reason.CountHasNoList, "its count is not the length of a list, so the key can only come from count.index").
+				Then("use count.index in --key, or write the for_each by hand and run tf-fixkeys --rekey --since HEAD to write the moved blocks")
 		}
 		return &CountedList{Counted: f.describeNumber(a, b)}, nil
 	}
 	if !f.mayBeList(l.list) {
 		counted := l.list
 		if l.list = listMadeFrom(a, counted, b); l.list == nil {
-			return nil, reason.New(reason.CountHasNoList, "it counts %s, which is no list, so nothing says which element an instance stands for", excerpt(counted)).
+			return nil, reason.New(reason.CountHasNoList, "its count is the length of %s, which is not a list", excerpt(counted)).
+				With("nothing says which element belongs to which instance").
 				Then("count a list instead, as in length(keys(MAP)) or length(sort(SET))")
 		}
 		f.lengths[b] = l

@@ -72,7 +72,7 @@ func readRequest(a *Analysis, b *config.Block, key string) KeyRequest {
 	}
 	for _, other := range m.reached() {
 		if otherKey := a.RequestedKey(other); otherKey != "" && otherKey != key {
-			m.Refusal = reason.New(reason.KeysDisputed, "%s would get the same keys, and --key gives it `%s`", other.Address(), otherKey).
+			m.Refusal = reason.New(reason.KeysDisputed, "%s shares these keys, and another --key gives it `%s`", other.Address(), otherKey).
 				Then("give only one of them a --key, or give each a for_each of its own first")
 		}
 	}

@@ -17,12 +17,12 @@ func init() { register(patterns.InstanceAsString, addAttribute) }
 func addAttribute(_ module, m patterns.InstanceArgument) edit.Fix {
 	for _, attribute := range []string{"id", "name", "arn", "self_link", "email", "url"} {
 		if strings.HasSuffix("_"+strings.ReplaceAll(m.Variable, "-", "_"), "_"+attribute) {
-			fix := edit.NewFix(edit.Unsafe, reason.New(reason.AddAttribute, "pass .%s, a guess from the name %s", attribute, m.Variable))
+			fix := edit.NewFix(edit.Unsafe, reason.New(reason.AddAttribute, "add .%s, which is a guess from the variable's name, %s", attribute, m.Variable))
 			fix.Claim(m.At)
 			fix.After(m.At, "."+attribute)
 			return fix
 		}
 	}
-	return edit.Refuse(reason.New(reason.AttributeUnclear, "the name %s suggests no attribute", m.Variable).
-		Then("add the one that the module expects, such as .id or .name"))
+	return edit.Refuse(reason.New(reason.AttributeUnclear, "the variable's name, %s, does not say which attribute is meant", m.Variable).
+		Then("add the attribute that the module expects, such as .id or .name"))
 }

@@ -31,7 +31,7 @@ func rekeyByInputs(in module, m patterns.UnknownKeys) (fix edit.Fix, applies boo
 	}
 	if in.options.Key(m.Calls[0]) != "" {
 		return edit.Refuse(reason.New(reason.KeysCrossModules, "%s is given a list, which has no keys for --key to change", m.Calls[0].Address()).
-			Then("run without that --key, and the list becomes a map")), true
+			Then("run without that --key, and tf-fixkeys turns the list into a map")), true
 	}
 	c := &inputChange{in: in, match: m, fix: edit.Fix{Class: edit.Rekey}}
 	var refusal *reason.Reason
@@ -91,6 +91,7 @@ func byPositionInstead(in module, m patterns.UnknownKeys, lists []*config.Block,
 	if !applies || fix.Class == edit.None || slices.ContainsFunc(lists, isSet) {
 		return edit.Refuse(why)
 	}
-	fix.Reason = *fix.Reason.With("the input cannot become a map, since %s", why.Summary)
+	fix.Reason = *fix.Reason.With("a map would be better, but %s", why.Summary)
+	fix.Reason.Details = append(fix.Reason.Details, why.Details...)
 	return fix
 }

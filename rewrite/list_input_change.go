@@ -69,18 +69,19 @@ func (c *inputChange) checkCallers(variable *config.Block) *reason.Reason {
 	calls, _ := c.in.View.Callers(m)
 	for _, b := range append(calls, variable) {
 		if b.Overridden {
-			return reason.New(reason.OverriddenBlock, "an override file changes %s", b.Address()).Then("merge the two first")
+			return reason.New(reason.OverriddenBlock, "an override file changes %s", b.Address()).Then("merge the override into the block, then run tf-fixkeys again")
 		}
 		if !c.in.options.Writable(b.Module.Dir) {
-			return reason.New(reason.LeftOut, "%s must take or pass a map too, but lies outside PATH, is excluded or is ignored by git", m.Relative(b.Module.Dir)).
-				Then("name it as a PATH too")
+			return reason.New(reason.LeftOut, "%s must change from a list to a map too, and may not be edited", m.Relative(b.Module.Dir)).
+				With("it is outside PATH, excluded or ignored by git").
+				Then("add that directory to the command line")
 		}
 	}
 	for _, path := range deployments.TestFiles() {
 		f, err := c.in.View.TestFile(path)
 		if c.testFiles = append(c.testFiles, f); err != nil || setsVariable(f, variable.Name()) {
-			return reason.New(reason.KeysCrossModules, "%s may give %s a list", m.Relative(path), variable.Address()).
-				Then("make the variable a map, there and in each caller, and then run tf-fixkeys --rekey --state - for the moves")
+			return reason.New(reason.KeysCrossModules, "the test %s may pass a list to %s", m.Relative(path), variable.Address()).
+				Then("make the variable a map by hand, in the test and in each caller, then run terraform state pull | tf-fixkeys --rekey --state -")
 		}
 	}
 	return nil
@@ -109,7 +110,7 @@ func (c *inputChange) passMap(value *config.Node, variable *config.Block) *reaso
 	table := caller.AsMap(value, isPassed)
 	if table.Text == "" {
 		return reason.New(reason.KeysCrossModules, "the list at %s cannot be written as a map without losing a comment", reason.AtPath(value)).
-			Then("move the comment out")
+			Then("move the comment above the list, then run tf-fixkeys again")
 	}
 	if takesNull(variable) && mayBeNullList(value) {
 		table.Text = hclgen.Operand(value) + " == null ? null : " + table.Text

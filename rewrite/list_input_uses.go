@@ -80,8 +80,9 @@ func readAsMap(fix *edit.Fix, n *config.Node, variable *config.Block) *reason.Re
 		fix.Replace(n.Span(), "toset(values("+n.Text()+"))")
 		return nil
 	}
-	return reason.New(reason.KeysCrossModules, "%s depends on the order of %s, on its repeated elements or on its being null, which a map would not keep", reason.AtPath(n), variable.Address()).
-		Then("give the for_each a variable of its own")
+	return reason.New(reason.KeysCrossModules, "%s needs %s to stay a list", reason.AtPath(n), variable.Address()).
+		With("it depends on the list's order, on repeated elements or on null, which a map would not keep").
+		Then("give the for_each a variable of its own, then run tf-fixkeys again")
 }
 
 // keepEmptySet is for x == null ? [] : toset(x). The [] is a set only while the other branch has a

@@ -24,17 +24,18 @@ func addInstanceKey(_ module, m patterns.MissingKey) edit.Fix {
 		return fix
 	}
 	if m.DependsOn {
-		return edit.Refuse(reason.New(reason.InstanceUnclear, "depends_on takes no attribute and no computed key").Then("write %s alone", m.Ref.Address))
+		return edit.Refuse(reason.New(reason.InstanceUnclear, "depends_on cannot name an attribute or a computed key").Then("write just %s", m.Ref.Address))
 	}
 	if m.Unclear {
-		return edit.Refuse(reason.New(reason.InstanceUnclear, "a loop or an inner block hides %s, or has the keys of %s too", m.Key, m.Ref.Address).
+		return edit.Refuse(reason.New(reason.InstanceUnclear, "it is not clear that %s is the key that is meant", m.Key).
+			With("a loop or a nested block here reuses that name, or also goes over the keys of %s", m.Ref.Address).
 			Then("write %s[KEY].%s with the key that is meant", m.Ref.Address, m.Attribute))
 	}
 	if m.Key == "" {
-		return edit.Refuse(reason.New(reason.InstanceUnclear, "no enclosing block has the keys of %s", m.Ref.Address).
+		return edit.Refuse(reason.New(reason.InstanceUnclear, "nothing here says which instance of %s is meant", m.Ref.Address).
 			Then("write %[1]s[\"KEY\"].%[2]s for one instance, or [for r in %[1]s : r.%[2]s] for all", m.Ref.Address, m.Attribute))
 	}
-	fix := edit.NewFix(edit.Safe, reason.New(reason.AddInstanceKey, "add [%s], as the enclosing block has the keys of %s", m.Key, m.Ref.Address))
+	fix := edit.NewFix(edit.Safe, reason.New(reason.AddInstanceKey, "add [%s], since this block has the same keys as %s", m.Key, m.Ref.Address))
 	fix.Claim(m.At)
 	fix.After(m.Ref.Span, "["+m.Key+"]")
 	return fix

@@ -31,7 +31,7 @@ func giveRequestedKey(in module, m patterns.KeyRequest) edit.Fix {
 		fix = admitKeptPositions(in, m.Positions, fix)
 	}
 	if m.Hashed && fix.Class != edit.None {
-		fix.Reason = *fix.Reason.With("no trigger takes the place of the hash in the old key, so an edit that leaves the new key as it is replaces nothing")
+		fix.Reason = *fix.Reason.With("the hash in the old key is dropped, so an edit of what was hashed no longer replaces the object, unless it changes the new key")
 	}
 	return fix
 }

@@ -21,15 +21,16 @@ func (all Deployments) CheckKnown() *reason.Reason {
 // The populated sites are those that have an instance to move.
 func (all Deployments) CheckCoverage(sites, populated []Site, writable func(dir string) bool) *reason.Reason {
 	if !slices.ContainsFunc(populated, func(s Site) bool { return !s.Deployment.sample }) {
-		return published("its keys depend on an input and no known environment has an instance")
+		return published("its keys depend on a variable, and no environment that tf-fixkeys found has an instance")
 	}
 	if !slices.ContainsFunc(sites, func(s Site) bool { return s.HasInputs() || !isLibrary(s.Deployment.Top) }) {
-		return published("it lies under modules/ and nothing is known but variable defaults")
+		return published("it is under modules/, and the only values that tf-fixkeys found are variable defaults")
 	}
 	for _, d := range all.Known {
 		if !writable(d.Top.Dir) {
-			return reason.New(reason.LeftOut, "the root %s calls this module and needs moves, but lies outside PATH, is excluded or is ignored by git",
-				all.module.Relative(d.Top.Dir)).Then("name it as a PATH too")
+			return reason.New(reason.LeftOut, "the root module in %s needs moved blocks too, and may not be edited", dirName(all.module, d.Top.Dir)).
+				With("it calls this module, but is outside PATH, excluded or ignored by git").
+				Then("add that directory to the command line")
 		}
 	}
 	return nil
@@ -41,9 +42,19 @@ func isLibrary(m *config.Module) bool {
 }
 
 func published(evidence string) *reason.Reason {
-	return reason.New(reason.LooksPublished, "the module looks published: %s, and a re-key would destroy the objects of users that get no moves", evidence).
-		Then("if you publish it, pass --publish for the new code and a section of UPGRADE.md; else run tf-fixkeys over a tree that holds the roots " +
-			"which deploy it, describe an environment that has instances (--var-file, --workspace), or pass --no-state if nothing is deployed")
+	return reason.New(reason.LooksPublished, "the module looks published, and its users would get no moved blocks").
+		With("%s", evidence).
+		With("without moved blocks, new keys destroy the users' objects").
+		Then("pass --publish if you publish it (this writes UPGRADE.md), or --no-state if nothing is deployed, " +
+			"or else add the root modules that call it to the command line, or pass --var-file or --workspace for an environment that has instances")
+}
+
+// dirName is a directory for the middle of a sentence, where "." would read as a full stop.
+func dirName(m *config.Module, dir string) string {
+	if name := m.Relative(dir); name != "." {
+		return name
+	}
+	return "the top directory"
 }
 
 // IsRuledOutBy reports whether a failure shows that nobody deploys this way. A root that has
@@ -54,26 +65,32 @@ func (d *Deployment) IsRuledOutBy(f *eval.Failure) bool {
 
 // Missing explains a value that the old keys need, and how to supply it.
 func (d *Deployment) Missing(f *eval.Failure) *reason.Reason {
-	code, next := reason.NeedsValues, "describe each environment with --var-file, --var and --workspace, or in .tf-fixkeys.hcl, which tf-fixkeys --init starts"
+	code, next := reason.NeedsValues, "pass the values with --var-file, --var and --workspace, or describe each environment "+inSettings
 	isUnitInput := d.Environment.Unit != "" && d.Top.Block(f.Subject) != nil && d.Top.Block(f.Subject).Type == "variable"
 	switch {
 	case f.Kind == eval.Invalid:
-		code, next = reason.OldKeysInvalid, "fix that, or give the values that this root is really planned with (--var-file, --var, --workspace)"
+		code, next = reason.OldKeysInvalid, "correct that error, or pass the values that you really plan with (--var-file, --var, --workspace)"
 	case f.NeedsWorkspace:
 		code, next = reason.NeedsWorkspace, d.orLive("name every workspace in environment blocks of .tf-fixkeys.hcl, or pass --workspace if there is only one")
 	case f.Kind == eval.ApplyTime || f.NeedsState:
 		code, next = reason.NeedsState, d.howToGiveState()+", or pass --no-state if nothing is deployed"
 	case f.NeedsInit:
-		code, next = reason.OldKeysNotOffline, "run terraform init, so that each root has the version that is deployed, and then this command again"
+		code, next = reason.OldKeysNotOffline, "run terraform init in each root module, to install the version that is deployed, then run tf-fixkeys again"
 	case f.Kind == eval.OutOfSight && isUnitInput:
 		code, next = reason.OldKeysNotOffline, d.orLive("give the value in an environment block of .tf-fixkeys.hcl whose root is "+d.Top.Relative(d.Environment.Unit))
 	case f.Kind == eval.OutOfSight && d.State() == nil:
-		code, next = reason.OldKeysNotOffline, d.orLive("give the block its new keys yourself, and run tf-fixkeys --live --rekey --rule missing-move for the moves")
+		code, next = reason.OldKeysNotOffline, d.orLive(editAndCompareWithState)
 	case f.Kind == eval.OutOfSight:
-		code, next = reason.OldKeysNotOffline, "give the block its new keys yourself, and run tf-fixkeys --live --rekey --rule missing-move for the moves"
+		code, next = reason.OldKeysNotOffline, editAndCompareWithState
 	}
-	return reason.New(code, "the old keys cannot be worked out for %s: %v", d.Label, f).Then("%s", next)
+	return reason.New(code, "the old keys cannot be worked out for %s", d.Label).With("%v", f).Then("%s", next)
 }
+
+const (
+	inSettings               = "in .tf-fixkeys.hcl (tf-fixkeys --init writes a draft)"
+	editAndCompareWithState  = "change the keys by hand, then run tf-fixkeys --live --rekey --rule missing-move to write the moved blocks"
+	editAndCompareWithCommit = "change the keys by hand, then run tf-fixkeys --rekey --since HEAD to write the moved blocks"
+)
 
 // orLive puts --live first, unless the engine has been asked already.
 func (d *Deployment) orLive(next string) string {
@@ -86,15 +103,15 @@ func (d *Deployment) orLive(next string) string {
 func (d *Deployment) howToGiveState() string {
 	switch {
 	case d.Environment.live.isAsked && d.OwnsState():
-		return "apply what is pending, so that the state has it"
+		return "apply the pending changes, so that the state has this value"
 	case d.Environment.live.isAsked:
-		return "give this environment its workspace or backend_config in .tf-fixkeys.hcl, which tf-fixkeys --init starts"
+		return "set this environment's workspace or backend_config " + inSettings
 	case !d.alone || d.Environment.Unit != "":
-		return d.orLive("give each environment its state in an environment block of .tf-fixkeys.hcl")
+		return d.orLive("set state in an environment block of .tf-fixkeys.hcl for each environment")
 	}
 	dir := d.Top.Relative(d.Top.Dir)
 	if dir == "." {
-		dir = "the root"
+		dir = "the root module"
 	}
 	return d.orLive("run: terraform state pull | tf-fixkeys --rekey --state - (in " + dir + ")")
 }

@@ -14,6 +14,8 @@ import (
 	"tf-fixkeys/internal/state"
 )
 
+const movesApplyToBoth = "moved blocks for one of those uses would apply to the other too"
+
 const maxCallPaths = 20000
 
 // CallPath is a way down to a module, from itself or from any module above it.
@@ -98,16 +100,16 @@ func callPaths(view *config.View, m *config.Module) ([]CallPath, *reason.Reason)
 		calls, problem := view.Callers(paths[i].Top)
 		if problem != nil {
 			return nil, reason.New(reason.CallerUnreadable, "%s may call this module and cannot be read (%s)", m.Relative(problem.Path), problem.Message).
-				Then("fix it first")
+				Then("correct that file, then run tf-fixkeys again")
 		}
 		for _, call := range calls {
 			if call.Module == m || slices.ContainsFunc(paths[i].Calls, func(b *config.Block) bool { return b.Module == call.Module }) {
-				return nil, reason.New(reason.BrokenConfiguration, "the module calls form a cycle at %s", m.Relative(call.Module.Dir)).Then("fix that first")
+				return nil, reason.New(reason.BrokenConfiguration, "the module calls form a cycle at %s", m.Relative(call.Module.Dir)).Then("remove one of those calls, then run tf-fixkeys again")
 			}
 			paths = append(paths, CallPath{call.Module, append([]*config.Block{call}, paths[i].Calls...)})
 		}
 		if len(paths) > maxCallPaths {
-			return nil, reason.New(reason.TooManyCallPaths, "the module is reached in more ways than the limit of %d", maxCallPaths).Then("give it the new keys yourself, and run tf-fixkeys --since HEAD for the moves")
+			return nil, reason.New(reason.TooManyCallPaths, "the chains of calls that lead to this module are over the limit of %d", maxCallPaths).Then(editAndCompareWithCommit)
 		}
 	}
 	return paths, nil
@@ -125,23 +127,25 @@ func (f *Finder) environments(view *config.View, m *config.Module) (environments
 		}
 		if len(callers) > 0 {
 			return nil, reason.New(reason.RootIsAlsoCalled,
-				"%s is deployed by the Terragrunt unit %s and is also called by %s, so moves for one would apply to the other",
-				m.Relative(m.Dir), m.Relative(unit.Path), m.Relative(callers[0].Module.Dir)).
-				Then("give the unit a root of its own that calls the module, and run tf-fixkeys --since HEAD for the moves")
+				"%s is deployed by the Terragrunt unit %s, and is also called from %s",
+				dirName(m, m.Dir), m.Relative(unit.Path), dirName(m, callers[0].Module.Dir)).
+				With(movesApplyToBoth).
+				Then("give the unit a root module of its own that calls this one, then run tf-fixkeys --rekey --since HEAD to write the moved blocks")
 		}
 		environments = append(environments, unit.Environment)
 	}
 	own, err := f.Of(m.Dir)
 	if err != nil {
-		return nil, reason.New(reason.EnvironmentsUnreadable, "the environments of %s cannot be read: %s", m.Relative(m.Dir), describe(err)).
-			Then("fix that file, or pass --live if it is a state that only the engine can read")
+		return nil, reason.New(reason.EnvironmentsUnreadable, "the environments of %s cannot be read: %s", dirName(m, m.Dir), describe(err)).
+			Then("correct that file, or pass --live if it is a state that only Terraform or OpenTofu can read")
 	}
 	if len(callers) > 0 {
 		if _, hasBackend := backendBlock(m); hasBackend || slices.ContainsFunc(own, Environment.setsAnything) {
 			return nil, reason.New(reason.RootIsAlsoCalled,
-				"%s looks deployed by itself (it has a backend, state, tfvars or an environment block) and is also called by %s, "+
-					"so moves for one would apply to the other", m.Relative(m.Dir), m.Relative(callers[0].Module.Dir)).
-				Then("split it into a module and a root, and run tf-fixkeys --since HEAD for the moves")
+				"%s looks like a root module, and is also called from %s", dirName(m, m.Dir), dirName(m, callers[0].Module.Dir)).
+				With("it has a backend, a state, tfvars or an environment block").
+				With(movesApplyToBoth).
+				Then("split it into a child module and a root module, then run tf-fixkeys --rekey --since HEAD to write the moved blocks")
 		}
 		return nil, nil
 	}

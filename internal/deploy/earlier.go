@@ -151,8 +151,9 @@ func (all Deployments) CheckGivenStates() *reason.Reason {
 
 // NeedsStateOf refuses moves from the positions of one state, which another environment would get too.
 func NeedsStateOf(environment string) *reason.Reason {
-	return reason.New(reason.NeedsState, "the moves start from positions, which may hold other objects in %s", environment).
-		Then("pass --live, give each environment its state in an environment block of .tf-fixkeys.hcl, or compare with a commit by --since")
+	return reason.New(reason.NeedsState, "the state of %s is needed too", environment).
+		With("the moves start from list positions, which may hold other objects there").
+		Then("pass --live, set state in an environment block of .tf-fixkeys.hcl for each environment, or compare with a commit by passing --since REF")
 }
 
 // MayHaveGivenState lists the modules for which the flags or the settings name a state, and those whose

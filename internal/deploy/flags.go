@@ -137,7 +137,7 @@ func errNoSingleRoot(workingDir string, roots []string) error {
 		names = append(names, "…")
 	}
 	return fmt.Errorf("%s, and there are %d (%s): give that root as a PATH, beside the modules that it calls, "+
-		"or describe each root in an environment block of .tf-fixkeys.hcl, which tf-fixkeys --init starts", flags, len(roots), strings.Join(names, ", "))
+		"or describe each root in an environment block %s", flags, len(roots), strings.Join(names, ", "), inSettings)
 }
 
 func (r *root) fromFlags(flags Flags) (Environment, error) {

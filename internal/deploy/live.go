@@ -270,13 +270,13 @@ func howToReach(err error, isUnit bool) string {
 	needsInit := engine.IsKind(err, engine.NotInitialised)
 	switch {
 	case errors.Is(err, errNotGenerated):
-		return "run terragrunt stack run init there, and then this command again"
+		return "run terragrunt stack run init there, then run tf-fixkeys again"
 	case isUnit && needsInit:
-		return "run terragrunt init there, and then this command again"
+		return "run terragrunt init there, then run tf-fixkeys again"
 	case isUnit:
-		return "see that terragrunt render and terragrunt state pull work there, and run this command again"
+		return "check that terragrunt render and terragrunt state pull work there, then run tf-fixkeys again"
 	case needsInit:
-		return "run init there, and then this command again"
+		return "run init there, then run tf-fixkeys again"
 	}
-	return "see that state pull works there, and run this command again"
+	return "check that state pull works there, then run tf-fixkeys again"
 }

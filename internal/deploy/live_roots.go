@@ -134,7 +134,7 @@ func (f *Finder) leftOver(r *root, workspace, backend string) Environment {
 		e.BackendConfig = strings.Split(backend, "\n")
 	}
 	if f.isDescribed(r.Dir) {
-		e.live.doubt = "has a state that no environment block leads to"
+		e.live.doubt = "has a state, but no environment block in .tf-fixkeys.hcl"
 	}
 	return e
 }
@@ -154,7 +154,7 @@ func settle(all []Environment, rivals []int, listings map[string]*listing) {
 			e.Inputs.State, e.StatePath, e.isPulled, e.Optional, e.displaced = s.State, s.id, true, false, false
 			e.live.lacksFile = !e.described && e.VarFiles == nil && (e.Inputs.Workspace != defaultWorkspace || hasOtherBackends(all))
 			if other := slices.IndexFunc(owners, func(j int) bool { return j != i }); other >= 0 {
-				e.SharedState, e.live.doubt = true, fmt.Sprintf("leads to the same state as %s", all[owners[other]].Name)
+				e.SharedState, e.live.doubt = true, fmt.Sprintf("would use the same state as %s", all[owners[other]].Name)
 			}
 		}
 	}
@@ -214,7 +214,7 @@ func (e Environment) Doubt() string {
 	case e.live.isDisplaced:
 		return "no workspace or backend is known for it"
 	case e.live.lacksFile:
-		return "no tfvars file is named for it"
+		return "no tfvars file is named after it"
 	}
 	return ""
 }

@@ -72,7 +72,8 @@ func (signs Signs) Refusal(m *config.Module) *reason.Reason {
 	if len(signs) == 0 {
 		return nil
 	}
-	why := reason.New(reason.DeploymentNotCovered, "%s %s", signs[0].label(m), signs[0].why)
+	why := reason.New(reason.DeploymentNotCovered, "an environment may be missed, and would get no moved blocks").
+		With("%s %s", signs[0].label(m), signs[0].why)
 	var others []string
 	for _, s := range signs[1:min(len(signs), 4)] {
 		others = append(others, s.label(m))
@@ -81,7 +82,7 @@ func (signs Signs) Refusal(m *config.Module) *reason.Reason {
 		others = append(others, fmt.Sprintf("%d more", len(signs)-4))
 	}
 	if others != nil {
-		why = why.With("also not covered: %s", strings.Join(others, ", "))
+		why = why.With("also check %s", strings.Join(others, ", "))
 	}
 	return why.Then("%s", signs[0].next)
 }

@@ -6,7 +6,7 @@ import "slices"
 func (r rootFiles) backends() (signs Signs) {
 	for _, file := range r.backendFiles() {
 		if !slices.ContainsFunc(r.environments, func(e Environment) bool { return r.goesWith(e, file.path, file.words) }) {
-			signs = append(signs, r.sign(file.path, "is the backend of an environment whose values are in no file of that name"))
+			signs = append(signs, r.sign(file.path, "configures a backend, and no tfvars file is named after it"))
 		}
 	}
 	return signs

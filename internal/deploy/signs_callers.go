@@ -18,13 +18,13 @@ func (f *Finder) otherCallers(modules, variables []string) (signs Signs) {
 		isUnit := filepath.Base(path) == unitFile
 		switch {
 		case isStacksFile(path):
-			signs = append(signs, Sign{path: path, why: "deploys this module in a Terraform stack, whose values are not read", next: "give it the new keys yourself, and run tf-fixkeys --since HEAD for the moves that its code shows"})
+			signs = append(signs, Sign{path: path, why: "deploys this module in a Terraform stack, whose values tf-fixkeys does not read", next: editAndCompareWithCommit})
 		case isUnit && slices.Contains(f.tree.Units(), path):
 			if src, _ := config.ReadFile(path); generatesCall.Match(src) {
-				signs = append(signs, Sign{path: path, why: "may generate a call of this module", next: "write that call in a .tf file, and run this command again"})
+				signs = append(signs, Sign{path: path, why: "may generate a call of this module", next: "write that call in a .tf file, then run tf-fixkeys again"})
 			}
 		case isUnit || f.tree.Names(filepath.Dir(path)) == nil:
-			signs = append(signs, Sign{path: path, why: "may deploy this module from a dot-directory, which is not searched", next: "name its directory as a PATH too"})
+			signs = append(signs, Sign{path: path, why: "may deploy this module from a hidden directory, which is not searched", next: "add its directory to the command line"})
 		}
 	}
 	return slices.Concat(signs, f.pinnedCallers(top, modules), f.absentCallers(top, modules, variables))
@@ -56,7 +56,7 @@ func (f *Finder) pinnedCallers(top string, modules []string) (signs Signs) {
 			if source := call.Attr("source"); source != nil && isPinned(strings.Trim(source.Root().Text(), `"`)) {
 				signs = append(signs, Sign{
 					path: dir.Path, why: "takes this module from a git ref of this repository, in " + call.Address(),
-					next: "give that call a local source for the re-key, and pin it again afterwards",
+					next: "give that call a local source while you change the keys, and go back to a git ref afterwards",
 				})
 			}
 		}
@@ -101,7 +101,7 @@ func (f *Finder) absentCallers(top string, modules, variables []string) (signs S
 		switch isDeleted := slices.Contains(deleted, path); {
 		case isDeleted && (anyMay || setters[path]):
 			signs = append(signs, Sign{
-				path: path, why: "is deleted or renamed since the last commit, and may still be deployed", next: "commit that first, or restore it", isDeleted: true,
+				path: path, why: "is deleted or renamed since the last commit, and may still be deployed", next: "commit that change, or restore the file", isDeleted: true,
 			})
 		case anyMay || callers[path] || setters[path] && isTfvars(path):
 			signs = append(signs, Sign{path: path, why: "is outside the sparse checkout, and may deploy this module", next: "add it with git sparse-checkout add"})

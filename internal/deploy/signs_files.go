@@ -11,7 +11,7 @@ import (
 	"tf-fixkeys/internal/config"
 )
 
-const listEnvironments = "list every environment of %s, each with its files in order, in environment blocks of .tf-fixkeys.hcl, which tf-fixkeys --init starts"
+const listEnvironments = "list every environment of %s, with its var_files in order, " + inSettings
 
 // rootFiles compares the tfvars files and backend settings of the repository with one root's environments.
 type rootFiles struct {
@@ -48,7 +48,7 @@ func (r rootFiles) name() string {
 	if name := r.root.Relative(r.root.Dir); name != "." {
 		return name
 	}
-	return "the root"
+	return "the root module"
 }
 
 // sets lists the needed variables that a tfvars file sets.

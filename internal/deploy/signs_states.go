@@ -20,14 +20,14 @@ func (all Deployments) unexplainedStates(root *config.Module) (signs Signs) {
 	}
 	for _, d := range own {
 		e := d.Environment
-		sign := Sign{name: d.Label, why: e.live.doubt, next: "give each environment of " + r.name() +
-			" its var_files, and its workspace or backend_config, in .tf-fixkeys.hcl, which tf-fixkeys --init starts"}
+		sign := Sign{name: d.Label, why: e.live.doubt, next: "set var_files, and workspace or backend_config, for each environment of " +
+			r.name() + " " + inSettings}
 		switch {
 		case e.live.unreached != nil:
 			sign.why = fmt.Sprintf("has a state that cannot be read (%v)", e.live.unreached)
 			sign.next = howToReach(e.live.unreached, e.Unit != "")
 		case e.live.doubt == "" && e.live.lacksFile && filesMatter:
-			sign.why = "has a state, and no tfvars file is named for it"
+			sign.why = "has a state, and no tfvars file is named after it"
 		}
 		if sign.why != "" && !slices.ContainsFunc(signs, func(s Sign) bool { return s.name == sign.name }) {
 			signs = append(signs, sign)

@@ -214,11 +214,11 @@ func whole(files []*unitConfig) cty.Value {
 	own := files[len(files)-1]
 	fields := map[string]cty.Value{}
 	for _, name := range []string{"inputs", "terraform", "remote_state", "dependency", "dependencies", "generate"} {
-		fields[name] = eval.Hidden("the "+name+" of "+filepath.Base(own.path), "cannot be evaluated offline")
+		fields[name] = eval.Hidden("the "+name+" of "+filepath.Base(own.path), "is known only when Terragrunt runs")
 	}
 	for _, c := range files {
 		for name := range c.body.Attributes {
-			fields[name] = eval.Hidden("the "+name+" of "+filepath.Base(own.path), "cannot be evaluated offline")
+			fields[name] = eval.Hidden("the "+name+" of "+filepath.Base(own.path), "is known only when Terragrunt runs")
 		}
 	}
 	fields["locals"] = own.allLocals()

@@ -24,7 +24,7 @@ func builtin(name string, run func(args []cty.Value) (cty.Value, bool)) function
 			if v, ok := run(args); ok {
 				return v, nil
 			}
-			return eval.Hidden("function "+name, "has no answer that is sure offline"), nil
+			return eval.Hidden("function "+name, "has a result that is known only when Terragrunt runs"), nil
 		},
 	})
 }

@@ -19,7 +19,7 @@ import (
 
 const (
 	unitFile    = "terragrunt.hcl"
-	moveTheCode = "move that code into the module, and run this command again"
+	moveTheCode = "move that code into the module, then run tf-fixkeys again"
 )
 
 // Unit is a Terragrunt unit that deploys a module, or may.
@@ -110,7 +110,7 @@ func (f *Finder) readUnit(u *unit, module string) []Unit {
 	if u.doubtful {
 		failed := u.failed(module, u.whyDoubtful)
 		failed.changesCode = cmp.Or(u.checkCode(module), u.checkEffects()) != nil
-		failed.advice = "pass --live, or give it a source that can be read offline"
+		failed.advice = "pass --live, or write its source as a literal"
 		return []Unit{failed}
 	}
 	if u.found == nil {

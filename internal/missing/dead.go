@@ -109,8 +109,8 @@ func reportDead(roots []*root) (findings []Finding) {
 			}
 			isDone[id(d)] = true
 			fix := edit.Refuse(reason.New(reason.MoveMatchesNothing, "%s", d.why).Then("correct the address, or remove the block"))
-			f := newFinding(d.block.Attr("to").Span(), d.To.String(), fix, "this moved block leads to %s, where no instance can be", d.To)
-			f.Notes = []string{"the engine accepts the block, and the next apply destroys whatever it moves"}
+			f := newFinding(d.block.Attr("to").Span(), d.To.String(), fix, "this moved block moves to %s, which the configuration does not have", d.To)
+			f.Notes = []string{"Terraform accepts the block, and the next apply destroys the object that it moves"}
 			findings = append(findings, f)
 		}
 	}

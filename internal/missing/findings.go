@@ -82,7 +82,7 @@ func (c *cause) finding() Finding {
 	c.write(&fix)
 	b := s.destination()
 	f := newFinding(placeOf(b, move.To.Steps()[0].Key), b.Address(), fix, "%s, and no moved block says so", what)
-	f.Notes = []string{"the next apply destroys what is at the old address, and creates it again at the new one"}
+	f.Notes = []string{"the next apply destroys the object at the old address, and creates a new one"}
 	for _, d := range c.replaced() {
 		f.Notes = append(f.Notes, fmt.Sprintf("the moved block at %s does not make this move: %s", reason.AtPath(d.block.Attr("to").Root()), d.why))
 	}
@@ -123,12 +123,12 @@ func (c *cause) reason(statements []*statement) *reason.Reason {
 	}
 	what := reason.New(reason.AddMoves, "add %s", blocks)
 	if dead := c.replaced(); dead != nil {
-		what = reason.New(reason.AddMoves, "write %s in place of what is at %s", blocks, reason.AtPath(dead[0].block.Attr("to").Root()))
+		what = reason.New(reason.AddMoves, "replace the moved block at %s with %s", reason.AtPath(dead[0].block.Attr("to").Root()), strings.Replace(blocks, "a moved block", "a correct one", 1))
 	}
 	if slices.ContainsFunc(c.statements, (*statement).restsOnGuessedValue) {
-		what = what.With("this is a guess, since the instances depend on a value that is not known offline (--var, --workspace or --state gives it)")
+		what = what.With("this is a guess, since the instances depend on a value that is not in the files (pass --var, --workspace or --state)")
 	} else if first.isSolved() {
-		what = what.With("this is a guess, since the new keys are not known offline, and are worked out from the names of the objects")
+		what = what.With("this is a guess, since the new keys cannot be computed from the files, and are taken from the names of the objects")
 	} else if changes := c.changes(); c.class == edit.Unsafe && changes == nil {
 		what = what.With("this is a guess, since the arguments do not show that these are the same objects")
 	} else if c.class == edit.Unsafe {
@@ -137,7 +137,7 @@ func (c *cause) reason(statements []*statement) *reason.Reason {
 		what = what.With("arguments have changed too: %s", listed(changes))
 	}
 	if environments := c.environments(); environments != nil {
-		what = what.With("the keys are those of %s, and a deployment with other values needs moves of its own", listed(environments))
+		what = what.With("these moves are for %s: an environment with other values needs its own", listed(environments))
 	}
 	if first.caution != "" {
 		what = what.With("%s", first.caution)

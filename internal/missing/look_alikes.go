@@ -37,10 +37,10 @@ func reportLookAlikes(roots []*root, wanted filter) (findings []Finding) {
 		}
 		for _, first := range order {
 			from, to := listed(gone[first.Name]), listed(come[first.Name])
-			fix := edit.Refuse(reason.New(reason.LookAlikes, "their arguments are the same, so nothing tells which is which").
-				Then("write a moved block for each object that must stay, or add an ignore comment if they are meant to be replaced"))
+			fix := edit.Refuse(reason.New(reason.LookAlikes, "their arguments are the same, so tf-fixkeys cannot tell which became which").
+				Then("write a moved block for each object that must stay, or add # tf-fixkeys:ignore missing-move if they are meant to be replaced"))
 			f := newFinding(placeOf(r.module().Block(first.Name), first.Key), first.Name, fix, "%s may now be %s, and no moved block says so", from, to)
-			f.Notes = []string{"the next apply destroys what is at the old addresses, and creates it again at the new ones"}
+			f.Notes = []string{"the next apply destroys the objects at the old addresses, and creates new ones"}
 			findings = append(findings, f)
 		}
 	}

@@ -53,12 +53,13 @@ func (r *root) checkValues(opts Options) {
 		switch {
 		case s.isGeneral || s.refusal != nil && !s.hasMadeUpKey():
 		case r.IsPublished:
-			s.refusal = reason.New(reason.LooksPublished, "the module looks published, and the keys depend on its variables, so no moved block holds for all its users").
-				Then("keep the keys, or tell its users to run: terraform state pull | tf-fixkeys --rekey --state -")
+			s.refusal = reason.New(reason.LooksPublished, "no moved block would be right for every user of this module").
+				With("it looks like a published module, and its keys depend on the variables that each user sets").
+				Then("keep the old keys, or tell its users to run: terraform state pull | tf-fixkeys --rekey --state -")
 		case r.unreadable != nil:
 			s.refusal = r.unreadable
 		case s.hasMadeUpKey():
-			s.refusal = reason.New(reason.NeedsValues, "the keys depend on values that are not known offline").
+			s.refusal = reason.New(reason.NeedsValues, "the keys depend on values that are not in the files").
 				Then("describe each environment with --var-file, --var and --workspace or in .tf-fixkeys.hcl, " +
 					"or run without --since: terraform state pull | tf-fixkeys --rekey --state -")
 		case s.unknownPositions(reads) != nil:
@@ -71,7 +72,8 @@ func (r *root) checkValues(opts Options) {
 			s.refusal, s.signs, s.deployment = signs.Refusal(r.module()), signs, *deployments
 		}
 		if end, _ := r.existing.Follow(s.To); end != s.To && s.refusal == nil {
-			s.refusal = reason.New(reason.ExistingMoveConflicts, "an existing moved block moves %s away", s.To).Then("remove it once it is applied everywhere")
+			s.refusal = reason.New(reason.ExistingMoveConflicts, "an existing moved block would move %s on to another address", s.To).
+				Then("remove that moved block once it is applied everywhere, then run tf-fixkeys again")
 		}
 		s.refusal = cmp.Or(s.refusal, tooOld)
 	}

@@ -16,10 +16,10 @@ func reportReuses(roots []*root) (findings []Finding) {
 					continue
 				}
 				isDone[first.Name] = true
-				fix := edit.Refuse(reason.New(reason.KeysShifted, "a moved block cannot take an object from an address that stays in use").
-					Then("give the other object an address of its own, or correct the moved blocks that lead there"))
+				fix := edit.Refuse(reason.New(reason.KeysShifted, "another object now has the old address, so Terraform rejects a move from it").
+					Then("give the other object a new address, or correct the moved blocks that lead there"))
 				f := newFinding(placeOf(r.module().Block(first.Name), first.Key), first.Name, fix, "the object at %s is now declared at %s", shown(move.From), shown(move.To))
-				f.Notes = []string{"the next apply changes or replaces it, to make the object that now has its address"}
+				f.Notes = []string{"the next apply changes or replaces it, to turn it into the object that took its address"}
 				findings = append(findings, f)
 			}
 		}

@@ -95,7 +95,7 @@ func (r *root) findUnsettled() {
 }
 
 func (r *root) skip(problem *config.Problem) {
-	r.skipped = append(r.skipped, Skipped{Dir: r.Dir, Why: fmt.Sprintf("%s:%d cannot be read in one of the two versions", r.module().Relative(problem.Path), problem.Line)})
+	r.skipped = append(r.skipped, Skipped{Dir: r.Dir, Why: fmt.Sprintf("%s:%d cannot be read, either now or in the earlier version", r.module().Relative(problem.Path), problem.Line)})
 }
 
 // isValid parses the rest of each module. An expression with a syntax error has no value, so anything may look gone.
@@ -145,7 +145,7 @@ func (r *root) compareEnvironments(opts Options) {
 	}
 	environments, refusal := opts.Finder.Compare(opts.Earlier.Finder, r.before, r.after, r.Dir)
 	if r.unreadable = refusal; refusal != nil {
-		r.skipped = append(r.skipped, Skipped{Dir: r.Dir, Why: "its values are not known, because " + refusal.Summary})
+		r.skipped = append(r.skipped, Skipped{Dir: r.Dir, Why: "its variable values are not known, because " + refusal.Summary})
 	}
 	isOpen := false
 	for _, e := range environments {

@@ -45,7 +45,7 @@ func reportShifts(snapshot *config.Snapshot, roots []*root, opts Options) (findi
 					b = r.module().Block(shift.To.Steps()[0].Name)
 				}
 				f := newFinding(placeOf(b, shift.To.Key), b.Address(), fix, "the object at %s is now at %s, as the keys have shifted", shift.From, shift.To)
-				f.Notes = []string{"the next apply changes or replaces each object whose key has passed to another element"}
+				f.Notes = []string{"the next apply changes or replaces each object whose key now belongs to another element"}
 				findings = append(findings, f)
 			}
 		}
@@ -56,18 +56,19 @@ func reportShifts(snapshot *config.Snapshot, roots []*root, opts Options) (findi
 // fixShift gives the block keys that are no positions, and then compares again: the moves lead from
 // the earlier positions to those keys.
 func fixShift(snapshot *config.Snapshot, unedited []*root, r *root, b *config.Block, opts Options) edit.Fix {
-	const byHand = "keep each element at the key that it had, or move the instances with terraform state mv"
+	const byHand = "put each element back at its old position, or move the instances with terraform state mv"
 	fix, isOffered := opts.Rekey(r.after, b)
 	if !isOffered || b.Module.IsInstalled() {
-		return edit.Refuse(reason.New(reason.KeysShifted, "a moved block cannot take an object to a key that stays in use").Then(byHand))
+		return edit.Refuse(reason.New(reason.KeysShifted, "the old keys are still in use, so Terraform rejects a move from them").Then(byHand))
 	}
 	if refusal := opts.Finder.Deployments(r.after, b.Module).CheckGivenStates(); r.before == nil && refusal != nil {
 		return edit.Refuse(refusal)
 	}
 	changes, err := edit.Apply(fix.Edits)
 	if fix.Class == edit.None || err != nil {
-		return edit.Refuse(reason.New(reason.KeysShifted, "%s would need keys that are no positions, but %s", b.Address(), fix.Reason.Summary).
-			Then("%s", cmp.Or(fix.Reason.Next, byHand)))
+		why := needsNames(b).With("%s", fix.Reason.Summary)
+		why.Details = append(why.Details, fix.Reason.Details...)
+		return edit.Refuse(why.Then("%s", cmp.Or(fix.Reason.Next, byHand)))
 	}
 	files := map[string][]byte{}
 	for _, c := range changes {
@@ -84,7 +85,7 @@ func fixShift(snapshot *config.Snapshot, unedited []*root, r *root, b *config.Bl
 	place(roots, opts)
 	for _, f := range report(roots, isRekeyed) {
 		if f.Fix.Class == edit.None {
-			return edit.Refuse(f.Fix.Reason.With("that is so once %s has keys that are no positions", b.Address()))
+			return edit.Refuse(f.Fix.Reason.With("this comes up when %s is keyed by name, which the moves need", b.Address()))
 		}
 		addMoves(&fix, f.Fix)
 	}
@@ -102,11 +103,11 @@ func fixShift(snapshot *config.Snapshot, unedited []*root, r *root, b *config.Bl
 	}
 	for _, edited := range all {
 		if lost := edited.findLost(unedited, b.Module.Dir, fix.Rekeyed); lost != "" {
-			return edit.Refuse(reason.New(reason.KeysShifted, "%s would need keys that are no positions, but then %s", b.Address(), lost).Then(byHand))
+			return edit.Refuse(needsNames(b).With("%s", lost).Then(byHand))
 		}
 	}
 	if fix.Reason.Code = reason.AddMoves; fix.Deployments != nil {
-		fix.Reason = *fix.Reason.With("no protection is added, so a deployment that is not listed would lose these objects")
+		fix.Reason = *fix.Reason.With("no prevent_destroy is added, so an environment that is not listed would lose these objects")
 	}
 	return fix
 }
@@ -173,4 +174,9 @@ func shiftsIn(roots []*root, dir, environment string) (leaves map[addrs.Instance
 		}
 	}
 	return leaves, blocks
+}
+
+// needsNames starts the refusal for shifted instances whose block cannot be given other keys.
+func needsNames(b *config.Block) *reason.Reason {
+	return reason.New(reason.KeysShifted, "moving these objects needs names as the keys of %s, and that fix is refused", b.Address())
 }

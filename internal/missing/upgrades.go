@@ -29,8 +29,8 @@ func (r *root) noteUpgrades() {
 	_ = eachModule(r.after, r.Dir, func(at addrs.Module, m *config.Module) {
 		for _, call := range m.OfType("module") {
 			if was, isRemote := versions[at.Block(call.Address())]; isRemote && was != versionOf(call) {
-				r.skipped = append(r.skipped, Skipped{Dir: r.Dir, Why: fmt.Sprintf("%s has another version, which only a state shows; "+
-					"after terraform init, run: terraform state pull | tf-fixkeys --rekey --state -", at.Block(call.Address()))})
+				r.skipped = append(r.skipped, Skipped{Dir: r.Dir, Why: fmt.Sprintf("the version of %s has changed, and its old addresses are only in the state: "+
+					"run terraform init, then terraform state pull | tf-fixkeys --rekey --state -", at.Block(call.Address()))})
 			}
 		}
 	})

@@ -71,8 +71,8 @@ func checkNoStrayKey(view *config.View, b *config.Block, deployments deploy.Depl
 			for _, block := range history.Addresses() {
 				for _, key := range d.State().Keys(block) {
 					if !configured[heldInstance{d.Environment.StatePath, module.Block(b.Address()).Instance(key)}] && !history.LeadsTo(key) {
-						return fmt.Errorf("%s holds %s, which the known values do not give, so it may be an old key: "+
-							"add a moved block for it and apply that, or give the values that it was applied with", stateName(d), block.Instance(key))
+						return fmt.Errorf("%s holds %s, which the configuration does not declare with these variable values, so it may be an old key: "+
+							"add a moved block for it and apply that, or pass the values that it was applied with (--var-file, --var)", stateName(d), block.Instance(key))
 					}
 				}
 			}

@@ -73,7 +73,8 @@ func (ch chooser) firstThatWorks(candidates []Candidate) (fix edit.Fix, anotherM
 			continue
 		}
 		if ch.Counted == nil && ch.Origins[0].IsGrouped && !c.Tracks && !c.chosen && !c.spellsOutHash {
-			grouped = reason.New(reason.KeysGrouped, "the loop groups elements by this key, and under another, two groups could silently become one")
+			grouped = reason.New(reason.KeysGrouped, "the loop groups its elements by this key, with `...`").
+				With("with another key, two groups could silently become one")
 			continue
 		}
 		if ch.isPublished && c.evidence == guessed {
@@ -104,17 +105,19 @@ func (ch chooser) firstThatWorks(candidates []Candidate) (fix edit.Fix, anotherM
 func (ch chooser) noIdentity(candidates []Candidate) *reason.Reason {
 	own := level{collection: ch.collectionNode(), noun: ch.element(), value: ch.element()}
 	if what := ch.whyNoName(own); what != "" && ch.isBare(own) {
-		return reason.New(reason.NoIdentity, "the elements are %s and not names: as keys, an edit of one would replace "+
-			"its object, and no two could be equal", what).With("give each a name, as in a map")
+		return reason.New(reason.NoIdentity, "the elements are %s, not names", what).
+			With("with them as keys, editing one would replace its object, and no two could be equal").
+			With("a map with a name for each element would avoid that")
 	}
 	if _, sure := ch.best(ch.outerLoops()); sure == byLuck {
-		return reason.New(reason.NoIdentity, "nothing names the elements of the outer loop, and merge() would silently drop "+
-			"a key that two of them come to share")
+		return reason.New(reason.NoIdentity, "the elements of the outer loop have no name to put in the key").
+			With("if two of them ever gave the same key, merge() would silently drop one")
 	}
 	if len(candidates) > 0 {
-		return reason.New(reason.NoIdentity, "the elements have no required name, and what tells them apart today may not after the next edit")
+		return reason.New(reason.NoIdentity, "the elements have no required attribute, such as name, to use as the key").
+			With("their other attributes differ today, but may not after the next edit")
 	}
-	return reason.New(reason.NoIdentity, "nothing in the elements tells them apart")
+	return reason.New(reason.NoIdentity, "no attribute of the elements can serve as a unique key")
 }
 
 // suggestions lists the keys with which the re-key would work if the user chose them.
@@ -138,15 +141,15 @@ func withKeyAdvice(why reason.Reason, choice *edit.KeyChoice) *reason.Reason {
 		return &why
 	}
 	if len(choice.Candidates) == 0 {
-		return why.Then("choose an identity with --key '%s=EXPR', in terms of %s", choice.Address, choice.Variables)
+		return why.Then("choose the key with --key '%s=EXPR', where EXPR may use %s", choice.Address, choice.Variables)
 	}
 	var flags []string
 	for _, key := range choice.Candidates {
 		flags = append(flags, "--key '"+strings.ReplaceAll(choice.Address+"="+key, "'", `'\''`)+"'")
 	}
-	advice := "choose an identity with " + strings.Join(flags, " or ") + ", or another in terms of " + choice.Variables
+	advice := "choose the key with " + strings.Join(flags, " or ") + ", or write your own from " + choice.Variables
 	if why.Next != "" {
-		advice += "; or " + why.Next
+		advice += ", or " + why.Next
 	}
 	return why.Then("%s", advice)
 }

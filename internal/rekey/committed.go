@@ -50,8 +50,9 @@ func hasStates(all deploy.Deployments, d *deploy.Deployment) bool {
 }
 
 func refuseUncommitted(s subject, path, effect string) *reason.Reason {
-	return reason.New(reason.UncommittedEdit, "an edit since the last commit (%s) %s, so the old keys may not be the deployed ones", s.Block.Module.Relative(path), effect).
-		Then("run tf-fixkeys --rekey --since HEAD, which writes the moves for the edit, or commit it if it is applied everywhere")
+	return reason.New(reason.UncommittedEdit, "an uncommitted edit of %s %s", s.Block.Module.Relative(path), effect).
+		With("the keys in the code may no longer be the ones that are deployed").
+		Then("run tf-fixkeys --rekey --since HEAD to write moved blocks for that edit, or commit it if it is applied everywhere")
 }
 
 // replacedCall names a remote module that the keys read, and whose committed version is no longer

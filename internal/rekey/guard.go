@@ -121,7 +121,7 @@ func (o Origin) pairs(c Candidate, forEach string) string {
 // are not known until apply, it would fail the very plans that the re-key is meant to repair.
 func checkGuard(at *pairedSite, edited *eval.Instance, guard string) *reason.Reason {
 	if keys, err := edited.Keys(edited.Module.Block(guard)); err != nil || len(keys) > 0 {
-		return cannotProtect("a module call has no lifecycle block, and a guard on its old keys would not plan in %s (%v)",
+		return cannotProtect("a module call takes no prevent_destroy, and a precondition on its old keys would fail in %s (%v)",
 			at, cmp.Or(err, errors.New("it does not give the keys that are moved")))
 	}
 	return nil

@@ -37,8 +37,9 @@ func renameImports(s subject, ch change, p *pairing) *reason.Reason {
 			}
 			renamed, ok := p.within(d.Top, instance.Module).rename(old, true)
 			if !isLiteral || !ok {
-				return reason.New(reason.AddressHasNoNewKey, "the import block at %s names an instance by a key that has no one new key", reason.AtPath(to)).
-					Then("apply and remove it first")
+				return reason.New(reason.AddressHasNoNewKey, "the import block at %s cannot be given the new key", reason.AtPath(to)).
+					With("the key in its `to` is computed, or does not become the same new key everywhere").
+					Then("apply the import and remove its block, then run tf-fixkeys again")
 			}
 			ch.fix.Replace(stepSpan(to, step), renamed.String())
 			done[b] = true

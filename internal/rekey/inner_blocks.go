@@ -34,8 +34,8 @@ func tryInner(at *pairedSite, edited *eval.Instance, b innerBlock, pairs []moves
 	after, _ := b.instancesIn(edited)
 	isSame := func(x, y *eval.Instance) bool { return x.Address == y.Address }
 	if !slices.EqualFunc(before, after, isSame) {
-		return nil, reason.New(reason.KeysCrossModules, "the keys would change both the instances of a call and those of %s in it", b.address()).
-			Then("give that call a for_each of its own first")
+		return nil, reason.New(reason.KeysCrossModules, "the same keys are used by a module call and by %s inside it", b.address()).
+			Then("give that call a for_each of its own, then run tf-fixkeys again")
 	}
 	for i, in := range before {
 		inside := *at
@@ -74,13 +74,14 @@ func checkInner(p *pairing, ch change, needsTrigger bool) *reason.Reason {
 			ch.fix.Claim(call.Header()) // a re-key of the call must not be made in the same round
 		}
 		if needsTrigger && b.block.HasState() {
-			return reason.New(reason.TriggerOnModule, "a change of key replaces an instance of %s, and only an edit of that module for all its callers could keep that",
-				b.address()).Then("pass --on-change update to accept updates in place")
+			return reason.New(reason.TriggerOnModule, "with the new key, an edit would no longer replace %s", b.address()).
+				With("keeping that needs replace_triggered_by in the called module, which would affect all its callers").
+				Then("pass --on-change update to accept updates in place")
 		}
 		for _, path := range p.deployments.Paths {
 			if to := importInto(path.Top, b.address().Under(path.Address())); to != nil {
-				return reason.New(reason.AddressHasNoNewKey, "the import block at %s names an instance of %s", reason.AtPath(to), b.address()).
-					Then("apply and remove it first")
+				return reason.New(reason.AddressHasNoNewKey, "the import block at %s names an instance of %s by its old key", reason.AtPath(to), b.address()).
+					Then("apply the import and remove its block, then run tf-fixkeys again")
 			}
 		}
 	}
@@ -109,7 +110,7 @@ func protectInner(s subject, ch change, opts Options) *reason.Reason {
 		switch {
 		case b.needsGuard():
 			if ch.scripted || s.foreign != nil || slices.ContainsFunc(b.calls, (*config.Block).IsRepeated) {
-				return cannotProtect("%s is in an installed module, and a guard cannot see which of its instances have moves", b.address())
+				return cannotProtect("%s is in a remote module, and a precondition outside it cannot check its instances", b.address())
 			}
 		case b.block.IsCall() && resourcesIn(s.view, b.block) == nil:
 			return cannotProtect("%s calls a module that cannot be read", b.address())

@@ -119,14 +119,15 @@ func (f *keyUsers) checkExports(call *config.Block) *reason.Reason {
 }
 
 func refuseDependence(n *config.Node) *reason.Reason {
-	why := reason.New(reason.KeysCrossModules, "%s uses the keys that this module passes as data, or depends on their order, so new ones would change its value", reason.AtPath(n))
+	why := reason.New(reason.KeysCrossModules, "new keys would change the value at %s", reason.AtPath(n)).
+		With("that code uses the keys which this module passes to it as data, or depends on their order")
 	if n.Module().IsInstalled() {
-		return why.Then("that module is an installed one, so keep the keys, and add an ignore comment")
+		return why.Then("that module is remote and cannot be edited, so keep the keys and add a # tf-fixkeys:ignore comment")
 	}
-	return why.Then("pass what it needs in the values, read that from each.value, and run tf-fixkeys again")
+	return why.Then("put what it needs into the map's values, read that from each.value, then run tf-fixkeys again")
 }
 
 func (f *keyUsers) whyNotEntered(call *config.Block) *reason.Reason {
-	return cmp.Or(f.obstacle, reason.New(reason.KeysCrossModules, "the keys pass through an expression on their way into %s that cannot be followed", call.Address()).
-		Then("give the call the loop directly"))
+	return cmp.Or(f.obstacle, reason.New(reason.KeysCrossModules, "the keys reach %s through an expression that tf-fixkeys cannot follow", call.Address()).
+		Then("write the for expression directly in the call's argument, then run tf-fixkeys again"))
 }

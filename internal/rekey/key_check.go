@@ -26,23 +26,23 @@ func (c Candidate) check(v cty.Value) (addrs.Key, *reason.Reason) {
 	isNew := !c.chosen && !c.Shown // neither the user nor the old key has shown this text
 	switch {
 	case v.HasMarkDeep(funcs.Sensitive) && !c.Shown || (v.HasMarkDeep(funcs.Disclosed) || c.disclosed) && isNew:
-		return addrs.NoKey, reason.New(reason.KeySensitive, "it is sensitive, and a key shows in every plan")
+		return addrs.NoKey, reason.New(reason.KeySensitive, "it is sensitive, and keys are printed in every plan")
 	case c.secret:
 		return addrs.NoKey, refuseSecretName()
 	case isNew && funcs.WhyPrivate(v) != "":
-		return addrs.NoKey, reason.New(reason.KeyLooksSecret, "it may be a secret, since %s, and a key shows in every plan", funcs.WhyPrivate(v))
+		return addrs.NoKey, reason.New(reason.KeyLooksSecret, "it may be a secret, since %s", funcs.WhyPrivate(v)).With(keysArePrinted)
 	case why != nil && why.NeedsState:
-		return addrs.NoKey, reason.New(reason.KeyNeedsValues, "it cannot be worked out without the state (--live or --state): %v", why)
+		return addrs.NoKey, reason.New(reason.KeyNeedsValues, "%v", why).With("its value is in the state, which --live or --state gives")
 	case lacksValues(why):
-		return addrs.NoKey, reason.New(reason.KeyNeedsValues, "it cannot be worked out: %v", why)
+		return addrs.NoKey, reason.New(reason.KeyNeedsValues, "%v", why)
 	case why != nil:
-		return addrs.NoKey, reason.New(reason.KeyNotPlannable, "it cannot be worked out: %v", why)
+		return addrs.NoKey, reason.New(reason.KeyNotPlannable, "%v", why)
 	case !isText:
 		return addrs.NoKey, reason.New(reason.KeyNotText, "it is not a string or a number for every element")
 	case isNew && secrets.InText(key.Text()):
-		return addrs.NoKey, reason.New(reason.KeyLooksSecret, "it seems to hold a password, and a key shows in every plan")
+		return addrs.NoKey, reason.New(reason.KeyLooksSecret, "it seems to hold a password").With(keysArePrinted)
 	case isNew && !c.Unique && isContent(key.Text()), c.Last && !isShortText(key.Text()):
-		return addrs.NoKey, reason.New(reason.KeyIsContent, "it is empty, long or on several lines, so it is content rather than a name")
+		return addrs.NoKey, reason.New(reason.KeyIsContent, "a value of it is empty, long or has several lines")
 	}
 	return key, nil
 }
@@ -51,8 +51,10 @@ func isContent(text string) bool {
 	return text == "" || len(text) > maxKeyLength || strings.ContainsAny(text, "\n\r")
 }
 
+const keysArePrinted = "keys are printed in every plan"
+
 func refuseSecretName() *reason.Reason {
-	return reason.New(reason.KeyLooksSecret, "it is named like a secret, and a key shows in every plan")
+	return reason.New(reason.KeyLooksSecret, "it is named like a secret").With(keysArePrinted)
 }
 
 // rejection names the candidate in a refusal, and leaves its next step free for the advice on --key.

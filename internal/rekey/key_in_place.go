@@ -45,8 +45,8 @@ func checkKeyIsNew(key string, s subject) *reason.Reason {
 	case s.Origins[0].hasKey(key):
 		return reason.New(reason.KeyUnchanged, "`%s` is the key already", key)
 	case s.Origins[0].hasFormOf(key):
-		return reason.New(reason.KeyUnchanged, "the key `%s` has the form of `%s` already, so that may have been applied before", s.Origins[0].Old, key).
-			With("to apply it again, write it without each.key")
+		return reason.New(reason.KeyUnchanged, "`%s` seems to have been applied already: the key is `%s`", key, s.Origins[0].Old).
+			With("to apply it a second time, write it without each.key")
 	}
 	return nil
 }

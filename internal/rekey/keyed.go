@@ -59,8 +59,8 @@ func editOrigins(fix *edit.Fix, view *config.View, r Request, p *pairing, withTr
 		return reach{}, e.whyNotEntered(r.Block)
 	}
 	if !r.IntoCalls && !e.isMember(r.Block) {
-		return reach{}, reason.New(reason.KeysNotFollowed, "the keys pass through an expression on their way to %s that cannot be followed", r.Block.Address()).
-			Then("give its for_each the loop directly")
+		return reach{}, reason.New(reason.KeysNotFollowed, "the keys reach %s through an expression that tf-fixkeys cannot follow", r.Block.Address()).
+			Then("write the for expression directly in its for_each, then run tf-fixkeys again")
 	}
 	for _, n := range e.visited {
 		fix.Claim(n.Attr.Span())
@@ -178,8 +178,8 @@ func (e *keyedEdit) restore(c keyedValue) (open, end string, refusal *reason.Rea
 	case c.form == oldSet:
 		return "toset(values(", "))", nil
 	case c.form != keyedMap || c.converted && (c.mixed || e.pairing.hasEmptySite()):
-		return "", "", reason.New(reason.KeysObserved, "%s observes the keys, and would not keep its value and type", reason.At(c.node)).
-			Then("make it independent of them first")
+		return "", "", reason.New(reason.KeysObserved, "new keys would change the value or the type of the expression at %s", reason.At(c.node)).
+			Then("rewrite it so that it does not depend on the keys, then run tf-fixkeys again")
 	}
 	if refusal := e.pairing.checkWholeRead(c.node); refusal != nil {
 		return "", "", refusal
@@ -202,8 +202,9 @@ func (e *keyedEdit) keepOldKey(use keyUse) *reason.Reason {
 		return refuseDestroyProvisioner(n)
 	}
 	if n.Attr.TakesAddresses() {
-		return reason.New(reason.AddressHasNoNewKey, "%s indexes another block by the old key, where no expression may stand", reason.At(n)).
-			Then("re-key both by one local, or remove that line")
+		return reason.New(reason.AddressHasNoNewKey, "%s uses the old key in the address of another block", reason.At(n)).
+			With("Terraform allows no expression there that could give the old key").
+			Then("take both blocks' for_each from one local, or remove that line")
 	}
 	text := use.of.keyOfValue
 	switch {

@@ -135,7 +135,7 @@ func TestEarlierTrigger(t *testing.T) {
 func TestWaitThatOnlyTheOldKeyMade(t *testing.T) {
 	const key = `"${d.name}-${r.wall.id}"`
 	keyed := func(forEach string) string { return `resource "r" "wall" {}` + "\n" + door("for_each = "+forEach) }
-	advice := []string{"only the old key made the apply wait for r.wall"}
+	advice := []string{"no longer waits for r.wall"}
 	run(t, []example{
 		{name: "a map loses it", module: keyed("{ for d in local.doors : " + key + " => d }"), noState: true, update: true, want: advice},
 		{name: "a set keeps it in its values", module: keyed("toset([for d in local.doors : " + key + "])"), noState: true, update: true, lacks: advice},

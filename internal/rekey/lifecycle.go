@@ -66,7 +66,7 @@ func switchOn(fix *edit.Fix, existing *config.Attr) *reason.Reason {
 	case "false":
 		fix.Replace(value.Span(), protect.InPlaceOfFalse(value.Span()))
 	default:
-		return cannotProtect("prevent_destroy at %s is neither true nor false", reason.At(value))
+		return cannotProtect("prevent_destroy at %s is computed, not a literal true or false", reason.At(value))
 	}
 	return nil
 }
@@ -74,7 +74,7 @@ func switchOn(fix *edit.Fix, existing *config.Attr) *reason.Reason {
 func addToList(fix *edit.Fix, a *config.Attr, element string) *reason.Reason {
 	list := a.Root()
 	if !list.IsTuple() {
-		return reason.New(reason.BrokenConfiguration, "%s at %s is not a list", a.Name, reason.At(list)).Then("fix it first")
+		return reason.New(reason.BrokenConfiguration, "%s at %s is not a list", a.Name, reason.At(list)).Then("write it as a list in [ ], then run tf-fixkeys again")
 	}
 	if len(list.Kids) == 0 {
 		fix.After(list.Span().Between(list.Span().Start, list.Span().Start+1), element)

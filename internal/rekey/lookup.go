@@ -228,11 +228,13 @@ func (p *pairing) isTriggerByInput(n *config.Node) bool {
 }
 
 func refuseTrigger(n *config.Node) *reason.Reason {
-	return reason.New(reason.AddressHasNoNewKey, "replace_triggered_by at %s takes no computed key, and no one new key fits every value of the inputs", reason.At(n)).
-		Then("put what it watches into the triggers_replace of a terraform_data, and name that instead")
+	return reason.New(reason.AddressHasNoNewKey, "replace_triggered_by at %s cannot be given the new key", reason.At(n)).
+		With("the new key depends on the variables, and Terraform allows no computed key there").
+		Then("put that reference into the triggers_replace of a terraform_data, and name that resource in replace_triggered_by")
 }
 
 func refuseNoOneKey(n *config.Node) *reason.Reason {
-	return reason.New(reason.AddressHasNoNewKey, "%s names an instance by a key that has no one new key", reason.At(n)).
+	return reason.New(reason.AddressHasNoNewKey, "the address at %s cannot be given the new key", reason.At(n)).
+		With("its key is computed, or does not become the same new key everywhere").
 		Then("write the key as a literal, or remove that line")
 }

@@ -84,7 +84,7 @@ func planMoves(outcomes []outcome, p *pairing, ch change, existing existingMoves
 	case refusal != nil:
 		return plan, refusal
 	}
-	return plan, cannotProtect("the callers need different moves, and the guard of a module call cannot tell callers apart")
+	return plan, cannotProtect("the callers need different moves, and a precondition in this module cannot tell them apart")
 }
 
 func placeMoves(outcomes []outcome, inModule bool, deployments deploy.Deployments, existing existingMoves, opts Options) (movePlan, *reason.Reason) {

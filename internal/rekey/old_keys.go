@@ -136,8 +136,9 @@ func sitesOf(s subject, d *deploy.Deployment, opts Options) (sites []site, refus
 		at.old, at.unknown, failure = listOldKeys(s, at.Instance)
 		if failure != nil && failure.Kind == eval.ApplyTime {
 			// State would give the old keys, but no plan could have the new ones.
-			return nil, reason.New(reason.ElementsUnknown, "the elements cannot be listed before apply (%v), so no key taken from them can be planned", failure).
-				Then("loop over names that the configuration sets")
+			return nil, reason.New(reason.ElementsUnknown, "the elements are not known until apply, so no key can come from them").
+				With("%v", failure).
+				Then("loop over names that are written in the configuration")
 		}
 		if failure == nil {
 			at.foreign, failure = listForeignKeys(s, at.Instance)

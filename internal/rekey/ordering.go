@@ -16,17 +16,18 @@ func (p *pairing) checkWholeRead(n *config.Node) *reason.Reason {
 	if call == nil || !call.IsCall() || len(n.Ref().Rest) < 2 {
 		return nil
 	}
-	how := "feeds one of its arguments"
+	how := "feeds one of that module's arguments"
 	dependents := append(refs.Dependents(n.Module(), n.Attr.Address()), n)
 	if !isAnyIn(dependents, call) {
 		isOutput := func(d *config.Node) bool { return d.Attr.Block.Top().Type == "output" }
 		if !slices.ContainsFunc(dependents, isOutput) || !p.isFedBack(call) {
 			return nil
 		}
-		how = "a caller feeds this module's outputs back to its arguments"
+		how = "a caller passes the result back to that module's arguments"
 	}
-	return reason.New(reason.DependencyCycle, "%s reads an output of %s and %s, so a computed key there would close a dependency cycle",
-		reason.At(n), call.Address(), how).
+	return reason.New(reason.DependencyCycle, "the new key would make a dependency cycle at %s", reason.At(n)).
+		With("that line reads an output of %s, and %s", call.Address(), how).
+		With("with a computed key, it would wait for the whole module and not for one output").
 		Then(editAndAskForMoves)
 }
 
@@ -55,8 +56,8 @@ func (e *countedEdit) checkCallWaits(b *config.Block) *reason.Reason {
 	}
 	_, _, length := refs.Switch(count)
 	if lost := (refs.Tracer{}).OnlyAwaitedBy([]*config.Node{length}, kept...); b.IsCall() && lost != nil {
-		return reason.New(reason.DependencyWouldBeLost, "count at %s makes all of %s wait for %s, and for_each would not",
-			reason.At(count), b.Address(), lost.Ref().Address).
+		return reason.New(reason.DependencyWouldBeLost, "with for_each, %s would no longer wait for %s", b.Address(), lost.Ref().Address).
+			With("only its count makes it wait now").
 			Then("write count = length(%s), with a depends_on if that order matters", e.List.Text())
 	}
 	return nil

@@ -167,7 +167,7 @@ func (o Origin) whole() (n *config.Node, mixed bool) {
 func (o Origin) rewrite(fix *edit.Fix, c Candidate) *reason.Reason {
 	fix.Claim(o.Node.Attr.Span())
 	if o.Object != nil && c.Key != o.KeyVar {
-		return reason.New(reason.KeyNotPlannable, "the keys are written out one by one").Then("edit them, and run tf-fixkeys --rekey --since HEAD for the moves")
+		return reason.New(reason.KeyNotPlannable, "the keys are written out one by one, not made by a loop").Then(editAndAskForMoves)
 	}
 	if o.Object != nil {
 		for i, key := range o.Object.Keys {
@@ -182,8 +182,8 @@ func (o Origin) rewrite(fix *edit.Fix, c Candidate) *reason.Reason {
 	if o.isSet() {
 		at := cmp.Or(o.List, o.Node)
 		if at.Span().HasComment() {
-			return reason.New(reason.CommentWouldBeLost, "the set must be rewritten as a map, which would lose a comment in it").
-				Then("move the comment out")
+			return reason.New(reason.CommentWouldBeLost, "rewriting the set as a map would lose a comment in it").
+				Then("move the comment above the set, then run tf-fixkeys again")
 		}
 		text := o.loop(c, "{ ", c.Key+" => "+o.oldKey(), " }")
 		if at.Within(o.Node) {
@@ -196,7 +196,8 @@ func (o Origin) rewrite(fix *edit.Fix, c Candidate) *reason.Reason {
 	}
 	loop, _ := o.Node.Loop()
 	if loop.Key.Span().HasComment() {
-		return reason.New(reason.CommentWouldBeLost, "the new key would lose a comment in the old one").Then("move the comment out")
+		return reason.New(reason.CommentWouldBeLost, "rewriting the key would lose a comment in it").
+			Then("move the comment above the loop, then run tf-fixkeys again")
 	}
 	if coll := cmp.Or(c.Coll, o.Coll); coll != loop.Coll.Text() {
 		fix.Replace(loop.Coll.Span(), coll)

@@ -60,12 +60,13 @@ func pairKeys(s subject, old oldKeys, c Candidate) (*pairing, *reason.Reason) {
 		return nil, refuseSecretName()
 	}
 	if call := remoteSourceOf(s); call != nil && !c.chosen {
-		return nil, reason.New(reason.KeyNotPlannable, "it may come from %s, which is not read, and so may not be known until apply", call.Address())
+		return nil, reason.New(reason.KeyNotPlannable, "it may come from %s, and be unknown until apply", call.Address()).
+			With("tf-fixkeys cannot read the code of that module")
 	}
 	// UPGRADE.md tells the users of a published module that a name must be unique. Its type shows that there is one.
 	isDeclaredName := s.isPublished && c.IsName && declaredElement(s.collectionNode()).IsObjectType()
 	if !isDeclaredName && !c.Unique && !c.chosen && !c.suggested && !c.Shown && !c.Tracks && !p.allStrings {
-		return nil, reason.New(reason.KeyNotShownUnique, "no values are known to show that it is unique")
+		return nil, reason.New(reason.KeyNotShownUnique, "there are no variable values to check that it is unique")
 	}
 	return p, nil
 }
@@ -104,11 +105,11 @@ func pairSite(at site, c Candidate, values []cty.Value, patterns []string) (*pai
 		case refusal != nil:
 			return nil, refusal
 		case seen && earlier != key:
-			return nil, reason.New(reason.KeyChangesInstances, "it splits the instance %s in two in %s", old, at)
+			return nil, reason.New(reason.KeyChangesInstances, "it would split the instance %s into two in %s", old, at)
 		case seen:
 			continue
 		case paired.isNew[key]:
-			return nil, reason.New(reason.KeyDuplicate, "it gives %s twice in %s", config.Quote(key.Text()), at)
+			return nil, reason.New(reason.KeyDuplicate, "two elements would get the key %s in %s", config.Quote(key.Text()), at)
 		case old == addrs.NoKey:
 			paired.blind = true
 		default:

@@ -247,7 +247,7 @@ func TestLiteralPositionInATrigger(t *testing.T) {
 			name:    "positions as keys",
 			module:  nameList + door("for_each = { for i, n in var.names : i => n }") + lock,
 			refusal: reason.AddressHasNoNewKey,
-			want:    []string{"takes no computed key"},
+			want:    []string{"allows no computed key"},
 		},
 	})
 }

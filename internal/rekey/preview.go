@@ -38,7 +38,7 @@ func preview(s subject, p *pairing, ch change) (*config.View, *reason.Reason) {
 	}
 	// The view would report a mistake in the edits as one in the user's file.
 	if _, err := ch.fix.Blocks(); err != nil {
-		return nil, reason.New(reason.FixFailed, "the edits do not fit together here (%v)", err).Then(editAndAskForMoves)
+		return nil, reason.New(reason.FixFailed, "tf-fixkeys could not combine its edits of this code").With("%v", err).Then(editAndAskForMoves)
 	}
 	return s.view.With(x.files(ch.fix, s.view.Tree)), nil
 }

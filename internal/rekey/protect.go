@@ -125,7 +125,7 @@ func editLifecycles(ch change) *reason.Reason {
 			return cannotProtect("%s is declared in %s, and JSON files are never edited", m.block.Address(), m.block.File.Name)
 		}
 		if ch.protected && !ch.scripted && m.block.IsCall() && m.mixed {
-			return cannotProtect("%s has other keys too, which may take the place of a new one where its guard cannot see it", m.block.Address())
+			return cannotProtect("%s has keys from elsewhere too, which a precondition could not tell from the new ones", m.block.Address())
 		}
 		if refusal := editLifecycle(ch.fix, m, protected); refusal != nil {
 			return refusal
@@ -135,6 +135,7 @@ func editLifecycles(ch change) *reason.Reason {
 }
 
 func cannotProtect(format string, args ...any) *reason.Reason {
-	return reason.New(reason.CannotProtect, "a deployment that gets no moves could not be kept from destroying its objects: "+format, args...).
-		Then("make sure that every deployment is listed, and pass --no-protect")
+	return reason.New(reason.CannotProtect, "nothing would stop a destroy in an environment that tf-fixkeys has missed").
+		With(format, args...).
+		Then("check that tf-fixkeys knows every environment (.tf-fixkeys.hcl can list them), then pass --no-protect")
 }

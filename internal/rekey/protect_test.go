@@ -139,7 +139,7 @@ func TestCheckApplied(t *testing.T) {
 		"applied":                   {state("web", "ssh"), ""},
 		"a move is pending":         {state("web-1"), `still holds r.door["web-1"]: apply the moves`},
 		"a position has no move":    {doorsByPosition("web"), "still holds r.door[0], which no moved block covers"},
-		"another key has no move":   {state("web", "db-1"), `holds r.door["db-1"], which the known values do not give`},
+		"another key has no move":   {state("web", "db-1"), `holds r.door["db-1"], which the configuration does not declare`},
 		"no values, and an old key": {"variable \"unset\" {}\n" + state("web", "db-1"), `holds r.door["db-1"]`},
 		"no values, and a new key":  {"variable \"unset\" {}\n" + state("web"), ""},
 		"a rename is pending":       {"moved {\nfrom = r.gate\nto = r.other\n}\n" + strings.Replace(state("web"), `"door"`, `"gate"`, 1), "still holds r.gate"},

@@ -25,7 +25,7 @@ func inDestroyProvisioner(n *config.Node) bool {
 }
 
 func refuseDestroyProvisioner(n *config.Node) *reason.Reason {
-	return reason.New(reason.DestroyProvisioner, "%s uses %s in a destroy-time provisioner, where nothing can give its old value",
-		reason.At(n), n.Ref().Address).
-		Then("read it from self instead")
+	return reason.New(reason.DestroyProvisioner, "the destroy-time provisioner at %s uses %s, which would change", reason.At(n), n.Ref().Address).
+		With("such a provisioner cannot read a local that keeps the old value").
+		Then("read the value from an attribute of self instead, then run tf-fixkeys again")
 }

@@ -55,5 +55,6 @@ func upgradeOf(s subject, p *pairing, opts Options) *edit.Upgrade {
 
 // refuseGuess keeps a guess out of a release: every user would have to move their objects twice.
 func refuseGuess() *reason.Reason {
-	return reason.New(reason.NoIdentity, "the elements have no required name, and the key of a published module must not be a guess")
+	return reason.New(reason.NoIdentity, "the elements have no required attribute, such as name, to use as the key").
+		With("tf-fixkeys does not guess the key of a published module")
 }

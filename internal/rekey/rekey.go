@@ -54,14 +54,14 @@ func Fix(view *config.View, r Request, opts Options) edit.Fix {
 		old, refusal = findOldKeys(s, opts)
 	}
 	if refusal != nil && refusal.Code == reason.LooksPublished && opts.Publish {
-		refusal = refusal.With("--publish does not apply, since it or a caller has a provider, a backend or values, as a root does").
-			Then("describe each deployment (--var-file, --workspace, --live or .tf-fixkeys.hcl), or pass --no-state if nothing is deployed")
+		refusal = refusal.With("--publish does not apply: the module or a caller has a provider, a backend or variable values, like a root module").
+			Then("describe each environment (--var-file, --workspace, --live or .tf-fixkeys.hcl), or pass --no-state if nothing is deployed")
 	}
 	if refusal != nil {
 		return old.refuse(r.Block.Module, refusal)
 	}
 	if problem := r.Block.Module.Validate(); problem != nil {
-		return edit.Refuse(reason.New(reason.UnreadableFile, "%s cannot be read", r.Block.Module.Relative(problem.Path)).Then("fix it first"))
+		return edit.Refuse(reason.New(reason.UnreadableFile, "%s cannot be read", r.Block.Module.Relative(problem.Path)).Then("correct that file, then run tf-fixkeys again"))
 	}
 	return chooseKey(s, old, opts)
 }
@@ -194,8 +194,9 @@ func editCode(s subject, p *pairing, opts Options) (ch change, refusal *reason.R
 	}
 	for _, m := range ch.members {
 		if m.block.Overridden {
-			return ch, reason.New(reason.OverriddenBlock, "an override file changes %s, and what it hides would keep the old keys", m.block.Address()).
-				Then("merge the two first")
+			return ch, reason.New(reason.OverriddenBlock, "an override file changes %s", m.block.Address()).
+				With("the code that it overrides would keep the old keys").
+				Then("merge the override into the block, then run tf-fixkeys again")
 		}
 		ch.fix.Claim(m.block.Span())
 	}
@@ -216,4 +217,4 @@ func editCode(s subject, p *pairing, opts Options) (ch change, refusal *reason.R
 }
 
 // editAndAskForMoves is the way forward where the code cannot be rewritten, but the moves can be worked out.
-const editAndAskForMoves = "change the keys yourself, and then run tf-fixkeys --rekey --since HEAD, which writes the moves"
+const editAndAskForMoves = "change the keys by hand, then run tf-fixkeys --rekey --since HEAD to write the moved blocks"

@@ -131,7 +131,7 @@ func TestRefusalsOfTheWholeModule(t *testing.T) {
 		key:     "d.name +",
 		noState: true,
 		refusal: reason.FixFailed,
-		want:    []string{"the edits do not fit together here"},
+		want:    []string{"could not combine its edits"},
 	}})
 }
 
@@ -141,7 +141,7 @@ func TestWrongRequestIsRefused(t *testing.T) {
 		module:  door("count = length(local.doors)") + `resource "r" "lock" { count = 1 }`,
 		key:     "d.name",
 		refusal: reason.KeyChangesInstances,
-		want:    []string{"r.lock would not keep one instance for each"},
+		want:    []string{"r.lock would gain or lose instances"},
 	}
 	view, m, opts := x.load(t)
 	blocks := []*config.Block{m.Block("r.door"), m.Block("r.lock")}

@@ -69,11 +69,11 @@ func newSubject(view *config.View, r Request) (subject, *reason.Reason) {
 	}
 	for _, o := range r.Origins {
 		if whole, _ := o.whole(); r.IntoCalls && !whole.IsClosed() && whole.Attr.Block.IsRepeated() {
-			return subject{}, reason.New(reason.KeysCrossModules, "each instance of %s makes keys of its own", r.Block.Address()).Then(editAndAskForMoves)
+			return subject{}, reason.New(reason.KeysCrossModules, "the keys are different for each instance of %s", r.Block.Address()).Then(editAndAskForMoves)
 		}
 		if whole, mixed := o.whole(); mixed || !whole.IsClosed() {
 			return subject{}, reason.New(reason.KeysMergedInLoop, "the keys at %s are merged with others inside a loop", reason.At(o.Node)).
-				Then("move this loop to a local of its own first")
+				Then("move this loop to a local of its own, then run tf-fixkeys again")
 		}
 	}
 	users := findKeyUsers(r.Origins, followOptions{orderKept: true, view: r.viewForCalls(view)})
@@ -82,8 +82,9 @@ func newSubject(view *config.View, r Request) (subject, *reason.Reason) {
 	}
 	for _, n := range users.foreign {
 		if !n.IsClosed() {
-			return subject{}, reason.New(reason.KeysMergedInLoop, "%s adds keys inside a loop, where they cannot be checked against the new ones", reason.At(n)).
-				Then("move it to a local")
+			return subject{}, reason.New(reason.KeysMergedInLoop, "%s adds other keys inside a loop", reason.At(n)).
+				With("tf-fixkeys cannot check there that they differ from the new keys").
+				Then("move that expression to a local, then run tf-fixkeys again")
 		}
 	}
 	return subject{Request: r, view: view, members: users.members, inner: users.inner, foreign: users.foreign}, nil

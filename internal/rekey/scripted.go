@@ -61,8 +61,9 @@ func planWithScripts(outcomes []outcome, p *pairing, existing existingMoves, opt
 		migration := plan.migrationOf(o.site.Site)
 		migration.Target = scriptTarget(o.site.Deployment.Environment)
 		if home := migration.Target.Home; refusal == nil && opts.MayEdit != nil && !opts.MayEdit(filepath.Join(home, script.FileName(migration.Target.Name, 1))) {
-			refusal = reason.New(reason.LeftOut, "the script for %s belongs in %s, which lies outside PATH or is left out",
-				o.site, o.site.Instance.Module.Relative(home)).Then("run on a directory that holds it too")
+			refusal = reason.New(reason.LeftOut, "the script for %s cannot be written", o.site).
+				With("it belongs in %s, which is outside PATH, excluded or ignored by git", o.site.Instance.Module.Relative(home)).
+				Then("add that directory to the command line")
 		}
 		migration.Scripted = append(migration.Scripted, scripted[i]...)
 		for _, move := range scripted[i] {
@@ -129,8 +130,9 @@ func protectInsideCalls(view *config.View, ch change, opts Options) *reason.Reas
 			return b.Module.IsInstalled() || b.File.JSON() || !opts.Writable(b.Module.Dir)
 		}
 		if resources == nil || slices.ContainsFunc(resources, isFixed) {
-			return reason.New(reason.CannotProtect, "a plan before the script has run would destroy the objects of %s, whose resources cannot be given prevent_destroy",
-				m.block.Address()).Then("give the lists one order, or copy the module to a local directory under PATH")
+			return reason.New(reason.CannotProtect, "prevent_destroy cannot be added to the resources in %s", m.block.Address()).
+				With("without it, a plan that is made before the script has run would destroy them").
+				Then("put the lists in the same order in every environment, or copy the module to a local directory under PATH")
 		}
 		for _, b := range resources {
 			if isProtected[b] {

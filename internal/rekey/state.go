@@ -112,12 +112,14 @@ func checkState(p *pairing, held []heldKeys, existing existingMoves, opts Option
 	for _, at := range p.sites {
 		d := at.Deployment
 		if at.blind && existing.moveACall(d.CallPath) && !slices.Contains(d.State().Modules(d.Address()), at.Instance.Address) {
-			return reason.New(reason.PendingModuleMove, "a moved block renames a call on the way to this module in %s", at).Then("apply it first")
+			return reason.New(reason.PendingModuleMove, "a moved block for a call of this module is not yet applied in %s", at).
+				Then("apply it, then run tf-fixkeys again")
 		}
 	}
 	if p.onlyInState != nil && !slices.ContainsFunc(p.sites, func(s *pairedSite) bool { return len(s.newOf) > 0 }) {
-		return reason.New(reason.StateOfOtherRoot, "the state gives none of the old keys (%v)", p.onlyInState).
-			Then("check that it is this root's state, or pass --no-state if nothing is deployed")
+		return reason.New(reason.StateOfOtherRoot, "the state has none of the old keys").
+			With("they can only come from a state, since %v", p.onlyInState).
+			Then("check that the state belongs to this root module, or pass --no-state if nothing is deployed")
 	}
 	return nil
 }
@@ -126,7 +128,7 @@ func checkEmpty(held []heldKeys) *reason.Reason {
 	for _, h := range held {
 		if len(h.keys) > 0 {
 			return reason.New(reason.StateNotEmpty, "--no-state says that nothing is deployed, but %s holds %s",
-				h.deployment.State().Name, h.block.Instance(h.keys[0])).Then("drop the flag")
+				h.deployment.State().Name, h.block.Instance(h.keys[0])).Then("run without --no-state")
 		}
 	}
 	return nil
@@ -150,8 +152,9 @@ func checkExplained(held []heldKeys) *reason.Reason {
 	}
 	for _, o := range objects {
 		if !explained[o] {
-			return reason.New(reason.StateUnexplained, "the state (%s) holds %s, which the known values do not explain", o.state.Name, o.address).
-				Then("give the values that it was applied with, or apply the pending changes first")
+			return reason.New(reason.StateUnexplained, "the state (%s) holds %s, which would get no move", o.state.Name, o.address).
+				With("with the variable values that tf-fixkeys found, the configuration has no such instance").
+				Then("pass the values that it was applied with (--var-file, --var), or apply the pending changes first")
 		}
 	}
 	return nil

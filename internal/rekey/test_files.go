@@ -42,7 +42,7 @@ func updateTests(fix *edit.Fix, s subject, p *pairing, ch change, opts Options) 
 		u.file(path)
 	}
 	if len(u.updated) > 0 {
-		fix.Reason = *fix.Reason.With("the keys in %s change too", strings.Join(slices.Compact(u.updated), ", "))
+		fix.Reason = *fix.Reason.With("the keys in %s are updated too", strings.Join(slices.Compact(u.updated), ", "))
 	}
 	var left []string
 	for _, task := range u.fix.ByHand {

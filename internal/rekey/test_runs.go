@@ -61,7 +61,7 @@ func (u *testUpdate) testedBy(blocks ...*config.Block) (dirs []string) {
 
 // pairRun takes a run through the steps that a deployment takes, with the key that is already chosen.
 func (u *testUpdate) pairRun(d *deploy.Deployment, overridesModule bool) ([]testSite, *reason.Reason) {
-	unknown := reason.New(reason.NeedsValues, "the values of this test are not known offline")
+	unknown := reason.New(reason.NeedsValues, "the variable values of this test are not known until it runs")
 	view := u.editedView()
 	if view == nil || overridesModule && u.readsModuleOutput(d) {
 		return nil, unknown
@@ -123,7 +123,7 @@ func newKey(runs []*testRun, module addrs.Module, old addrs.Key) (key addrs.Key,
 	for _, r := range runs {
 		sites, refusal := r.sites()
 		if refusal != nil {
-			return old, "its key for " + r.Label + " cannot be worked out offline"
+			return old, "its key for " + r.Label + " is not known until the test runs"
 		}
 		for _, at := range sites {
 			if means(module, at.Instance.Address) {
@@ -133,7 +133,7 @@ func newKey(runs []*testRun, module addrs.Module, old addrs.Key) (key addrs.Key,
 	}
 	key, ok := p.rename(old, false)
 	if !ok || key != addrs.StringKey(key.Text()) {
-		return old, "it has no one new key with the values of this test"
+		return old, "the values of this test do not give it a single new key"
 	}
 	return key, ""
 }
@@ -151,11 +151,11 @@ func (u *testUpdate) checkRuns(runs []*testRun) {
 		at := r.block.Header()
 		switch {
 		case refusal != nil && refusal.Code == reason.KeyDuplicate:
-			u.leave(at, "the values of this run give "+u.Block.Address()+" one new key twice: make them differ")
+			u.leave(at, "the values of this run give two instances of "+u.Block.Address()+" the same new key: make them differ")
 		case refusal != nil && (refusal.Code == reason.KeyNotPlannable || refusal.Code == reason.KeyNotText):
 			u.leave(at, "the values of this run give "+u.Block.Address()+" a new key that for_each does not accept: give each element a string for its key")
 		case len(u.change.guards) > 0 && (refusal != nil || slices.ContainsFunc(sites, u.tripsGuard)):
-			u.leave(at, "the guard "+u.change.guards[0]+" stops a run with other elements than the deployed ones: run it after tf-fixkeys --finish")
+			u.leave(at, "the precondition in "+u.change.guards[0]+" fails in a run with other elements than the deployed ones: run it after tf-fixkeys --finish")
 		}
 		if command := r.block.Attr("command"); preventsDestroy && (command == nil || hcl.ExprAsKeyword(command.Root().Expr) != "plan") {
 			u.leave(at, "prevent_destroy makes tofu test leave behind what this run creates: run it after tf-fixkeys --finish")

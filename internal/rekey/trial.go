@@ -47,7 +47,7 @@ func tryEdits(s subject, p *pairing, ch change) (outcomes []outcome, refusal *re
 			}
 		}
 		if edited[idOf(at.Site)] == nil {
-			return nil, reason.New(reason.ModuleInstancesChange, "the edit would change the instances of the module itself in %s", at).Then(editAndAskForMoves)
+			return nil, reason.New(reason.ModuleInstancesChange, "the fix would also change the instances of the module call in %s", at).Then(editAndAskForMoves)
 		}
 		o, refusal := trySite(at, edited[idOf(at.Site)], ch)
 		if refusal != nil {
@@ -63,7 +63,7 @@ func trySite(at *pairedSite, edited *eval.Instance, ch change) (outcome, *reason
 	var pairs []moves.Pair
 	for _, each := range at.pairs {
 		if at.foreign[each.Old] || at.foreign[each.New] {
-			return o, reason.New(reason.KeyInMergedMap, "a map that is merged with these keys also has %s or %s in %s", each.Old, each.New, at)
+			return o, reason.New(reason.KeyInMergedMap, "%s or %s is also in a map that is merged with these keys, in %s", each.Old, each.New, at)
 		}
 		pairs = append(pairs, each.Pair)
 	}
@@ -86,7 +86,8 @@ func trySite(at *pairedSite, edited *eval.Instance, ch change) (outcome, *reason
 	for _, trigger := range ch.fix.Triggers {
 		keys, err := edited.Keys(edited.Module.Block(trigger))
 		if err != nil && !lacksValues(asFailure(err)) {
-			return o, reason.New(reason.TriggerNotPlannable, "a trigger could not be planned (%v)", err).Then("pass --on-change update to do without")
+			return o, reason.New(reason.TriggerNotPlannable, "the terraform_data trigger that the fix needs would fail to plan").
+				With("%v", err).Then(acceptUpdates)
 		}
 		o.triggers += len(keys)
 	}
@@ -107,7 +108,7 @@ func keysAfter(at *pairedSite, edited *eval.Instance, b *config.Block) ([]addrs.
 	knownBefore := errBefore == nil
 	switch failure := asFailure(err); {
 	case failure != nil && (failure.Kind == eval.Invalid || failure.Kind == eval.ApplyTime && knownBefore):
-		return nil, reason.New(reason.KeyNotPlannable, "%s could not be planned with it in %s: %v", b.Address(), at, err)
+		return nil, reason.New(reason.KeyNotPlannable, "the plan of %s would fail in %s: %v", b.Address(), at, err)
 	case failure != nil:
 		return slices.Collect(maps.Keys(at.isNew)), nil
 	case !knownBefore:
@@ -116,14 +117,14 @@ func keysAfter(at *pairedSite, edited *eval.Instance, b *config.Block) ([]addrs.
 	want := make([]addrs.Key, len(before))
 	for i, key := range before {
 		if _, isOld := at.newOf[key]; !isOld && !at.foreign[key] {
-			return nil, reason.New(reason.KeysNotFollowed, "%s has the key %s in %s, and where it comes from cannot be followed", b.Address(), key, at).
+			return nil, reason.New(reason.KeysNotFollowed, "tf-fixkeys cannot tell where the key %s of %s comes from in %s", key, b.Address(), at).
 				Then(editAndAskForMoves)
 		}
 		want[i] = cmp.Or(at.newOf[key], key)
 	}
 	slices.SortFunc(want, addrs.Key.Compare)
 	if !slices.Equal(want, after) {
-		return nil, reason.New(reason.KeyChangesInstances, "%s would not keep one instance for each that it has in %s", b.Address(), at)
+		return nil, reason.New(reason.KeyChangesInstances, "%s would gain or lose instances in %s", b.Address(), at)
 	}
 	return after, nil
 }

@@ -10,9 +10,14 @@ import (
 	"tf-fixkeys/internal/reason"
 )
 
-const triggerLimits = "a change of the old key's value still replaces the object, through a trigger. A trigger fires once: " +
-	"the replacement is lost if the change lands in the same apply as this migration, if -target picks only some changed " +
-	"instances, or if an apply fails half way under create_before_destroy, so apply the migration alone"
+const acceptUpdates = "pass --on-change update, so that an edit updates the object in place and no trigger is needed"
+
+// withTriggerLimits says what a trigger does, and when it fails to.
+func withTriggerLimits(what *reason.Reason) *reason.Reason {
+	return what.With("adds a terraform_data trigger, so an edit that would have changed the old key still replaces the object").
+		With("apply this fix on its own: an edit in the same apply replaces nothing").
+		With("a replacement is also lost if -target picks only some changed instances, or an apply fails half way under create_before_destroy")
+}
 
 // Content is what remains of an old key for a trigger to follow. With a position in the trigger,
 // removing one element would still replace the rest, and with uuid() every apply would replace all.
@@ -48,15 +53,17 @@ func (e *keyedEdit) addTriggers() *reason.Reason {
 	shared, covered := "", e.covered()
 	for i, m := range e.members {
 		if m.block.IsCall() {
-			return reason.New(reason.TriggerOnModule, "a change of key replaces everything in %s, and a module call has no lifecycle block to keep that", m.block.Address()).
+			return reason.New(reason.TriggerOnModule, "with the new key, an edit would no longer replace everything in %s", m.block.Address()).
+				With("keeping that needs replace_triggered_by, which a module call cannot have").
 				Then("pass --on-change update to accept updates in place")
 		}
 		if m.block.Type != "resource" || covered[m.block] {
 			continue
 		}
 		if content := e.pairing.trigger; content != nil && content.Mixed {
-			return reason.New(reason.TriggerNotPlannable, "a trigger must not follow a position or a function such as uuid(), "+
-				"and the old key mixes one with its content").Then("pass --on-change update to do without")
+			return reason.New(reason.TriggerNotPlannable, "no trigger can replace the object on the same edits as the old key did").
+				With("the old key mixes its content with a list position or a function such as uuid()").
+				Then(acceptUpdates)
 		}
 		trigger := shared
 		if m.mixed {

@@ -26,10 +26,12 @@ func CheckVersion(own *config.Module, modules []*config.Module, minor int, featu
 			older, newer := admits(text, needed)
 			where := fmt.Sprintf("required_version %q in %s", text, own.Relative(b.File.Path))
 			if older && !newer {
-				return "", reason.New(reason.EngineTooOld, "%s rules out Terraform 1.%d, which %s", where, minor, feature).Then("raise it first")
+				return "", reason.New(reason.EngineTooOld, "%s rules out Terraform 1.%d", where, minor).
+					With("that is the version which %s", feature).
+					Then("change required_version to allow 1.%d or later, then run tf-fixkeys again", minor)
 			}
 			if older && caution == "" {
-				caution = fmt.Sprintf("%s admits engines older than 1.%d, which %s", where, minor, feature)
+				caution = fmt.Sprintf("%s allows versions older than 1.%d, which %s", where, minor, feature)
 			}
 		}
 	}

@@ -34,9 +34,9 @@ func (p *plan) lossesIn(blocks []addrs.Block) []string {
 	}
 	switch {
 	case deleted != nil:
-		return append(deleted, "these objects have no move, and would be destroyed: make the fix with the values that they were deployed with")
+		return append(deleted, "these objects have no moved block, and would be destroyed: run again with the variable values that they were applied with")
 	case replaced != nil:
-		return append(replaced, "these objects are moved and then replaced: make the fix with the values that they were deployed with, or apply what is pending first")
+		return append(replaced, "these objects would be moved and then replaced: run again with the variable values that they were applied with, or apply the pending changes first")
 	}
 	return nil
 }
@@ -45,21 +45,21 @@ func (p *plan) lossesIn(blocks []addrs.Block) []string {
 func (p *plan) whyNoProof(status Status, t Target) []string {
 	rekeyed := t.Rekeyed
 	if p.isPartial {
-		return []string{"its plan leaves out some objects, as with -target, so it proves nothing of those"}
+		return []string{"its plan leaves out some objects, as with -target, so those are not checked"}
 	}
 	if status == Fixed && rekeyed == nil {
 		return nil // all that is claimed is that the plan works
 	}
 	if !slices.ContainsFunc(p.changes, change.exists) {
-		return []string{"its state is empty, so its plan proves nothing"}
+		return []string{"its state is empty, so a plan cannot check the change"}
 	}
 	for _, b := range rekeyed {
 		if changes := p.in(b); len(changes) > 0 && !slices.ContainsFunc(changes, change.exists) {
-			return []string{"its state has no instance of " + b.String() + ", so its plan proves nothing of the moves"}
+			return []string{"its state has no instance of " + b.String() + ", so a plan cannot check the moves"}
 		}
 	}
 	if rekeyed != nil && len(p.in(rekeyed...)) == 0 {
-		return []string{"it has no instance of what is re-keyed"}
+		return []string{"it has no instance of the blocks that get new keys"}
 	}
 	if t.ChangedCalls != nil && len(p.in(t.ChangedCalls...)) == 0 {
 		return []string{"it has no instance in the modules that change"}
@@ -71,7 +71,7 @@ func (p *plan) whyNoProof(status Status, t Target) []string {
 		}
 	}
 	if updated != nil {
-		return append(updated, "these moved objects have pending changes, as they would with the wrong values: apply those first, or read the plan")
+		return append(updated, "these moved objects have pending changes, which may mean that the variable values are wrong: apply those changes first, or read the plan")
 	}
 	return nil
 }

@@ -49,7 +49,7 @@ func unplannable(ctx context.Context, runner *engine.Runner, t Target) string {
 	case t.Skip != "":
 		return t.Skip
 	case engine.UnusualPlanFlag() != "":
-		return "TF_CLI_ARGS or TF_CLI_ARGS_plan has " + engine.UnusualPlanFlag() + ", so the plan would prove nothing: take that flag out"
+		return "TF_CLI_ARGS or TF_CLI_ARGS_plan has " + engine.UnusualPlanFlag() + ", so a plan cannot check the change: take that flag out"
 	case t.OnlyTofuFiles && runner.IsTerraform(ctx, t.Dir):
 		return "Terraform does not read the .tofu files that change: pass --engine tofu"
 	case t.State != "" && !engine.IsStateFile(config.Absolute(t.Dir, t.State)):

@@ -139,7 +139,7 @@ func TestOutcomes(t *testing.T) {
 			block := addrs.Root.Block("terraform_data.r")
 			target := Target{Root: engine.Root{Dir: dir, Vars: []string{`names=["a"]`}}, State: filepath.Join(deployed, "terraform.tfstate"), Moved: []addrs.Block{block}}
 			check(t, target, "main.tf", byName+moved("0", "a"), Differs, `terraform_data.r["1"]: delete`,
-				"these objects have no move, and would be destroyed: make the fix with the values that they were deployed with")
+				"these objects have no moved block, and would be destroyed: run again with the variable values that they were applied with")
 		})
 	}
 }
@@ -195,13 +195,13 @@ func TestPlansThatProveNothing(t *testing.T) {
 		status                      Status
 		details                     []string
 	}{
-		"empty state": {`[]`, byPosition, rekeyed, Skipped, []string{"its state is empty, so its plan proves nothing"}},
+		"empty state": {`[]`, byPosition, rekeyed, Skipped, []string{"its state is empty, so a plan cannot check the change"}},
 		"no re-keyed object": {`[]`, byPosition + other, rekeyed + other, Skipped,
-			[]string{"its state has no instance of terraform_data.r, so its plan proves nothing of the moves"}},
+			[]string{"its state has no instance of terraform_data.r, so a plan cannot check the moves"}},
 		"updated anyway": {`["x"]`, byPosition, rekeyed, Skipped, []string{`terraform_data.r["a"]: update (input, output)`,
-			"these moved objects have pending changes, as they would with the wrong values: apply those first, or read the plan"}},
+			"these moved objects have pending changes, which may mean that the variable values are wrong: apply those changes first, or read the plan"}},
 		"replaced anyway": {`["x"]`, replacing(byPosition), replacing(rekeyed), Differs, []string{`terraform_data.r["a"]: replace (id, triggers_replace)`,
-			"these objects are moved and then replaced: make the fix with the values that they were deployed with, or apply what is pending first"}},
+			"these objects would be moved and then replaced: run again with the variable values that they were applied with, or apply the pending changes first"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
