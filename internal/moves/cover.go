@@ -199,11 +199,12 @@ func (c *coverer) check(move addrs.Move, own *traveller, moved map[*traveller]bo
 	where := c.changes[own.id.Change].Where
 	conflict := func(other Change, format string, args ...any) *reason.Reason {
 		if other.Where != where {
-			format, args = "for %s, but for %s "+format+", and one moved block serves both", append([]any{where, other.Where}, args...)
+			format, args = "for %s, but for %s "+format, append([]any{where, other.Where}, args...)
 		} else {
 			format = "for some values, but " + format + " for others"
 		}
-		return reason.New(reason.EnvironmentsConflict, "%s would move to %s "+format, append([]any{move.From, move.To}, args...)...).
+		return reason.New(reason.EnvironmentsConflict, conflictSummary).
+			With("%s would move to %s "+format, append([]any{move.From, move.To}, args...)...).
 			Then("move the instances with terraform state mv in each environment, or keep their addresses")
 	}
 	isPaired := map[string]bool{}

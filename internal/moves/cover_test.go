@@ -212,7 +212,7 @@ func TestCoverRefuses(t *testing.T) {
 			if got.Refusal == nil || got.Refusal.Code != reason.EnvironmentsConflict {
 				t.Fatalf("the refusal is %v, want a conflict", got.Refusal)
 			}
-			if want := `q.a["x"] would move to q.a["y"] ` + c.want; !strings.HasPrefix(fmt.Sprint(got.Refusal), want) {
+			if want := `q.a["x"] would move to q.a["y"] ` + c.want; !strings.Contains(fmt.Sprint(got.Refusal), want) {
 				t.Errorf("got %v, want %s", got.Refusal, want)
 			}
 		})

@@ -8,7 +8,10 @@ import (
 	"tf-fixkeys/internal/reason"
 )
 
-const removeWhenApplied = "remove it once it is applied everywhere"
+const (
+	removeWhenApplied = "remove that moved block once it is applied everywhere"
+	conflictSummary   = "the environments conflict: they need different moves, and share their moved blocks"
+)
 
 // Pair is the old and the new key of one instance.
 type Pair struct{ Old, New addrs.Key }
@@ -54,7 +57,7 @@ func Plan(h History, renamings []Renaming) ([]addrs.Move, *reason.Reason) {
 	oldKeys := map[addrs.Key][]addrs.Key{}
 	for _, p := range pairs {
 		if !h.stays(p.New) {
-			return nil, reason.New(reason.KeyNamedByMove, "an existing moved block moves %s away", h.block.Instance(p.New)).Then(removeWhenApplied)
+			return nil, reason.New(reason.KeyNamedByMove, "an existing moved block would move %s on to another address", h.block.Instance(p.New)).Then(removeWhenApplied)
 		}
 		if end, inside := h.Settle(p.Old); inside && end == p.New {
 			continue
@@ -74,7 +77,7 @@ func Plan(h History, renamings []Renaming) ([]addrs.Move, *reason.Reason) {
 		for i, next := range chain[1:] {
 			to, ok := h.start(next)
 			if !ok {
-				return nil, reason.New(reason.ExistingMoveConflicts, "an existing moved block also leads to %s", h.block.Instance(next)).
+				return nil, reason.New(reason.ExistingMoveConflicts, "an existing moved block already moves another object to %s", h.block.Instance(next)).
 					Then(removeWhenApplied)
 			}
 			blocks = append(blocks, addrs.Move{From: h.block.Instance(chain[i]), To: h.block.Instance(to)})
@@ -95,18 +98,18 @@ func merge(block addrs.Block, renamings []Renaming) ([]Pair, *reason.Reason) {
 			if other, seen := newOf[p.Old]; !seen {
 				pairs, newOf[p.Old], oldIn[p.Old] = append(pairs, p), p.New, r.Where
 			} else if other != p.New {
-				return nil, reason.New(reason.EnvironmentsConflict,
-					"the environments conflict: %s would move to %s for %s but to %s for %s, and one moved block serves both",
-					block.Instance(p.Old), other, oldIn[p.Old], p.New, r.Where).
-					Then("pass --script for a script of terraform state mv for each environment, or give the lists one order")
+				return nil, reason.New(reason.EnvironmentsConflict, conflictSummary).
+					With("%s would move to %s for %s, but to %s for %s", block.Instance(p.Old), other, oldIn[p.Old], p.New, r.Where).
+					Then("pass --script to write a terraform state mv script for each environment, or put the lists in the same order")
 			}
 		}
 	}
 	slices.SortFunc(pairs, func(a, b Pair) int { return a.Old.Compare(b.Old) })
 	for _, p := range pairs {
 		if where, inUse := newIn[p.Old]; inUse && p.Old != p.New {
-			return nil, reason.New(reason.KeyWasOldKey,
-				"%s is an old key in %s and also a new key in %s, and a move stays in force after it is applied", p.Old, oldIn[p.Old], where)
+			return nil, reason.New(reason.KeyWasOldKey, "%s would be both an old key and a new key", p.Old).
+				With("it is old in %s and new in %s", oldIn[p.Old], where).
+				With("a moved block still applies after the first apply, so its old key cannot be used again")
 		}
 	}
 	return pairs, nil
@@ -118,7 +121,7 @@ func merge(block addrs.Block, renamings []Renaming) ([]Pair, *reason.Reason) {
 func (r Renaming) CheckCaller(caller *Existing, dir string, block addrs.Block) *reason.Reason {
 	for _, key := range caller.named[block] {
 		if slices.ContainsFunc(r.Pairs, func(p Pair) bool { return p.New == key && p.Old != key }) {
-			return reason.New(reason.KeyNamedByMove, "a moved block in %s already names %s", dir, block.Instance(key)).Then(removeWhenApplied)
+			return reason.New(reason.KeyNamedByMove, "a moved block in %s/ already names %s", dir, block.Instance(key)).Then(removeWhenApplied)
 		}
 	}
 	return nil

@@ -38,8 +38,9 @@ func (c *Conflict) Reason() *reason.Reason {
 	if c.Cyclic {
 		problem = "form a cycle"
 	}
-	return reason.New(reason.ExistingMoveConflicts, "the moved blocks would %s, which fails every plan: %s", problem, strings.Join(names, ", ")).
-		Then("apply the earlier ones everywhere and remove them, then run again")
+	return reason.New(reason.ExistingMoveConflicts, "the moved blocks would %s, which fails every plan", problem).
+		With("they are %s", strings.Join(names, ", ")).
+		Then("apply the existing ones everywhere and remove them, then run tf-fixkeys again")
 }
 
 // Validate takes the moved blocks of a root and of the modules under it, those of a module once for

@@ -48,7 +48,7 @@ func (c *Checker) deployedBaseline(d *deploy.Deployment, intent Intent) *baselin
 	return c.baselines[id]
 }
 
-const madeUp = "with other values of its variables"
+const madeUp = "with some other values of the module's variables"
 
 // samples plan the module by itself. They stand for the callers that are not in the tree, and for the
 // next edit of those that are.
@@ -88,7 +88,7 @@ func (b *baseline) compare(ch *change) *reason.Reason {
 	}
 	after, _ := b.path.Instances(eval.Root(b.view, b.path.Top, inputs))
 	if len(after) != len(b.instances) {
-		return differs("the module itself would have other instances %s", b.where)
+		return differs("the module call would have other instances %s", b.where)
 	}
 	for i, before := range b.instances {
 		c := &comparison{change: ch, before: before, after: after[i], keys: keys, isMadeUp: b.where == madeUp, changed: map[string]bool{}}

@@ -79,7 +79,7 @@ func (c *Checker) deploymentsFor(intent Intent) []*deploy.Deployment {
 func (c *Checker) Check(fix *edit.Fix, intent Intent) *reason.Reason {
 	ch, err := newChange(c.view, c.module, fix, intent)
 	if err != nil {
-		return reason.New(reason.FixFailed, "the fix could not be made: %v", err).Then("make the change by hand, or add an ignore comment")
+		return reason.New(reason.FixFailed, "the fix could not be made").With("%v", err).Then("make the change by hand, or add a # tf-fixkeys:ignore comment")
 	}
 	if refusal := c.checkOrder(ch); refusal != nil {
 		return refusal
@@ -124,5 +124,5 @@ func (c *Checker) checkRekey(ch *change) (refusal *reason.Reason) {
 }
 
 func differs(format string, args ...any) *reason.Reason {
-	return reason.New(reason.PlanDiffers, "the fix would change the plan: "+format, args...).Then("make the change by hand")
+	return reason.New(reason.PlanDiffers, "the fix would change the plan").With(format, args...).Then("make the change by hand, and read the plan")
 }

@@ -199,7 +199,7 @@ func TestOrder(t *testing.T) {
 		{name: "depends_on a local is", module: trigger + "locals {\na = x_a.a\n}\ndata \"x_d\" \"d\" { depends_on = [local.a] }", want: "would defer"},
 		{name: "a call with no data source", module: trigger + "module \"w\" {\nsource = \"./w\"\ndepends_on = [x_a.a]\n}", others: writer},
 		{
-			name: "a remote call beside the caller", module: trigger, want: "would defer the data sources that wait for it (module.r",
+			name: "a remote call beside the caller", module: trigger, want: "would defer data sources until apply (module.r",
 			others: "-- main.tf --\nmodule \"m\" { source = \"./m\" }\nmodule \"r\" {\nsource = \"a/b/c\"\ndepends_on = [module.m]\n}",
 		},
 	})

@@ -27,8 +27,9 @@ func (c *Checker) checkFirstPlans(ch *change) *reason.Reason {
 			}
 			for _, broken := range failure.Broken {
 				if !known[broken.Address] && ch.mayRekey(broken.Block) {
-					return reason.New(reason.ElementsUnknown, "the new keys would depend on %s, which %s passes and which is not known until apply",
-						failure.Sources[0].Name, reason.AtPath(failure.At.Root())).Then("pass a map with keys that the configuration sets")
+					return reason.New(reason.ElementsUnknown, "the new keys would depend on a value from %s that is not known until apply", reason.AtPath(failure.At.Root())).
+						With("that value is %s", failure.Sources[0].Name).
+						Then("pass a map whose keys are written in the configuration")
 				}
 			}
 		}

@@ -21,7 +21,7 @@ func CheckInput(before, after *config.View, finder *deploy.Finder, m *config.Mod
 		}
 		was, is := instances(before), instances(after)
 		if len(was) != len(is) {
-			return differs("the module itself would have other instances in %s", d.Label)
+			return differs("the module call would have other instances in %s", d.Label)
 		}
 		for i := range was {
 			c := &comparison{change: ch, before: was[i], after: is[i], keys: &formerKeys{change: ch}, isWhole: true}

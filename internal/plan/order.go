@@ -51,9 +51,9 @@ func (c *Checker) checkOrder(ch *change) (refusal *reason.Reason) {
 		return refusal
 	}
 	if b := c.findDeferred(after, ch.fix.Triggers); b != nil {
-		return reason.New(reason.TriggerDefersRead, "creating a trigger would defer the data sources that wait for it (%s, at %s) until apply, "+
-			"and the plan would change what reads them", b.Address(), placeOf(b, c.module)).
-			Then("pass --on-change update to do without a trigger, or drop that dependency for one apply")
+		return reason.New(reason.TriggerDefersRead, "the fix would defer data sources until apply (%s, at %s)", b.Address(), placeOf(b, c.module)).
+			With("they would wait for the terraform_data trigger that it adds, so the plan would change whatever reads them").
+			Then("pass --on-change update, which adds no trigger, or remove that dependency for one apply")
 	}
 	if b := c.findDeferred(after, waitsLonger); b != nil {
 		return differs("%s at %s would wait for all of a module rather than for one output, which can defer a data source until apply",

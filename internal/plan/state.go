@@ -59,13 +59,15 @@ func checkState(st *state.State, in *eval.Instance, b *config.Block, newKeys map
 		instance := in.Address.Block(b.Address()).Instance(key)
 		for _, s := range slices.SortedFunc(maps.Keys(planned[key]), compareSlots) {
 			if other, shifted := findOwner(key, planned[key][s], held[key][s], owners[s]); shifted {
-				return reason.New(reason.StateOrderDiffers, "in the state (%s), %s has the %s that the known values give to %s, so the list is in another order there",
-					st.Name, instance, s.name, other).Then("give the values that it was applied with")
+				return reason.New(reason.StateOrderDiffers, "the list had another order when the state (%s) was applied", st.Name).
+					With("in the state, %s has the %s that the configuration gives to %s", instance, s.name, other).
+					Then("pass the values that it was applied with (--var-file, --var)")
 			}
 		}
 		if name := contradicted(newKeys[key].Text(), planned[key], held[key]); name != "" {
-			return reason.New(reason.StateUnexplained, "in the state (%s), %s has another %s than the known values give, which would be its new key",
-				st.Name, instance, name).Then("give the values that it was applied with, or apply the pending changes first")
+			return reason.New(reason.StateUnexplained, "the state (%s) and the configuration disagree about %s", st.Name, instance).
+				With("they differ in its %s, which would be its new key", name).
+				Then("pass the values that it was applied with (--var-file, --var), or apply the pending changes first")
 		}
 	}
 	return nil
