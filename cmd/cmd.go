@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"tf-fixkeys/docs"
-	"tf-fixkeys/internal/report"
 	"tf-fixkeys/patterns"
 )
 
@@ -24,22 +23,24 @@ const (
 	exitError    = 2
 )
 
-const about = `Rewrite fragile for_each keys in Terraform and OpenTofu code.
+const about = `Find and fix the for_each and count keys that make a Terraform or OpenTofu plan
+fail, or destroy resources after a harmless edit.
 
-Works on each PATH recursively, or on the working directory. With no flags it
-applies the safe fixes and reports the rest. It needs no init, credentials or
-network.
+Reads each PATH, or the working directory, with all that is under it. With no
+flags it applies the safe fixes, which change no plan, and reports the rest.
+It needs no terraform init, credentials or network.
 
 Exits with 0 when the run worked, 1 when --check finds an error or a warning,
-and 2 for wrong usage or an error.`
+and 2 for wrong usage or when something could not be read or written.`
 
-const examples = `  tf-fixkeys --dry-run                          show the safe fixes as a patch
-  tf-fixkeys -i                                 review every fix
-  tf-fixkeys --rekey --var-file prod.tfvars     re-key, and write the moves
-  tf-fixkeys --finish                           once they are applied everywhere
-  tf-fixkeys --rekey --since HEAD               write your own edit's moves
-  tf-fixkeys --check --since origin/main        gate a pull request
-  tf-fixkeys completion bash                    print shell completion`
+const examples = `  tf-fixkeys --check                        report, and change nothing
+  tf-fixkeys --dry-run                      show the safe fixes as a patch
+  tf-fixkeys -i                             review every fix
+  tf-fixkeys --rekey --var-file prod.tfvars change keys, and add moved blocks
+  tf-fixkeys --finish                       clean up once those are applied
+  tf-fixkeys --rekey --since HEAD           add moved blocks for your own edits
+  tf-fixkeys --check --since origin/main    check a pull request
+  tf-fixkeys completion bash                print shell completion`
 
 // Main runs the command and returns its exit code. Cancelling ctx is an interrupt.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
@@ -79,7 +80,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	command.SetOut(stdout)
 	command.SetErr(stderr)
 	if err := command.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(stderr, "error:", report.Escape(err.Error()))
+		f.say(stderr, "error: "+err.Error())
 		return exitError
 	}
 	return code

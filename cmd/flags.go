@@ -23,7 +23,7 @@ type flags struct {
 	noProtect, finish                         bool
 	noState, verify, listRules                bool
 	live, script, publish, init               bool
-	onChange, format, color                   string
+	onChange, format, color, minSeverity      string
 	engine, explain, since                    string
 	keys, rules, skipRules, exclude           []string
 	environment                               deploy.Flags
@@ -40,33 +40,34 @@ func (f *flags) register(command *cobra.Command) {
 	f.format, f.color = "text", "auto"
 	set.BoolVar(&f.dryRun, "dry-run", false, "write nothing, and print the change as a patch")
 	set.BoolVar(&f.check, "check", false, "write nothing, and exit 1 on an error or a warning")
-	set.BoolVarP(&f.interactive, "interactive", "i", false, "ask about each fix, of any class")
-	set.BoolVar(&f.rekey, "rekey", false, "also change instance keys, with moved blocks")
-	set.BoolVar(&f.unsafe, "unsafe", false, "also apply fixes that have a cost or make a guess")
+	set.BoolVarP(&f.interactive, "interactive", "i", false, "show each fix, safe or not, and ask about it")
+	set.BoolVar(&f.rekey, "rekey", false, "also change instance keys, and add moved blocks")
+	set.BoolVar(&f.unsafe, "unsafe", false, "also apply fixes that have a risk or make a guess")
 	set.StringVar(&f.since, "since", "", "compare with a git `REF`: find missing moved blocks,\nand report only the findings that are new")
-	oneOf(&f.onChange, "on-change", "`HOW` an edit lands once a hash has left the key:\nreplace (the default) or update", "replace", "update")
-	set.StringArrayVar(&f.keys, "key", nil, "give any block a new key, as `ADDRESS=EXPR`")
-	set.StringArrayVar(&f.environment.VarFiles, "var-file", nil, "read the root's variables from a `FILE`")
-	set.Var(assignments{&f.environment}, "var", "set one of the root's variables, as `NAME=VALUE`")
-	set.StringVar(&f.environment.Workspace, "workspace", "", "the `NAME` of the root's workspace")
-	set.StringVar(&f.environment.StatePath, "state", "", "read the root's state from a `FILE`, or - for stdin")
-	set.BoolVar(&f.live, "live", false, "ask the engine for workspaces, state and schemas")
-	set.BoolVar(&f.script, "script", false, "re-key lists that differ by environment,\nwith a script of state mv for each")
-	set.BoolVar(&f.publish, "publish", false, "re-key a published module, and write UPGRADE.md")
-	set.BoolVar(&f.noState, "no-state", false, "nothing is deployed, so write no moved blocks")
-	set.BoolVar(&f.noProtect, "no-protect", false, "every deployment is listed, so add no prevent_destroy")
-	set.BoolVar(&f.finish, "finish", false, "remove the protection, once the moves are applied")
-	set.BoolVar(&f.init, "init", false, "write a first .tf-fixkeys.hcl")
-	set.StringSliceVar(&f.rules, "rule", nil, "run only these `RULES`")
+	oneOf(&f.onChange, "on-change", "`ACTION` when a value that was hashed into a key\nchanges later: replace (the default) or update", "replace", "update")
+	set.StringArrayVar(&f.keys, "key", nil, "choose a block's new key, as `ADDRESS=EXPR`,\nsuch as aws_iam_user.this=user.name")
+	set.StringArrayVar(&f.environment.VarFiles, "var-file", nil, "read variables from a `FILE`, as terraform does")
+	set.Var(assignments{&f.environment}, "var", "set a root module's variable, as `NAME=VALUE`")
+	set.StringVar(&f.environment.Workspace, "workspace", "", "use this `NAME` for terraform.workspace")
+	set.StringVar(&f.environment.StatePath, "state", "", "read the state from a `FILE`, or - for stdin")
+	set.BoolVar(&f.live, "live", false, "run terraform or tofu, read-only, to get\nworkspaces, state and provider schemas")
+	set.BoolVar(&f.script, "script", false, "as --rekey, and write \"state mv\" scripts where\nenvironments need conflicting moved blocks")
+	set.BoolVar(&f.publish, "publish", false, "as --rekey, also in a module that others use:\nits users get instructions in UPGRADE.md")
+	set.BoolVar(&f.noState, "no-state", false, "nothing is deployed yet, so add no moved blocks")
+	set.BoolVar(&f.noProtect, "no-protect", false, "do not add the temporary prevent_destroy that\nprotects environments the tool cannot see")
+	set.BoolVar(&f.finish, "finish", false, "remove that protection, once the moved blocks\nare applied in every environment")
+	set.BoolVar(&f.init, "init", false, "list your environments in a new .tf-fixkeys.hcl")
+	set.StringSliceVar(&f.rules, "rule", nil, "run only these `RULES`, and show their notes too")
 	set.StringSliceVar(&f.skipRules, "skip-rule", nil, "do not run these `RULES`")
 	set.StringArrayVar(&f.exclude, "exclude", nil, "leave out the paths that match a `GLOB`")
-	oneOf(&f.format, "format", "`FORMAT`: text, json, sarif or github", "text", "json", "sarif", "github")
-	set.BoolVar(&f.verify, "verify", false, "plan before and after, and undo a change that shows")
+	oneOf(&f.minSeverity, "min-severity", "report findings down to this `LEVEL`: error,\nwarning or note. By default, text output only\ncounts the notes", "error", "warning", "note")
+	oneOf(&f.format, "format", "print findings in a `FORMAT`: text, concise, json,\nsarif or github", "text", "concise", "json", "sarif", "github")
+	set.BoolVar(&f.verify, "verify", false, "plan before and after, and undo the fixes if\nthey change the plan by more than their moves")
 	set.StringVar(&f.engine, "engine", "", "the `PATH` of terraform or tofu,\nfor --live and --verify")
-	set.StringVar(&f.explain, "explain", "", "print the page of a `RULE`")
+	set.StringVar(&f.explain, "explain", "", "explain a `RULE`, with examples")
 	set.BoolVar(&f.listRules, "list-rules", false, "list the rules")
 	set.IntVar(&f.jobs, "jobs", runtime.GOMAXPROCS(0), "analyse `N` modules at a time")
-	oneOf(&f.color, "color", "colour `WHEN`: auto, always or never", "auto", "always", "never")
+	oneOf(&f.color, "color", "`WHEN` to use colour: auto, always\nor never", "auto", "always", "never")
 	set.Bool("version", false, "print the version")
 	set.BoolP("help", "h", false, "print this help")
 	for _, name := range []string{"rule", "skip-rule", "explain"} {
@@ -119,7 +120,7 @@ func (f *flags) writes() bool { return !f.dryRun && !f.check }
 func (f *flags) checkFinish(given func(name string) bool) error {
 	for _, name := range []string{"check", "interactive", "rekey", "unsafe", "on-change", "key", "no-state", "no-protect", "rule", "skip-rule", "verify", "since", "script", "publish", "init"} {
 		if f.finish && given(name) {
-			return fmt.Errorf("--finish only removes the protection, so it cannot go with --%s: run it by itself", name)
+			return fmt.Errorf("--finish only removes the protection that --rekey has added, so it cannot go with --%s: run it by itself", name)
 		}
 	}
 	return nil
@@ -132,15 +133,15 @@ func (f *flags) validate() error {
 	case f.interactive && f.check:
 		return errors.New("-i asks which fixes to apply, and --check applies none: use -i --dry-run for a patch")
 	case f.interactive && state == "-":
-		return errors.New("-i reads answers from stdin, so --state cannot: save the state to a file")
+		return errors.New("-i reads answers from stdin, so the state cannot come from there: save the state to a file")
 	case f.noState && state != "":
-		return errors.New("--no-state says that nothing is deployed, and --state what is: give one of them")
+		return errors.New("--no-state says that nothing is deployed, so it cannot go with --state: give only one of them")
 	case f.verify && !f.writes():
-		return errors.New("--verify plans the files as written, so it cannot go with --dry-run or --check")
+		return errors.New("--verify has to write the fixes before it can plan them, so it cannot go with --dry-run or --check")
 	case f.engine != "" && !f.verify && !f.live:
 		return errors.New("--engine names the program for --verify or --live: add one of them")
 	case f.script && f.noProtect:
-		return errors.New("--script always protects, since a plan before the script has run would destroy: drop --no-protect")
+		return errors.New("--script needs the protection, since an apply before the script has run would destroy resources: remove --no-protect")
 	}
 	for _, glob := range f.exclude {
 		if !doublestar.ValidatePattern(filepath.ToSlash(glob)) {

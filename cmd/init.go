@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +12,6 @@ import (
 	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/migrate"
-	"tf-fixkeys/internal/report"
 )
 
 // maxRootsNamed bounds the roots that the summary of --init names. The file names them all.
@@ -25,10 +22,10 @@ func checkInit(command *cobra.Command, paths []string) error {
 	allowed := []string{"init", "dry-run", "exclude", "jobs", "color"}
 	given := slices.DeleteFunc(allowed, func(name string) bool { return !command.Flags().Changed(name) })
 	if command.Flags().NFlag() > len(given) {
-		return errors.New("--init only writes " + config.SettingsName + ", so it goes with no flag but --dry-run, --exclude, --jobs and --color")
+		return errors.New("--init only writes " + config.SettingsName + ", so the only other flags it takes are --dry-run, --exclude, --jobs and --color")
 	}
 	if len(paths) > 1 {
-		return errors.New("--init writes one file, so it takes one PATH: give the directory that holds all the roots")
+		return errors.New("--init writes one file, so it takes one PATH: give the directory that holds all your root modules")
 	}
 	return nil
 }
@@ -39,7 +36,7 @@ func (f *flags) runInit(ctx context.Context, paths []string, s streams) error {
 	if err != nil {
 		return err
 	}
-	opts.Say = func(line string) { fmt.Fprintln(s.err, report.Escape(line)) }
+	opts.Say = func(line string) { f.say(s.err, line) }
 	change, survey, err := migrate.FirstSettings(ctx, opts)
 	if errors.Is(err, context.Canceled) {
 		return errors.New("interrupted, and nothing was written")
@@ -50,16 +47,17 @@ func (f *flags) runInit(ctx context.Context, paths []string, s streams) error {
 	verb := "Wrote"
 	if f.dryRun {
 		verb = "Would write"
-		if err := f.printer(opts.Dir, s.out).Diff(s.out, []edit.Change{change}); err != nil {
+		out := f.printer(opts.Dir, s.out)
+		out.Top = topOf(opts)
+		if err := out.Diff(s.out, []edit.Change{change}); err != nil {
 			return err
 		}
 	}
 	lines := append([]string{verb + " " + config.Relative(opts.Dir, change.Path) + "."}, summariseSurvey(survey, opts.Dir)...)
-	for i, line := range lines {
-		lines[i] = report.Escape(line) + "\n"
+	for _, line := range lines {
+		f.say(s.err, line)
 	}
-	_, err = io.WriteString(s.err, strings.Join(lines, ""))
-	return err
+	return nil
 }
 
 func summariseSurvey(survey deploy.Survey, dir string) (lines []string) {
@@ -82,11 +80,12 @@ func summariseSurvey(survey deploy.Survey, dir string) (lines []string) {
 			lines = append(lines, fmt.Sprintf("%d %s", n, many))
 		}
 	}
-	count(described, "root is described: check that it has no other environment.", "roots are described: check that they have no other environments.")
-	count(plain, "root shows one environment, and needs no block.", "roots show one environment each, and need no blocks.")
-	count(survey.Units, "Terragrunt unit is read without settings.", "Terragrunt units are read without settings.")
-	count(survey.Settled, "root has settings already.", "roots have settings already.")
-	count(len(open), "root needs you. What is guessed for it is commented out:", "roots need you. What is guessed for them is commented out:")
+	count(described, "root module has its environments listed: check that none is missing.", "root modules have their environments listed: check that none is missing.")
+	count(plain, "root module has only one environment, and needs no settings.", "root modules have only one environment each, and need no settings.")
+	count(survey.Units, "Terragrunt unit needs no settings.", "Terragrunt units need no settings.")
+	count(survey.Settled, "root module has settings already.", "root modules have settings already.")
+	count(len(open), "root module has only a guess, which is commented out. Correct it, then uncomment it:",
+		"root modules have only guesses, which are commented out. Correct them, then uncomment them:")
 	for _, root := range open[:min(len(open), maxRootsNamed)] {
 		line := "  " + config.Relative(dir, root.Dir) + ": " + root.Doubts[0]
 		if len(root.Doubts) > 1 {
@@ -98,7 +97,7 @@ func summariseSurvey(survey deploy.Survey, dir string) (lines []string) {
 		lines = append(lines, fmt.Sprintf("  and %d more, which the file names", len(open)-maxRootsNamed))
 	}
 	if lines == nil {
-		return []string{"No root was found: examples, tests and called modules are none."}
+		return []string{"No root module was found. Examples, tests and modules that others call do not count."}
 	}
 	return lines
 }

@@ -51,7 +51,7 @@ func command(t *testing.T, dir string, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	t.Cleanup(cancel)
 	c := exec.CommandContext(ctx, filepath.Join(binDir, "tf-fixkeys"), args...)
-	c.Dir, c.Env = dir, append(os.Environ(), "TERM=xterm", "NO_COLOR=")
+	c.Dir, c.Env = dir, append(os.Environ(), "TERM=xterm", "NO_COLOR=", "COLUMNS="+unwrapped)
 	return c
 }
 
@@ -136,6 +136,16 @@ func TestReviewInTerminal(t *testing.T) {
 	expectText(t, term.finish(0), "Fixed 1 finding in 1 file")
 	expectFile(t, dir, "a/main.tf", source(t, "loop"))
 	expectFile(t, dir, "b/main.tf", source(t, "loop-fixed"))
+}
+
+func TestTextWrapsToTheTerminal(t *testing.T) {
+	shown := startTerminal(t, command(t, twoModules(t), "--check", "--color", "never")).finish(1)
+	expectText(t, shown, "warning[index-by-config-key]")
+	for line := range strings.FieldsFuncSeq(shown, func(r rune) bool { return r == '\r' || r == '\n' }) {
+		if line = strings.TrimPrefix(line, "\x1b[K"); len(line) > 80 {
+			t.Errorf("wider than the terminal: %s", line)
+		}
+	}
 }
 
 func TestCtrlCWritesNothing(t *testing.T) {

@@ -1,18 +1,14 @@
 package cmd
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"slices"
 	"syscall"
-
-	"golang.org/x/term"
 
 	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/edit"
@@ -48,12 +44,12 @@ func (f *flags) run(ctx context.Context, paths []string, s streams) (code int, e
 		err = errors.New("interrupted, and nothing was written")
 	}
 	if err == nil {
-		err = f.print(result, opts.Dir, s)
+		err = f.print(result, opts, s)
 	}
 	switch {
 	case err != nil || len(result.Errors) > 0:
 		return exitError, err
-	case f.check && slices.ContainsFunc(result.Findings, func(f edit.Finding) bool { return f.Severity != edit.Note }):
+	case slices.ContainsFunc(result.Findings, f.fails):
 		return exitFindings, nil
 	}
 	return exitOK, nil
@@ -142,7 +138,7 @@ func (f *flags) migrate(ctx context.Context, opts migrate.Options, s streams) (r
 	}
 	opts.Say = func(line string) {
 		progress.Clear()
-		fmt.Fprintln(s.err, report.Escape(line))
+		f.say(s.err, line)
 	}
 	if f.interactive {
 		opts.Review = func(session review.Session) error {
@@ -151,39 +147,4 @@ func (f *flags) migrate(ctx context.Context, opts migrate.Options, s streams) (r
 		}
 	}
 	return migrate.Run(ctx, opts)
-}
-
-func (f *flags) print(result report.Run, dir string, s streams) error {
-	out, log := f.printer(dir, s.out), f.printer(dir, s.err)
-	told := result
-	if f.format != "text" {
-		told.Findings = nil
-	} else if f.interactive { // the prompt has shown the others
-		told.Findings = slices.DeleteFunc(slices.Clone(told.Findings), func(f edit.Finding) bool { return f.Fix.Class != edit.None })
-	}
-	logErr := log.Text(s.err, told)
-	var err error
-	switch {
-	case f.format == "json":
-		err = out.JSON(s.out, result)
-	case f.format == "sarif":
-		err = out.SARIF(s.out, result)
-	case f.format == "github":
-		err = out.GitHub(s.out, result)
-	case f.dryRun:
-		err = out.Diff(s.out, result.Changes)
-	}
-	return cmp.Or(err, logErr, log.Summary(s.err, result))
-}
-
-func (f *flags) printer(dir string, w io.Writer) report.Printer {
-	color := f.color == "always" || f.color == "auto" && isTerminal(w) && os.Getenv("NO_COLOR") == ""
-	file, _ := w.(*os.File)
-	return report.Printer{Dir: dir, Color: color, Terminal: file != nil && term.IsTerminal(int(file.Fd())), Version: Version}
-}
-
-// isTerminal reports whether w can show colours and redraw a line.
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }

@@ -21,6 +21,9 @@ import (
 	"tf-fixkeys/internal/enginetest"
 )
 
+// unwrapped is a width at which each message is one line, so that a test can search for it.
+const unwrapped = "100000"
+
 // binDir holds the built command.
 var binDir string
 
@@ -74,6 +77,7 @@ func runScripts(t *testing.T, dir string, vars ...string) {
 		Setup: func(e *testscript.Env) error {
 			e.Setenv("PATH", binDir+string(os.PathListSeparator)+e.Getenv("PATH"))
 			e.Vars = append(append(e.Vars, vars...), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+			e.Setenv("COLUMNS", unwrapped)
 			for _, name := range []string{"TF_FIXKEYS_CHECK_OFF", "TF_FIXKEYS_CHECK_LOG"} { // for make checks
 				e.Setenv(name, os.Getenv(name))
 			}

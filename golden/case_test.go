@@ -19,18 +19,19 @@ import (
 
 // testCase is one archive. The package comment describes its settings.
 type testCase struct {
-	Args          []string     `hcl:"args,optional"`
-	Windows       bool         `hcl:"windows,optional"`
-	OriginalFails string       `hcl:"original_fails,optional"`
-	AddsTriggers  bool         `hcl:"adds_triggers,optional"`
-	Incomplete    bool         `hcl:"incomplete,optional"`
-	Providers     []string     `hcl:"providers,optional"`
-	TerraformOnly bool         `hcl:"terraform_only,optional"`
-	Links         links        `hcl:"links,optional"`
-	Git           bool         `hcl:"git,optional"`
-	Added         []string     `hcl:"added,optional"`
-	Deployments   []deployment `hcl:"deployment,block"`
-	Probes        []probe      `hcl:"probe,block"`
+	Args            []string     `hcl:"args,optional"`
+	Windows         bool         `hcl:"windows,optional"`
+	OriginalFails   string       `hcl:"original_fails,optional"`
+	AddsTriggers    bool         `hcl:"adds_triggers,optional"`
+	Incomplete      bool         `hcl:"incomplete,optional"`
+	Providers       []string     `hcl:"providers,optional"`
+	TerraformOnly   bool         `hcl:"terraform_only,optional"`
+	Links           links        `hcl:"links,optional"`
+	Git             bool         `hcl:"git,optional"`
+	Added           []string     `hcl:"added,optional"`
+	DefaultSeverity bool         `hcl:"default_severity,optional"`
+	Deployments     []deployment `hcl:"deployment,block"`
+	Probes          []probe      `hcl:"probe,block"`
 
 	name    string
 	archive *txtar.Archive

@@ -30,7 +30,8 @@ func TestMain(m *testing.M) {
 // checkout is a case's files on disk, with nothing else among them but its repository.
 type checkout struct {
 	*testCase
-	dir string
+	dir   string
+	wraps bool // text is wrapped at 100 columns, as in a log. Otherwise each message is one line, to be searched
 }
 
 func (c *testCase) checkout(t testing.TB, state string) checkout {
@@ -40,10 +41,10 @@ func (c *testCase) checkout(t testing.TB, state string) checkout {
 	}
 	dir := filepath.Join(scratch, "tree")
 	if !c.Git {
-		return checkout{c, c.files.write(dir)}
+		return checkout{testCase: c, dir: c.files.write(dir)}
 	}
 	commitAll(c.earlier().write(dir))
-	return checkout{c, c.files.replace(c.earlier(), dir)}
+	return checkout{testCase: c, dir: c.files.replace(c.earlier(), dir)}
 }
 
 // commitAll makes a directory a repository with one commit, which lacks what init installs.
@@ -72,12 +73,19 @@ func (c checkout) read() tree {
 // run runs the command with the case's flags and some more.
 func (c checkout) run(more ...string) (stdout, stderr string, err error) {
 	args := slices.Concat(c.Args, more)
+	if !c.DefaultSeverity {
+		args = append([]string{"--min-severity", "note"}, args...) // a later one outranks it
+	}
 	if i := slices.Index(args, "{state}"); i >= 0 {
 		args[i] = "../deployed.tfstate"
 	}
 	var out, log strings.Builder
 	command := exec.Command("tf-fixkeys", args...)
 	command.Dir, command.Stdout, command.Stderr = c.dir, &out, &log
+	command.Env = append(os.Environ(), "COLUMNS=100000")
+	if c.wraps {
+		command.Env = append(command.Env, "COLUMNS=100")
+	}
 	wantCode := 0
 	if c.Incomplete {
 		wantCode = 2

@@ -13,6 +13,7 @@
 //	links          = { b = "../a" }  # symlinks to add to the files, each with its target
 //	git            = true            # the earlier version is the last commit of a repository
 //	added          = ["b/main.tf"]   # files that the earlier version does not have
+//	default_severity = true          # the findings are as a user sees them, with no --min-severity note
 //
 //	deployment {                     # applied before the rewrite, and planned after it
 //	  root      = "live/a"

@@ -24,7 +24,9 @@ func TestGolden(t *testing.T) {
 				c.want["state"] = recordState(t, c)
 			}
 			work := c.checkout(t, c.want["state"])
-			diff, findings, err := work.run("--dry-run")
+			wrapped := work
+			wrapped.wraps = true
+			diff, findings, err := wrapped.run("--dry-run")
 			if err != nil {
 				t.Fatal(err)
 			}

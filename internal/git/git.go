@@ -29,8 +29,7 @@ type Repository struct {
 
 // Open takes the top of a work tree, or any directory that is in none.
 func Open(top string) *Repository {
-	_, err := os.Lstat(filepath.Join(top, ".git"))
-	r := &Repository{top: top, exists: err == nil}
+	r := &Repository{top: top, exists: isTop(top)}
 	r.Ignored, r.Changed, r.Absent = sync.OnceValues(r.ignored), sync.OnceValue(r.changed), sync.OnceValue(r.absent)
 	return r
 }

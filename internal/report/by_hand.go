@@ -32,7 +32,7 @@ func (p *page) byHand(r Run) {
 	p.line(p.paint(heading, color.Bold))
 	rows := foldTasks(r.ByHand)
 	for _, row := range rows[:min(len(rows), maxTaskRows)] {
-		p.line("  ", p.position(row.Path, row.Line, 0), ": ", Escape(row.Message), row.repeats())
+		p.paragraph("  ", 2, "    ", p.position(row.Path, row.Line, 0)+": "+Escape(row.Message)+row.repeats())
 	}
 	if len(rows) > maxTaskRows {
 		p.line("  and ", strconv.Itoa(len(rows)-maxTaskRows), " more: --format json lists all")

@@ -4,10 +4,12 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/fatih/color"
 
+	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 )
 
@@ -16,9 +18,10 @@ const contextLines = 3
 var signColor = map[string]color.Attribute{"-": color.FgRed, "+": color.FgGreen}
 
 // Diff prints changes as a unified diff. Without Color and Terminal it is exact to the byte, and
-// git apply takes it.
+// git apply takes it in the directory Top.
 func (p Printer) Diff(w io.Writer, changes []edit.Change) error {
-	patch := patch{p, bufio.NewWriter(w)}
+	isOutside := func(c edit.Change) bool { return !config.Under(c.Path, p.Dir) }
+	patch := patch{p.fromTop(), bufio.NewWriter(w), p.top() != p.Dir && !slices.ContainsFunc(changes, isOutside)}
 	for _, change := range changes {
 		patch.file(change)
 	}
@@ -28,14 +31,19 @@ func (p Printer) Diff(w io.Writer, changes []edit.Change) error {
 type patch struct {
 	Printer
 	out *bufio.Writer
+
+	// With "diff --git" lines, git apply also takes the patch in the working directory. There it skips
+	// any file outside that directory in silence, so a patch with such a file must not have them.
+	gitHeaders bool
 }
 
-// file writes no "diff --git" line. With one, git takes paths from the top of the repository, and
-// in a subdirectory it skips them in silence.
 func (p patch) file(change edit.Change) {
 	c := compareFile(change)
 	if len(c.regions) == 0 {
 		return
+	}
+	if p.gitHeaders {
+		p.gitHeader(change)
 	}
 	from := p.fileName("a/", change.Path)
 	if change.Old == nil {
@@ -54,6 +62,17 @@ func (p patch) file(change edit.Change) {
 		}
 		p.hunk(c, rest[:n])
 		rest = rest[n:]
+	}
+}
+
+func (p patch) gitHeader(change edit.Change) {
+	name := func(side string) string { return strings.TrimSuffix(p.fileName(side, change.Path), "\t") }
+	fmt.Fprintln(p.out, p.paint("diff --git "+name("a/")+" "+name("b/"), color.Bold))
+	switch {
+	case change.Old == nil:
+		fmt.Fprintln(p.out, p.paint("new file mode 100644", color.Bold))
+	case change.New == nil:
+		fmt.Fprintln(p.out, p.paint("deleted file mode 100644", color.Bold))
 	}
 }
 

@@ -14,10 +14,7 @@ const ellipsis = "..."
 // excerpt fits a location's line into some columns. It also returns the columns before the range
 // and the columns that the range takes.
 func excerpt(l edit.Location, room int) (code string, before, under int) {
-	start, end := offsetOf(l.Text, l.Column), len(l.Text)
-	if l.EndLine == l.Line && l.EndColumn > l.Column {
-		end = offsetOf(l.Text, l.EndColumn)
-	}
+	start, end := markedRange(l)
 	// A generated file can be one line of megabytes, with many findings.
 	far := room * utf8.UTFMax * 4
 	shown := func(from, to int) string { return escapeCode(l.Text[from:to], "    ") }
@@ -30,6 +27,15 @@ func excerpt(l edit.Location, room int) (code string, before, under int) {
 	before = uniseg.StringWidth(left)
 	rest := keepStart(marked+right, room-before)
 	return left + rest, before, max(1, min(uniseg.StringWidth(marked), uniseg.StringWidth(rest)))
+}
+
+// markedRange is the bytes of a location's first line that belong to it.
+func markedRange(l edit.Location) (start, end int) {
+	start, end = offsetOf(l.Text, l.Column), len(l.Text)
+	if l.EndLine == l.Line && l.EndColumn > l.Column {
+		end = offsetOf(l.Text, l.EndColumn)
+	}
+	return start, end
 }
 
 func offsetOf(line string, column int) int {

@@ -94,8 +94,51 @@ func TestSARIF(t *testing.T) {
 	if uri := *last.Locations[0].PhysicalLocation.ArtifactLocation.URI; uri != "a%20b,c.tf" || len(last.RelatedLocations) != 2 {
 		t.Errorf("%s has %d related locations", uri, len(last.RelatedLocations))
 	}
-	if invocation := run.Invocations[0]; *invocation.ExecutionSuccessful || len(invocation.ToolExecutionNotifications) != 2 {
-		t.Error("the errors are not notifications")
+	if invocation := run.Invocations[0]; !*invocation.ExecutionSuccessful || len(invocation.ToolExecutionNotifications) != 2 {
+		t.Error("the errors are not notifications of a successful run")
+	}
+	if run := validSARIF(t, Run{Errors: r.Errors}); *run.Invocations[0].ExecutionSuccessful {
+		t.Error("a run that analysed nothing is a success")
+	}
+}
+
+func TestSARIFFingerprints(t *testing.T) {
+	fingerprints := func(findings ...edit.Finding) (all []string) {
+		for _, result := range validSARIF(t, Run{Findings: findings}).Results {
+			all = append(all, result.PartialFingerprints["primaryLocationLineHash"])
+		}
+		return all
+	}
+	first := sampleRun().Findings[1]
+	first.Location = locate("main.tf", 3, "k = md5(p)", "k = md5(p)")
+	twin, elsewhere, otherCode, otherBlock, moved := first, first, first, first, first
+	twin.Line, twin.EndLine = 4, 4
+	elsewhere.Path = abs("other.tf")
+	otherCode.Location = locate("main.tf", 2, "k = md5(q)", "k = md5(q)")
+	otherBlock.Address = "p.other"
+	moved.Location, moved.Message = locate("main.tf", 30, "  k    = md5(p) # why", "k    = md5(p)"), "reworded"
+
+	before := fingerprints(first, twin, elsewhere, otherCode, otherBlock)
+	if len(slices.Compact(slices.Sorted(slices.Values(before)))) != 5 {
+		t.Errorf("two findings have one fingerprint: %q", before)
+	}
+	if after := fingerprints(otherBlock, otherCode, moved); after[2] != before[0] {
+		t.Errorf("%s became %s when its line moved", before[0], after[2])
+	}
+}
+
+func TestConcise(t *testing.T) {
+	r := sampleRun()
+	r.Errors = append(r.Errors, config.Problem{Path: abs("dir"), Message: "cannot be read"}, config.Problem{Message: "about no file"})
+	want := `outputs.tf:2:38: warning: queue.this is indexed by the keys of var.q (fixed) [index-by-config-key]
+iam/main.tf:12:6: warning: a hash [hash-key]
+a b,c.tf:1:5: error: 100% unknown [unknown-key]
+bad/main.tf:7:1: error: Unclosed block; Add a brace.
+dir:1:1: error: cannot be read
+tf-fixkeys: error: about no file
+`
+	if diff := cmp.Diff(want, printed(t, printer.Concise, r)); diff != "" {
+		t.Error(diff)
 	}
 }
 

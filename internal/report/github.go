@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"tf-fixkeys/internal/edit"
@@ -17,14 +18,14 @@ var (
 
 // GitHub prints workflow commands, which GitHub Actions shows as annotations.
 func (p Printer) GitHub(w io.Writer, r Run) error {
+	p = p.fromTop()
 	out := bufio.NewWriter(w)
 	for _, f := range r.Findings {
 		lines := append([]string{f.Message}, f.Notes...)
 		for _, step := range f.Trace {
 			lines = append(lines, p.position(step.Path, step.Line, 0)+": "+step.Note)
 		}
-		label, reason := outcome(f)
-		lines = append(append(lines, label+" "+reason), p.blocksToAdd(f.Fix)...)
+		lines = slices.Concat(lines, outcomeLines(f), p.blocksToAdd(f.Fix))
 		p.command(out, f.Severity, f.Location, "tf-fixkeys "+f.Rule, strings.Join(lines, "\n"))
 	}
 	for _, problem := range r.Errors {

@@ -92,7 +92,7 @@ func (p Printer) JSON(w io.Writer, r Run) error {
 
 func (p Printer) jsonFinding(f edit.Finding) jsonFinding {
 	var diff strings.Builder
-	_ = Printer{Dir: p.Dir}.Diff(&diff, f.Changes) // a Builder does not fail
+	_ = Printer{Dir: p.Dir, Top: p.Top}.Diff(&diff, f.Changes) // a Builder does not fail
 	out := jsonFinding{
 		Rule: f.Rule, Severity: f.Severity, Path: p.relative(f.Path), Line: f.Line, Column: f.Column,
 		Address: f.Address, Message: fullMessage(f), Notes: append([]string{}, f.Notes...),

@@ -17,6 +17,14 @@ const (
 	seeJSON   = "--format json lists every move"
 )
 
+func (p *page) moves(fix edit.Fix) {
+	if fix.MovedBlocks != nil {
+		p.code(p.blocksToAdd(fix))
+	} else {
+		p.migrations(fix.Migrations)
+	}
+}
+
 // migrations prints a table of old and new keys for each environment.
 func (p *page) migrations(all []edit.Migration) {
 	for _, m := range all[:min(len(all), maxTables)] {
@@ -29,13 +37,13 @@ func (p *page) migrations(all []edit.Migration) {
 		p.remark("moves:", where)
 		p.table(m.Moves[:min(len(m.Moves), maxRows)], scriptedMoves(m))
 		if more := len(m.Moves) - maxRows; more > 0 {
-			p.line(p.margin, "     ", fmt.Sprintf("and %d more; %s", more, seeJSON))
+			p.item(fmt.Sprintf("and %d more: %s", more, seeJSON))
 		}
 		indent := p.margin + "   "
 		p.paragraph(indent, len(indent), indent, p.scriptToRun(m)+"the plan should then show "+expectedPlan(m))
 	}
 	if more := len(all) - maxTables; more > 0 {
-		p.remark("moves:", fmt.Sprintf("in %s; %s", counted(more, "more environment"), seeJSON))
+		p.remark("moves:", fmt.Sprintf("in %s: %s", counted(more, "more environment"), seeJSON))
 	}
 }
 
@@ -62,7 +70,7 @@ func (p *page) scriptToRun(m edit.Migration) string {
 func expectedPlan(m edit.Migration) string {
 	switch moves := len(m.Moves) - len(m.Scripted); {
 	case m.Triggers > 0:
-		return counted(moves, "move") + ", " + counted(m.Triggers, "trigger") + " to create and nothing else"
+		return counted(moves, "move") + ", " + counted(m.Triggers, "trigger resource") + " to create and nothing else"
 	case moves > 0:
 		return counted(moves, "move") + " and nothing else"
 	}
@@ -93,7 +101,7 @@ func (p *page) table(moves []addrs.Move, scripted map[addrs.Move]bool) {
 		}
 		padding := strings.Repeat(" ", widest[r.block]-uniseg.StringWidth(r.from))
 		line := indent + r.from + padding + " → " + r.to
-		if p.wraps && uniseg.StringWidth(line) > p.width {
+		if uniseg.StringWidth(line) > p.Width {
 			line = indent + r.from + "\n" + indent + "  → " + r.to
 		}
 		p.line(line)
@@ -108,14 +116,8 @@ func (p Printer) blocksToAdd(fix edit.Fix) (lines []string) {
 		lines = append(lines, "", "# "+p.relative(file.Path))
 		lines = append(lines, strings.Split(strings.TrimSuffix(hclgen.Moved(shown), "\n"), "\n")...)
 		if room -= len(shown); room == 0 && (len(shown) < len(file.Moves) || i < len(fix.MovedBlocks)-1) {
-			return append(lines, "", "# and more; --dry-run prints them all")
+			return append(lines, "", "# and more: --dry-run prints them all")
 		}
 	}
 	return lines
-}
-
-func (p *page) movedBlocks(fix edit.Fix) {
-	for _, line := range p.blocksToAdd(fix) {
-		p.line(strings.TrimRight(p.margin+"     "+Escape(line), " "))
-	}
 }

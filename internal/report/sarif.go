@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/base64"
+	"fmt"
 	"io"
 	"net/url"
 	"slices"
@@ -17,6 +18,7 @@ import (
 
 // SARIF prints the run as SARIF 2.1.0, with a description of each rule that has a finding.
 func (p Printer) SARIF(w io.Writer, r Run) error {
+	p = p.fromTop()
 	var rules []string
 	for _, f := range r.Findings {
 		rules = append(rules, f.Rule)
@@ -25,16 +27,28 @@ func (p Printer) SARIF(w io.Writer, r Run) error {
 	rules = slices.Compact(rules)
 
 	run := sarif.NewRun().WithTool(sarif.NewTool().WithDriver(p.sarifDriver(rules))).WithColumnKind("unicodeCodePoints")
+	seen := map[digest]int{}
 	for _, f := range r.Findings {
 		if changes, original := r.preview(f); original {
 			f.Changes = changes
 		}
-		run.Results = append(run.Results, p.sarifResult(f).WithRuleIndex(slices.Index(rules, f.Rule)))
+		result := p.sarifResult(f).WithRuleIndex(slices.Index(rules, f.Rule))
+		id := p.identity(f)
+		seen[id]++
+		// This is the one fingerprint that GitHub reads.
+		result.PartialFingerprints = map[string]string{"primaryLocationLineHash": fmt.Sprintf("%x:%d", id[:8], seen[id])}
+		run.Results = append(run.Results, result)
 	}
-	run.AddInvocation(p.sarifInvocation(r.Errors))
+	run.AddInvocation(p.sarifInvocation(r))
 	log := sarif.NewReport()
 	log.AddRun(run)
 	return writeJSON(w, log)
+}
+
+// identity stays the same while a finding's lines move or are realigned, and while its message or its fix changes.
+func (p Printer) identity(f edit.Finding) digest {
+	start, end := markedRange(f.Location)
+	return digestOf(f.Rule, p.relative(f.Path), f.Address, strings.Join(strings.Fields(f.Text[start:end]), ""))
 }
 
 func (p Printer) sarifDriver(rules []string) *sarif.ToolComponent {
@@ -51,9 +65,11 @@ func (p Printer) sarifDriver(rules []string) *sarif.ToolComponent {
 	return driver
 }
 
-func (p Printer) sarifInvocation(problems []config.Problem) *sarif.Invocation {
-	invocation := sarif.NewInvocation().WithExecutionSuccessful(len(problems) == 0)
-	for _, problem := range problems {
+// sarifInvocation is a success even with errors, since GitHub drops all results of a run that is not.
+// That is wanted only if no module was analysed: an empty success would close every alert.
+func (p Printer) sarifInvocation(r Run) *sarif.Invocation {
+	invocation := sarif.NewInvocation().WithExecutionSuccessful(len(r.Errors) == 0 || r.Modules > 0)
+	for _, problem := range r.Errors {
 		notification := sarif.NewNotification().WithLevel(sarif.LevelError).WithMessage(sarif.NewTextMessage(problem.Message))
 		if problem.Path != "" {
 			notification.AddLocation(p.sarifLocation(edit.Location{Path: problem.Path, Line: problem.Line}))
@@ -64,12 +80,11 @@ func (p Printer) sarifInvocation(problems []config.Problem) *sarif.Invocation {
 }
 
 func (p Printer) sarifResult(f edit.Finding) *sarif.Result {
-	label, reason := outcome(f)
 	at := p.sarifLocation(f.Location)
 	if f.Address != "" {
 		at.AddLogicalLocation(sarif.NewLogicalLocation().WithFullyQualifiedName(f.Address))
 	}
-	lines := append([]string{fullMessage(f), label + " " + reason}, p.blocksToAdd(f.Fix)...)
+	lines := slices.Concat([]string{fullMessage(f)}, outcomeLines(f), p.blocksToAdd(f.Fix))
 	result := sarif.NewResult().WithRuleID(f.Rule).WithLevel(string(f.Severity)).AddLocation(at).
 		WithMessage(sarif.NewTextMessage(strings.Join(lines, "\n")))
 	for i, step := range f.Trace {

@@ -83,7 +83,7 @@ warning[hash-key]: a hash
         p.this
           ["a[-1"] → ["a["]
           ["b-2"]  → ["b"]
-      the plan should then show 2 moves, 2 triggers to create and nothing else
+      the plan should then show 2 moves, 2 trigger resources to create and nothing else
 
 error[unknown-key]: 100% unknown
   --> a b,c.tf:1:5
@@ -116,23 +116,73 @@ func TestCaretStaysUnderItsWord(t *testing.T) {
 	}
 }
 
-func TestOnlyThePromptWraps(t *testing.T) {
-	f := sampleRun().Findings[1]
-	long := strings.TrimSpace(strings.Repeat("some words ", 30))
-	f.Message, f.Fix.Reason.Summary, f.Text, f.EndLine = long, long, long, f.Line+1
-	f.Fix.Migrations[0].Moves = slices.Repeat([]addrs.Move{move("p.this", strings.Repeat("f", 64), "admin")}, 60)
-	var prompt strings.Builder
-	if err := printer.Finding(&prompt, f); err != nil {
-		t.Fatal(err)
-	}
-	for line := range strings.Lines(prompt.String()) {
-		if uniseg.StringWidth(line) > 80 {
-			t.Errorf("too wide: %s", line)
+func TestEverythingFitsTheWidth(t *testing.T) {
+	r := sampleRun()
+	long := strings.TrimSpace(strings.Repeat("some 日本語 ", 30))
+	f := &r.Findings[1]
+	f.Message, f.Notes, f.Text, f.EndLine, f.Trace = long, []string{long}, long, f.Line+1, []edit.Step{{Location: f.Location, Note: long}}
+	f.Fix.Reason = reason.Reason{Summary: long, Details: []string{long}, Next: long}
+	f.Fix.Deployments = []edit.Deployment{{Name: "prod", Status: edit.NotCovered, Why: long}}
+	f.Fix.Migrations[0].Moves = slices.Repeat([]addrs.Move{move("p.this", strings.Repeat("f", 50), "administrator")}, 60)
+	r.Errors[0].Message, r.ByHand, r.UnreadCalls = long+"\n"+long, []edit.Task{{Path: f.Path, Line: 1, Message: long}}, 3
+	for _, width := range []int{70, 80, 100, 160} {
+		p := printer
+		p.Width = width
+		text := printed(t, p.Text, r) + printed(t, p.Summary, r)
+		for line := range strings.Lines(text) {
+			if uniseg.StringWidth(line) > width {
+				t.Errorf("wider than %d: %s", width, line)
+			}
+		}
+		if strings.Count(text, "日本語") < 10*30 || strings.Count(text, "→") != maxRows || !strings.Contains(text, "and 10 more") {
+			t.Errorf("words are lost, or the moves are not capped:\n%s", text)
 		}
 	}
-	text := printed(t, printer.Text, Run{Findings: []edit.Finding{f}})
-	if strings.Count(text, long) != 2 || strings.Count(text, "→") != maxRows || !strings.Contains(text, "and 10 more") {
-		t.Errorf("wrapped, or not capped:\n%s", text)
+}
+
+func TestReasonIsALineDetailsAndHelp(t *testing.T) {
+	f := edit.Finding{Rule: "hash-key", Severity: edit.Warning, Location: edit.Location{Path: abs("main.tf"), Line: 1}, Message: "a hash"}
+	f.Fix = edit.Refuse(reason.New(reason.NoStaticKey, "no key is unique").With("two rules have the name web, and differ in port").
+		Then("pass --key 'a.b=x ? y : z' to choose one"))
+	p := printer
+	p.Width = 40
+	want := `warning[hash-key]: a hash
+  --> main.tf:1
+   = no fix: no key is unique
+     - two rules have the name web, and
+       differ in port
+   = help: pass --key 'a.b=x ? y : z' to
+     choose one
+
+`
+	if diff := cmp.Diff(want, printed(t, p.Text, Run{Findings: []edit.Finding{f}})); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestQuotedCodeIsNotBroken(t *testing.T) {
+	for text, want := range map[string][]string{
+		"run `a b c`, then":      {"run", "`a b c`,", "then"},
+		"'x=a + b' or 'y'":       {"'x=a + b'", "or", "'y'"},
+		"`never closed":          {"`never", "closed"},
+		"`too long to be whole`": {"`too", "long", "to", "be", "whole`"},
+	} {
+		if got := phrases(text, 12); !slices.Equal(got, want) {
+			t.Errorf("%s gives %q", text, got)
+		}
+	}
+}
+
+func TestTraceNamesALongDirectoryOnce(t *testing.T) {
+	const dir = "terraform/environments/payments/"
+	f := sampleRun().Findings[2]
+	f.Trace = []edit.Step{
+		{Location: locate(dir+"modules/a/main.tf", 3, "", ""), Note: "the for_each"},
+		{Location: locate(dir+"main.tf", 9, "", ""), Note: "r.id is computed; use a name"},
+	}
+	want := "   = trace: in " + dir + "\n       modules/a/main.tf:3: the for_each\n       main.tf:9: r.id is computed\n   = no fix: use a name\n"
+	if got := printed(t, printer.Text, Run{Findings: []edit.Finding{f}}); !strings.Contains(got, want) {
+		t.Errorf("no %q in:\n%s", want, got)
 	}
 }
 
@@ -147,7 +197,7 @@ func TestNoFormatPrintsControlCharacters(t *testing.T) {
 		}}},
 	}}}
 	all := diffOf(t, Printer{Terminal: true}, r.Findings[0].Changes...)
-	for _, format := range []func(io.Writer, Run) error{printer.Text, printer.Summary, printer.JSON, printer.SARIF, printer.GitHub} {
+	for _, format := range []func(io.Writer, Run) error{printer.Text, printer.Summary, printer.Concise, printer.JSON, printer.SARIF, printer.GitHub} {
 		all += printed(t, format, r)
 	}
 	for line := range strings.Lines(all) {
@@ -161,17 +211,18 @@ func TestNoFormatPrintsControlCharacters(t *testing.T) {
 }
 
 func TestSummary(t *testing.T) {
-	want := `3 findings in 3 modules.
-  rule                   safe   rekey  unsafe    none
-  hash-key                  0       1       0       0
-  index-by-config-key       1       0       0       0
-  unknown-key               0       0       0       1
+	want := `3 findings in 3 modules: 1 error and 2 warnings.
+  severity  rule                 safe fix  rekey  unsafe  no fix
+  error     unknown-key                 -      -       -       1
+  warning   hash-key                    -      1       -       -
+  warning   index-by-config-key         1      -       -       -
 Fixed 1 finding in 1 file.
-Held back 1 rekey fix: apply with --rekey, or review with -i.
-No fix for 1 finding: each says why, and what to do.
-Roots that need a plan:
+Use --rekey to fix 1 finding. That changes resource addresses.
+Or run with -i, to review the fixes one by one.
+1 finding has no automatic fix.
+Root modules that need a plan:
   .
-1 error: the run is incomplete.
+Exit code 2: the run is incomplete, because it ran into 1 error.
 `
 	if diff := cmp.Diff(want, printed(t, printer.Summary, sampleRun())); diff != "" {
 		t.Error(diff)
@@ -179,16 +230,38 @@ Roots that need a plan:
 	for want, alter := range map[string]func(*Run){
 		"No findings in 1 module.\n":                          func(r *Run) { *r = Run{Modules: 1} },
 		"Would fix 1 finding in 1 file. Nothing was written.": func(r *Run) { r.Wrote = false },
-		"Could not apply 1 rekey fix":                         func(r *Run) { r.Taken = append(r.Taken, edit.Rekey) },
-		"guess: apply with --rekey --unsafe":                  func(r *Run) { r.Findings[1].Fix.Class, r.Findings[2].Fix.Class = edit.Unsafe, edit.Unsafe },
-		"Apply this change alone":                             func(r *Run) { r.Findings[0].Fix.Triggers = []string{"terraform_data.t"} },
-		"Changed 1 file.\nHeld back 1 safe fix":               func(r *Run) { r.Interactive, r.Findings[0].Selected, r.Findings[0].Applied = true, false, false },
+		"The rekey fix for 1 finding could not be applied":    func(r *Run) { r.Taken = append(r.Taken, edit.Rekey) },
+		"Use --rekey --unsafe to fix 1 finding":               func(r *Run) { r.Findings[1].Fix.Class, r.Findings[2].Fix.Class = edit.Unsafe, edit.Unsafe },
+		"Apply this change by itself":                         func(r *Run) { r.Findings[0].Fix.Triggers = []string{"terraform_data.t"} },
+		"Changed 1 file.\nRun without -i to fix 1 finding":    func(r *Run) { r.Interactive, r.Findings[0].Selected, r.Findings[0].Applied = true, false, false },
 	} {
 		r := sampleRun()
 		alter(&r)
 		if got := printed(t, printer.Summary, r); !strings.Contains(got, want) {
 			t.Errorf("no %q in:\n%s", want, got)
 		}
+	}
+}
+
+func TestSummaryOfACheck(t *testing.T) {
+	r := sampleRun()
+	r.Findings[0].Severity, r.Findings[0].Applied = edit.Note, false
+	r.Check, r.Wrote, r.Errors, r.Hidden, r.Failing = true, false, nil, r.Findings[:1], r.Findings[1:]
+	r.ByHand = []edit.Task{{Path: abs("a.sh"), Line: 1, Message: "names an old address"}}
+	want := `3 findings in 3 modules: 1 error, 1 warning and 1 note.
+  severity  rule                 safe fix  rekey  unsafe  no fix
+  error     unknown-key                 -      -       -       1
+  warning   hash-key                    -      1       -       -
+  note      index-by-config-key         1      -       -       -
+1 note is not shown: --min-severity note shows it.
+Run without --check to fix 1 finding in 1 file.
+Use --rekey to fix 1 finding. That changes resource addresses.
+To learn more, run: tf-fixkeys --explain RULE
+To accept a finding, put this comment above it: # tf-fixkeys:ignore RULE
+Exit code 1: --check found 1 error and 1 warning.
+`
+	if diff := cmp.Diff(want, printed(t, printer.Summary, r)); diff != "" {
+		t.Error(diff)
 	}
 }
 

@@ -13,17 +13,27 @@ import (
 	"tf-fixkeys/internal/report"
 )
 
-const help = `y - apply this fix
-n - skip this fix
-a - apply this and all remaining fixes of this rule and class
-d - skip this and all remaining fixes of this rule and class
-e - choose the key of a re-key: pick a candidate, or type an expression
-s - suppress this finding with a comment
-k - go back: undo your last answer
-q - quit, and keep what you have accepted
-? - print this help
-Ctrl-C quits and writes nothing.
-`
+// option is a key that the prompt takes.
+type option struct{ key, short, long string }
+
+var options = []option{
+	{"y", "yes", "apply this fix"},
+	{"n", "no", "skip this fix"},
+	{"a", "all like it", "apply this fix, and the rest of this rule's fixes of the same class (safe, rekey or unsafe)"},
+	{"d", "none like it", "skip this fix, and the rest of this rule's fixes of the same class"},
+	{"e", "edit key", "choose the new instance key: pick a suggestion, or type an expression"},
+	{"s", "suppress", "suppress this finding with a tf-fixkeys:ignore comment"},
+	{"k", "back", "go back: undo your last answer"},
+	{"q", "quit", "quit, and keep the fixes that you have accepted"},
+	{"?", "help", "print this help"},
+}
+
+// optionsFor leaves out y and a where there is no fix yet, and e where there is no key to choose.
+func optionsFor(fix edit.Fix) []option {
+	return slices.DeleteFunc(slices.Clone(options), func(o option) bool {
+		return fix.Class == edit.None && (o.key == "y" || o.key == "a") || fix.Key == nil && o.key == "e"
+	})
+}
 
 // prompt shows proposals and reads answers.
 type prompt struct {
@@ -42,14 +52,17 @@ func (p prompt) ask(ctx context.Context, proposal Proposal, canGoBack bool) (str
 	if err := p.show(proposal); err != nil {
 		return "", err
 	}
-	fix, question := proposal.Finding.Fix, "Apply? [y,n,a,d,q,?]"
+	fix, question := proposal.Finding.Fix, "Apply?"
 	if fix.Class == edit.None {
-		question = "Choose a key? [e,n,d,q,?]"
-	} else if fix.Key != nil {
-		question = "Apply? [y,n,a,d,e,q,?]"
+		question = "Choose a key?"
 	}
+	var keys, legend []string
+	for _, o := range optionsFor(fix) {
+		keys, legend = append(keys, o.key), append(legend, o.key+"="+o.short)
+	}
+	p.say(strings.Join(legend, ", "))
 	for {
-		fmt.Fprintf(p.out, "(%d/%d) %s ", proposal.Position, proposal.Total, question)
+		fmt.Fprintf(p.out, "(%d/%d) %s [%s] ", proposal.Position, proposal.Total, question, strings.Join(keys, ","))
 		key, err := p.read(ctx, "q")
 		key = strings.ToLower(key)
 		switch {
@@ -57,22 +70,32 @@ func (p prompt) ask(ctx context.Context, proposal Proposal, canGoBack bool) (str
 			return "", err
 		case key == "":
 		case key == "?":
-			fmt.Fprint(p.out, help)
+			p.help()
 		case key == "k" && !canGoBack:
 			fmt.Fprintln(p.out, "There is no answer to undo.")
 		case key == "e" && fix.Key == nil:
 			fmt.Fprintln(p.out, "This fix has no key to choose.")
 		case fix.Class == edit.None && slices.Contains([]string{"y", "yes", "a"}, key):
 			fmt.Fprintln(p.out, "There is no fix until you choose a key with e.")
-		case slices.Contains([]string{"y", "n", "a", "d", "e", "s", "k", "q"}, key):
+		case slices.Contains(keys, key):
 			return key, nil
 		case key == "yes" || key == "no":
 			return key[:1], nil
 		default:
-			fmt.Fprintln(p.out, "That is not an answer; ? lists them.")
+			fmt.Fprintln(p.out, "That is not an answer. Type ? for help.")
 		}
 	}
 }
+
+func (p prompt) help() {
+	for _, o := range options {
+		p.say(o.key + " - " + o.long)
+	}
+	p.say("Ctrl-C quits and writes nothing.")
+}
+
+// say wraps a line. If the terminal is gone, the next read reports that.
+func (p prompt) say(line string) { _ = p.printer.Say(p.out, line) }
 
 func (p prompt) listKeys(choice *edit.KeyChoice) {
 	for i, key := range choice.Candidates {
@@ -82,8 +105,13 @@ func (p prompt) listKeys(choice *edit.KeyChoice) {
 
 // askKey returns a candidate or what the user typed, and "" for no change.
 func (p prompt) askKey(ctx context.Context, choice *edit.KeyChoice) (string, error) {
+	var orNumber string
+	if len(choice.Candidates) > 0 {
+		orNumber = "the number of a suggestion, or "
+	}
 	for {
-		fmt.Fprintf(p.out, "Key for %s (a number, an expression in terms of %s, or nothing to go back): ", report.Escape(choice.Address), choice.Variables)
+		p.say(fmt.Sprintf("Type %san expression that uses %s. An empty line goes back.", orNumber, choice.Variables))
+		fmt.Fprintf(p.out, "Key for %s: ", report.Escape(choice.Address))
 		key, err := p.read(ctx, "")
 		number, notNumber := strconv.Atoi(key)
 		switch {
@@ -92,7 +120,7 @@ func (p prompt) askKey(ctx context.Context, choice *edit.KeyChoice) (string, err
 		case 1 <= number && number <= len(choice.Candidates):
 			return choice.Candidates[number-1], nil
 		}
-		fmt.Fprintln(p.out, "No candidate has that number.")
+		fmt.Fprintln(p.out, "No suggestion has that number.")
 	}
 }
 

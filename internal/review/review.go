@@ -108,7 +108,7 @@ func (r *reviewer) chooseKey(ctx context.Context, p Proposal) error {
 			r.turns = append(r.turns, turn{decisions: 1})
 			return nil
 		}
-		fmt.Fprintf(r.out, "error: %s\n", report.Escape(err.Error()))
+		r.say("error: " + err.Error())
 	}
 }
 
@@ -142,7 +142,8 @@ func (r *reviewer) decide(p Proposal, answer Answer) bool {
 	}
 	if err := decide(); err != nil {
 		r.failed = &p
-		fmt.Fprintf(r.out, "error: %s\n\n", report.Escape(err.Error()))
+		r.say("error: " + err.Error())
+		fmt.Fprintln(r.out)
 		return false
 	}
 	r.failed = nil

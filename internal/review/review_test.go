@@ -55,7 +55,7 @@ func TestAnswers(t *testing.T) {
 		fixes, input, want, shows string
 		broken                    int
 	}{
-		"each answer":            {fixes: "ppp", input: "y\nn\ns\n", want: "yns", shows: "+new\\x1b\n(3/3) Apply? [y,n,a,d,q,?] "},
+		"each answer":            {fixes: "ppp", input: "y\nn\ns\n", want: "yns", shows: "+new\\x1b\ny=yes, n=no, a=all like it, d=none like it, s=suppress, k=back, q=quit, ?=help\n(3/3) Apply? [y,n,a,d,s,k,q,?] "},
 		"CRLF and no last end":   {fixes: "ppp", input: "Y\r\n no \r\ny", want: "yny", shows: "fix (safe): the reason"},
 		"quit":                   {fixes: "ppp", input: "y\nq\ny\n", want: "y"},
 		"end of input":           {fixes: "ppp", input: "y\n", want: "y"},
