@@ -148,7 +148,10 @@ func mayBeNull(solver *keys.Solver, x Index) bool {
 func (m ConfigIndex) site(l Lookup) Site {
 	site := Site{
 		Rule: IndexByConfigKey, At: l.Node.Span(), Address: l.Node.Attr.Address(),
-		Message: fmt.Sprintf("%s is indexed by the keys of %s", l.Address, excerpt(cmp.Or(m.Loop.Coll.Unwrap("keys"), m.Loop.Coll))),
+		Message: fmt.Sprintf("%s is indexed by keys from the configuration", l.Address),
+	}
+	if source := excerpt(cmp.Or(m.Loop.Coll.Unwrap("keys"), m.Loop.Coll)); !strings.HasSuffix(source, "...") {
+		site.Message = fmt.Sprintf("%s is indexed by the keys of %s", l.Address, source)
 	}
 	site.Severity, site.Notes = l.whatFails()
 	if l.isLocal() {

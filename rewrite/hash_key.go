@@ -1,7 +1,6 @@
 package rewrite
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -67,7 +66,7 @@ func encodedValues(m patterns.FragileKey) (exprs []string) {
 			}
 		}
 		for _, value := range values {
-			if value.Ref().Loop == nil || contentWords.MatchString(value.Text()) {
+			if value.Ref().Loop == nil || patterns.ReadsContent(value) {
 				return nil
 			}
 			exprs = append(exprs, value.Text())
@@ -103,8 +102,6 @@ func showsUnchanged(parts []patterns.Part, reference *config.Node) bool {
 	})
 }
 
-var contentWords = regexp.MustCompile(`(?i)(text|content|body|polic(y|ies)|script|data|document|config|template|json|yaml|pem|cert|public_key|value)s?\b`)
-
 func unwrapHashes(m patterns.FragileKey) (rekey.Candidate, bool) {
 	c, ok := rekey.Candidate{Tracks: true}, true
 	c.Key = keyText(replaceFragile(m.Parts, func(p patterns.Part) []patterns.Part {
@@ -114,7 +111,7 @@ func unwrapHashes(m patterns.FragileKey) (rekey.Candidate, bool) {
 			return nil
 		}
 		// Content is a poor key, and serves only when nothing else does.
-		c.Last = c.Last || contentWords.MatchString(text.Text())
+		c.Last = c.Last || patterns.ReadsContent(text)
 		return []patterns.Part{{Node: text, Expr: text.Text()}}
 	}))
 	return c, ok && c.Key != ""

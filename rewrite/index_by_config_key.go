@@ -133,10 +133,8 @@ func loopFix(m patterns.ConfigIndex, what *reason.Reason, guards bool) edit.Fix 
 		what = what.With("the import command may then see no instance of %s, though it works now", resource)
 	}
 	if len(m.Readers.Feeds) > 0 {
-		fed := strings.Join(m.Readers.Feeds, ", ")
-		what = what.With("the result decides the instances of %s", fed).
-			With("so a plan that targets only some instances of %s can destroy some of those", resource).
-			With("the import command fails while %s has no instance in state (import blocks work)", resource)
+		what = what.With("the result decides the instances of %s, so a plan with -target can destroy some of them", strings.Join(m.Readers.Feeds, ", ")).
+			With("the import command fails while the indexed resource has no instance in state (import blocks work)")
 		if guards {
 			class = edit.Unsafe
 		}
