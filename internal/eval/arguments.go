@@ -38,6 +38,17 @@ func (i *Instance) Local(a *config.Attr) Argument {
 	return i.scope().argument(a.Name, a)
 }
 
+// Expression evaluates part of an argument as if it were a local value.
+func (i *Instance) Expression(n *config.Node) Argument {
+	i.ev.refill()
+	v, diags := i.scope().eval(n.Expr)
+	if diags.HasErrors() {
+		failure := invalid(n.Attr.Address(), diags)
+		return Argument{Attr: n.Attr, Value: failure.Value(), Failure: failure}
+	}
+	return Argument{Attr: n.Attr, Value: i.ev.comparable(v)}
+}
+
 // Bodies evaluates the arguments that pass a test, in each instance of a block of any type. The
 // failure says why the instances are not known. It is own if the error is in for_each or count itself.
 func (i *Instance) Bodies(b *config.Block, wanted func(*config.Attr) bool) (bodies []Body, failure *Failure, own bool) {
