@@ -1,12 +1,22 @@
 package edit
 
-import "slices"
+import (
+	"bytes"
+	"slices"
+)
 
 // EditedBlock is a top-level block that a fix changes.
 type EditedBlock struct {
 	Path       string
-	Start, End int    // of the block as it was, with the comments above it
-	Text       []byte // what stands there afterwards, which may be several blocks
+	Start, End int           // of the block as it was, with the comments above it
+	Text       []byte        // what stands there afterwards, which may be several blocks
+	Pieces     []EditedPiece // nil unless they hold all of the block's edits
+}
+
+// EditedPiece is a config.Span.Piece that a fix changes.
+type EditedPiece struct {
+	Start, End int // as it was
+	Text       string
 }
 
 // Blocks gives the blocks that the fix changes, in the order of each file. They are as Apply writes
@@ -17,14 +27,63 @@ func (f *Fix) Blocks() (blocks []EditedBlock, err error) {
 		sortEdits(edits)
 		for len(edits) > 0 {
 			first, n := edits[0], inOneBlock(edits)
-			block, err := tidyBlock(first.Base, edits[:n])
-			if err != nil {
-				return nil, err
+			block := EditedBlock{Path: path, Start: first.blockStart, End: first.blockEnd}
+			if block.Text, block.Pieces = tidyPieces(edits[:n]); block.Pieces == nil {
+				whole, err := tidyBlock(first.Base, edits[:n])
+				if err != nil {
+					return nil, err
+				}
+				block.Text = whole.src
 			}
-			blocks, edits = append(blocks, EditedBlock{path, first.blockStart, first.blockEnd, block.src}), edits[n:]
+			blocks, edits = append(blocks, block), edits[n:]
 		}
 	}
 	return blocks, nil
+}
+
+// tidyPieces is tidyBlock without parsing what is not edited. It gives nothing unless each edit lies in
+// a piece, and leaves one expression there.
+func tidyPieces(edits []Edit) (block []byte, pieces []EditedPiece) {
+	first := edits[0]
+	var replacements []Edit
+	for len(edits) > 0 {
+		piece, n := edits[0].piece, 1
+		for n < len(edits) && edits[n].piece == piece {
+			n++
+		}
+		if !edits[0].InPiece() {
+			return nil, nil
+		}
+		text, ok := tidyExpression(piece, edits[:n])
+		if !ok {
+			return nil, nil
+		}
+		pieces, replacements = append(pieces, EditedPiece{piece.start, piece.end, text}), append(replacements, piece.replace(text))
+		edits = edits[n:]
+	}
+	block, err := splice(first.Base, first.blockStart, first.blockEnd, replacements)
+	if err != nil {
+		return nil, nil // one piece lies in another
+	}
+	return block, pieces
+}
+
+// tidyExpression makes the edits in an expression as if that were an argument by itself.
+func tidyExpression(x extent, edits []Edit) (text string, ok bool) {
+	const head = "piece = "
+	src := slices.Concat([]byte(head), edits[0].Base[x.start:x.end], []byte("\n"))
+	edits = slices.Clone(edits)
+	for i, e := range edits {
+		edits[i].Start, edits[i].End = e.Start-x.start+len(head), e.End-x.start+len(head)
+		edits[i].blockStart, edits[i].blockEnd = 0, len(src)
+	}
+	d, err := tidyBlock(src, edits)
+	if err != nil || d.body.Attributes["piece"] == nil {
+		return "", false
+	}
+	tidied := bytes.TrimSuffix(d.src, []byte("\n"))
+	// Anything after it, such as a comment, would act on the rest of its line.
+	return string(tidied[len(head):]), extentOf(d.body.Attributes["piece"].Expr).end == len(tidied)
 }
 
 // inOneBlock counts the sorted edits that lie in the block of the first.

@@ -92,6 +92,7 @@ func joinEdits(first []Edit, overlapping []placed, whole extent) Edit {
 		return overlapping[0].Edit
 	}
 	e := later[0]
+	e.piece = extent{} // its offsets are those of another text
 	if !e.Append {
 		text, _ := splice(e.Base, whole.start, whole.end, later)
 		e.Text = string(text)

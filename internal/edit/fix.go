@@ -96,7 +96,11 @@ type Edit struct {
 
 	// The top-level block around the range: the unit that is realigned and parsed again.
 	blockStart, blockEnd int
+	piece                extent // the config.Span.Piece around the range, if there is one
 }
+
+// InPiece reports whether the edit changes just one entry of a long expression.
+func (e Edit) InPiece() bool { return e.piece != extent{} }
 
 // Claim is a range that a fix rests on. Fixes with overlapping claims never apply together.
 type Claim struct {
@@ -146,10 +150,14 @@ func (f *Fix) Replace(s config.Span, text string) {
 		top = top.Parent
 	}
 	f.Claim(s)
-	f.Edits = append(f.Edits, Edit{
+	e := Edit{
 		Claim: Claim{s.File.Path, s.Start, s.End}, Text: WithLineEnds(s.File.Src, text), Base: s.File.Src,
 		blockStart: top.Lead().Start, blockEnd: top.Span().End,
-	})
+	}
+	if piece := s.Piece(); piece != nil {
+		e.piece = extent{piece.Span().Start, piece.Span().End}
+	}
+	f.Edits = append(f.Edits, e)
 }
 
 // Before inserts text in front of a span. Insertions at one place keep their order.
@@ -169,6 +177,16 @@ func (f *Fix) Append(path string, base []byte, text string) {
 func (f *Fix) Claim(s config.Span) {
 	if f.Class != None {
 		f.Claims = append(f.Claims, Claim{s.File.Path, s.Start, s.End})
+	}
+}
+
+// ClaimAround claims the attribute that holds an expression, or in a long one just its piece. So the
+// re-keys of many blocks that one output lists can be made in one pass.
+func (f *Fix) ClaimAround(n *config.Node) {
+	if piece := n.Span().Piece(); piece != nil {
+		f.Claim(piece.Span())
+	} else {
+		f.Claim(n.Attr.Span())
 	}
 }
 

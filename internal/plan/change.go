@@ -17,6 +17,7 @@ type change struct {
 
 	locals []string // their names
 	blocks []versions
+	pieces map[string][]editedPiece // by the address of what is edited only there; nil to compare all as a whole
 }
 
 // versions is a block before and after a fix. Before is nil for a new one.
@@ -27,10 +28,18 @@ func newChange(view *config.View, m *config.Module, fix *edit.Fix, intent Intent
 	if err != nil {
 		return nil, err
 	}
+	ch := &change{Intent: intent, fix: fix, module: m}
+	if !m.HasOverrides() {
+		ch.pieces = map[string][]editedPiece{}
+	}
 	text, unnamed := map[string][]byte{}, map[string][]*config.Block{}
 	for _, e := range edited {
-		if !slices.ContainsFunc(m.Files, func(f *config.File) bool { return f.Path == e.Path }) {
+		file := slices.IndexFunc(m.Files, func(f *config.File) bool { return f.Path == e.Path })
+		if file < 0 {
 			continue // a test, or an import block of a caller
+		}
+		if ch.pieces != nil && e.Pieces != nil {
+			ch.addPieces(m.Files[file], e)
 		}
 		text[e.Path] = append(append(text[e.Path], e.Text...), '\n')
 		for _, kind := range unnamedTypes {
@@ -42,7 +51,7 @@ func newChange(view *config.View, m *config.Module, fix *edit.Fix, intent Intent
 		}
 	}
 	excerpt := m.Excerpt(text)
-	ch := &change{Intent: intent, fix: fix, module: m, edited: excerpt}
+	ch.edited = excerpt
 	if m.HasOverrides() {
 		ch.edited = ch.wholeView(view).Module(m.Dir)
 	}

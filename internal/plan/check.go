@@ -81,21 +81,26 @@ func (c *Checker) Check(fix *edit.Fix, intent Intent) *reason.Reason {
 	if err != nil {
 		return reason.New(reason.FixFailed, "the fix could not be made: %v", err).Then("make the change by hand, or add an ignore comment")
 	}
+	refusal := c.compare(ch)
+	if refusal != nil && ch.pieces != nil {
+		refusal = c.compare(ch.whole()) // what a piece loses, the rest may make up for
+	}
+	if refusal != nil || !intent.rekeys() {
+		return refusal
+	}
+	return c.checkRekey(ch)
+}
+
+func (c *Checker) compare(ch *change) *reason.Reason {
 	if refusal := c.checkOrder(ch); refusal != nil {
 		return refusal
 	}
-	for _, d := range c.deploymentsFor(intent) {
-		if refusal := c.deployedBaseline(d, intent).compare(ch); refusal != nil {
+	for _, d := range c.deploymentsFor(ch.Intent) {
+		if refusal := c.deployedBaseline(d, ch.Intent).compare(ch); refusal != nil {
 			return refusal
 		}
 	}
-	if refusal := c.compareSamples(ch); refusal != nil {
-		return refusal
-	}
-	if !intent.rekeys() {
-		return nil
-	}
-	return c.checkRekey(ch)
+	return c.compareSamples(ch)
 }
 
 // compareSamples skips a sample that differs from the first only in choices which nothing has read.

@@ -25,18 +25,19 @@ type comparison struct {
 	changed       map[string]bool // the addresses that may have another value
 	pendingLocals []string
 	pendingBlocks []*config.Block
+	keptPieces    map[editedPiece]bool
 	wasFailing    bool
 	isWhole       bool // it is of a called module, in which anything may have another value
 }
 
 func (c *comparison) run() string {
 	for _, name := range c.locals {
-		if c.module.Local(name) != nil {
+		if c.module.Local(name) != nil && !c.keepsEditedPieces("local."+name) {
 			c.pendingLocals = append(c.pendingLocals, name)
 		}
 	}
 	for _, v := range c.blocks {
-		if v.before != nil {
+		if v.before != nil && !c.keepsEditedPieces(v.before.Address()) {
 			c.pendingBlocks = append(c.pendingBlocks, v.before)
 		}
 	}
@@ -77,9 +78,11 @@ func (c *comparison) followReaders(address string) {
 	}
 	c.changed[address] = true
 	for _, n := range c.module.References(address) {
-		if n.Attr.IsLocal() {
+		switch {
+		case c.keepsPieceAround(n):
+		case n.Attr.IsLocal():
 			c.pendingLocals = append(c.pendingLocals, n.Attr.Name)
-		} else {
+		default:
 			c.addBlock(n.Attr.Block.Top())
 		}
 	}

@@ -21,6 +21,10 @@ func (c *Checker) checkOrder(ch *change) (refusal *reason.Reason) {
 	before, after := graph{view: c.view}, graph{view: c.view, edited: ch.edited}
 	var all []rewired
 	for _, name := range ch.locals {
+		if r, ok := ch.rewiredPieces(node{in: c.top, address: "local." + name}, before, after); ok {
+			all = append(all, r)
+			continue
+		}
 		r := rewired{node: node{in: c.top, address: "local." + name}, after: after.named(c.top, ch.after().Local(name).Root())}
 		if a := c.module.Local(name); a != nil {
 			r.before = before.named(c.top, a.Root())
@@ -28,8 +32,11 @@ func (c *Checker) checkOrder(ch *change) (refusal *reason.Reason) {
 		all = append(all, r)
 	}
 	for _, v := range ch.blocks {
-		r := rewired{node: node{in: c.top, address: v.after.Address()}, after: after.named(c.top, refs.Arguments(v.after)...)}
-		if v.before != nil {
+		r, byPieces := ch.rewiredPieces(node{in: c.top, address: v.after.Address()}, before, after)
+		if !byPieces {
+			r.after = after.named(c.top, refs.Arguments(v.after)...)
+		}
+		if !byPieces && v.before != nil {
 			r.before = before.named(c.top, refs.Arguments(v.before)...)
 		}
 		if all = append(all, r); v.before != nil && v.before.IsCall() { // all that is in it waits for count, but not for each argument
