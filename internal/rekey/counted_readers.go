@@ -20,7 +20,7 @@ func (e *countedEdit) reader(n *config.Node) *reason.Reason {
 	if e.done[n] || kind == "moved" || kind == "removed" || n.Attr.Name == "count" && slices.Contains(e.Blocks, n.Attr.Block) {
 		return nil
 	}
-	e.fix.Claim(n.Attr.Span())
+	e.fix.ClaimAround(n)
 	needsList := !n.Attr.TakesAddresses() && !ignoresKeys(n)
 	switch index := n.IndexKey(); {
 	case needsList && isHiddenAt(n, e.keyOf("0", e.source.operand)):

@@ -63,7 +63,7 @@ func editOrigins(fix *edit.Fix, view *config.View, r Request, p *pairing, withTr
 			Then("give its for_each the loop directly")
 	}
 	for _, n := range e.visited {
-		fix.Claim(n.Attr.Span())
+		fix.ClaimAround(n)
 	}
 	for _, o := range r.Origins {
 		if refusal := o.rewrite(fix, p.candidate); refusal != nil {
@@ -184,7 +184,7 @@ func (e *keyedEdit) restore(c keyedValue) (open, end string, refusal *reason.Rea
 	if refusal := e.pairing.checkWholeRead(c.node); refusal != nil {
 		return "", "", refusal
 	}
-	e.fix.Claim(c.node.Attr.Span())
+	e.fix.ClaimAround(c.node)
 	taken := c.node.Names()
 	key := hclgen.Fresh(taken, "key", "k")
 	value := c.variable(taken)
@@ -213,7 +213,7 @@ func (e *keyedEdit) keepOldKey(use keyUse) *reason.Reason {
 	default:
 		text = e.oldKeyOf(ref.Address)
 	}
-	e.fix.Claim(n.Attr.Span())
+	e.fix.ClaimAround(n)
 	e.fix.Replace(ref.Span, text)
 	return nil
 }

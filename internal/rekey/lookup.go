@@ -74,7 +74,7 @@ func (e *keyedEdit) keyNodes() map[*config.Node]bool {
 func (e *keyedEdit) renameLookups() (stays map[*config.Node]bool) {
 	isKey, stays := e.keyNodes(), map[*config.Node]bool{}
 	for _, l := range e.lookups {
-		e.fix.Claim(l.of.node.Attr.Span())
+		e.fix.ClaimAround(l.of.node)
 		if l.key != nil && isKey[l.key.Inner()] {
 			stays[l.key.Inner()] = true
 		} else if text, _ := e.renamed(l); text != l.span().Text() {
@@ -204,7 +204,7 @@ func (e *keyedEdit) openTranslation(l lookup) *reason.Reason {
 	if refusal := e.pairing.checkWholeRead(n); refusal != nil {
 		return refusal
 	}
-	e.fix.Claim(n.Attr.Span())
+	e.fix.ClaimAround(n)
 	if open, _, ok := e.affixes(l); ok {
 		e.fix.Before(l.span(), open)
 		return nil

@@ -83,6 +83,9 @@ func (x *excerpt) addNamedIn(key string) {
 
 func (x *excerpt) addEdited(edits []edit.Edit) {
 	for _, e := range edits {
+		if e.InPiece() {
+			continue // it declares nothing, and is rendered if the keys need it
+		}
 		i := slices.IndexFunc(x.module.Blocks, func(b *config.Block) bool { return e.End <= b.Span().End && b.File.Path == e.Path })
 		if i < 0 {
 			continue // an import block of a caller
