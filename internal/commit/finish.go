@@ -28,7 +28,7 @@ func finish(marker string, step func() error) error {
 	if err != nil {
 		return failed(marker, "read", err)
 	}
-	g, err := readMarker(dir)
+	g, err := readJournal(dir)
 	if err != nil {
 		return err
 	}

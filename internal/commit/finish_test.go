@@ -143,12 +143,36 @@ func TestJournalAloneChangesNoFile(t *testing.T) {
 	g := &group{ID: "A", Dirs: []string{child}, step: func() error { return nil }, Files: []file{
 		{filepath.Join(dir, "main.tf"), [2]string{checksum([]byte(oldTree["main.tf"])), absent}},
 	}}
-	must(t, g.mark(child))
+	must(t, g.mark(child, true))
 	must(t, Finish(filepath.Join(child, Marker)))
 	expect(t, dir, oldTree)
 
 	must(t, os.WriteFile(filepath.Join(dir, Marker), []byte("# {"), 0o644))
 	if err := Finish(filepath.Join(dir, Marker)); !errors.Is(err, errDamaged) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// Most markers of a large group only point to the journal. Whichever is found must finish all.
+func TestKillInALargeGroup(t *testing.T) {
+	const modules = maxJournals + 2
+	for die, isKilled := 1, true; isKilled; die++ {
+		top, err := filepath.EvalSymlinks(t.TempDir())
+		must(t, err)
+		var changes []Change
+		written := map[string]string{}
+		for i := range modules {
+			dir := filepath.Join(top, fmt.Sprint(i))
+			must(t, os.Mkdir(dir, 0o755))
+			changes, written[fmt.Sprint(i, "/moved.tf")] = append(changes, Change{Path: filepath.Join(dir, "moved.tf"), New: []byte("# new\n")}), "# new\n"
+		}
+		isKilled = killed(0, die, func(step func() error) error { return write(changes, step) })
+		if markers, _ := filepath.Glob(filepath.Join(top, "*", Marker)); len(markers) > 0 {
+			must(t, Finish(markers[len(markers)-1]))
+		}
+		markers, _ := filepath.Glob(filepath.Join(top, "*", Marker))
+		if files := visible(tree(t, top)); len(markers) > 0 || len(files) > 0 && !maps.Equal(files, written) {
+			t.Fatalf("killed at step %d: %q are left, with %q", die, markers, files)
+		}
 	}
 }

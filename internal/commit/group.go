@@ -14,6 +14,8 @@ type group struct {
 	ID    string
 	Files []file   // in the order of writing
 	Dirs  []string // where the markers go; none for a single file
+	// JournalIn is all that most markers of a large group have besides the ID: see maxJournals.
+	JournalIn []string `json:",omitempty"`
 
 	step func() error
 }
@@ -30,8 +32,8 @@ func (g *group) prepare(changes []Change) error {
 			return failed(c.Path, "written", err)
 		}
 	}
-	for _, dir := range g.Dirs {
-		if err := g.mark(dir); err != nil {
+	for i, dir := range g.Dirs {
+		if err := g.mark(dir, i < maxJournals); err != nil {
 			return failed(filepath.Join(dir, Marker), "written", err)
 		}
 	}
@@ -84,8 +86,16 @@ func (g *group) clear() error {
 		g.discard(g.staged(f.Path, after))
 		g.discard(g.staged(f.Path, before))
 	}
+	// The markers that only point to the journal must not outlive it.
+	if err := g.unmark(g.Dirs[len(g.journalDirs()):]); err != nil {
+		return err
+	}
+	return g.unmark(g.journalDirs())
+}
+
+func (g *group) unmark(dirs []string) error {
 	var errs []error
-	for _, dir := range g.Dirs {
+	for _, dir := range dirs {
 		marker := filepath.Join(dir, Marker)
 		g.discard(g.staged(marker, after))
 		if !g.marks(dir) {

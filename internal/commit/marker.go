@@ -26,8 +26,18 @@ var (
 	errDamaged = errors.New("is damaged, so the interrupted write cannot be finished: restore the modules from version control, and delete it")
 )
 
-func (g *group) mark(dir string) error {
-	journal, err := g.withPaths(func(path string) (string, error) {
+// maxJournals is how many markers of a group hold its journal, which lists every file. The others name
+// those, or a write to n modules would take n² bytes.
+const maxJournals = 8
+
+func (g *group) journalDirs() []string { return g.Dirs[:min(len(g.Dirs), maxJournals)] }
+
+func (g *group) mark(dir string, withJournal bool) error {
+	content := g
+	if !withJournal {
+		content = &group{ID: g.ID, JournalIn: g.journalDirs()}
+	}
+	journal, err := content.withPaths(func(path string) (string, error) {
 		rel, err := filepath.Rel(dir, path)
 		return filepath.ToSlash(rel), err
 	})
@@ -48,7 +58,21 @@ func (g *group) mark(dir string) error {
 	return os.Rename(g.staged(marker, after), marker)
 }
 
-// readMarker returns the group that the marker in a real, absolute directory records.
+// readJournal returns the group to which the marker in a real, absolute directory belongs.
+func readJournal(dir string) (*group, error) {
+	own, err := readMarker(dir)
+	if err != nil || own.JournalIn == nil {
+		return own, err
+	}
+	for _, other := range own.JournalIn {
+		if g, err := readMarker(other); err == nil && g.ID == own.ID && slices.Contains(g.Dirs, dir) {
+			return g, nil
+		}
+	}
+	return nil, &Error{filepath.Join(dir, Marker), errDamaged}
+}
+
+// readMarker returns what the marker in a directory records.
 func readMarker(dir string) (*group, error) {
 	marker := filepath.Join(dir, Marker)
 	if info, err := os.Lstat(marker); err == nil && !info.Mode().IsRegular() {
@@ -59,7 +83,7 @@ func readMarker(dir string) (*group, error) {
 		return nil, failed(marker, "read", err)
 	}
 	var g group
-	if json.Unmarshal(lastComment(src), &g) != nil || !groupID.MatchString(g.ID) || !slices.Contains(g.Dirs, ".") {
+	if json.Unmarshal(lastComment(src), &g) != nil || !groupID.MatchString(g.ID) || g.JournalIn == nil && !slices.Contains(g.Dirs, ".") {
 		return nil, &Error{marker, errDamaged}
 	}
 	return g.withPaths(func(path string) (string, error) { return filepath.Join(dir, path), nil })
@@ -73,7 +97,7 @@ func (g *group) marks(dir string) bool {
 
 // withPaths copies the journal. On disk its paths are relative, so that a tree can be moved.
 func (g *group) withPaths(convert func(string) (string, error)) (*group, error) {
-	out := &group{ID: g.ID, Files: slices.Clone(g.Files), Dirs: slices.Clone(g.Dirs)}
+	out := &group{ID: g.ID, Files: slices.Clone(g.Files), Dirs: slices.Clone(g.Dirs), JournalIn: slices.Clone(g.JournalIn)}
 	var err error
 	for i, f := range g.Files {
 		out.Files[i].Path, err = convert(f.Path)
@@ -81,10 +105,11 @@ func (g *group) withPaths(convert func(string) (string, error)) (*group, error) 
 			return nil, err
 		}
 	}
-	for i, dir := range g.Dirs {
-		out.Dirs[i], err = convert(dir)
-		if err != nil {
-			return nil, err
+	for _, dirs := range [][]string{out.Dirs, out.JournalIn} {
+		for i, dir := range dirs {
+			if dirs[i], err = convert(dir); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return out, nil
