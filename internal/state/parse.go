@@ -10,6 +10,9 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"tf-fixkeys/internal/addrs"
 	"tf-fixkeys/internal/config"
 )
@@ -22,7 +25,6 @@ var (
 	errTooLarge  = errors.New("the state is larger than the limit of 512 MB")
 	errPlan      = errors.New("this is a plan, not a state; pass the output of `state pull`")
 	errEncrypted = errors.New("the state is encrypted; pass the output of `tofu state pull`")
-	errUTF16     = errors.New("the state is UTF-16; save it as UTF-8")
 	errNotState  = errors.New("this is neither a state file nor the output of `show -json`")
 	errCorrupt   = errors.New("the state is corrupt")
 )
@@ -132,16 +134,18 @@ func decode(src []byte) (*document, error) {
 	if len(src) > MaxSize {
 		return nil, errTooLarge
 	}
-	switch src = bytes.TrimPrefix(src, []byte("\xef\xbb\xbf")); {
+	// PowerShell saves what it redirects as UTF-16, with a byte order mark.
+	src, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), src)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%w: %w", errCorrupt, err)
 	case len(bytes.TrimSpace(src)) == 0:
 		return nil, errEmpty
 	case bytes.HasPrefix(src, []byte("PK\x03\x04")):
 		return nil, errPlan
-	case bytes.HasPrefix(src, []byte("\xff\xfe")), bytes.HasPrefix(src, []byte("\xfe\xff")):
-		return nil, errUTF16
 	}
 	doc := &document{}
-	err := json.Unmarshal(src, doc)
+	err = json.Unmarshal(src, doc)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, fmt.Errorf("%w: it is not valid JSON at byte %d", errCorrupt, syntax.Offset)
 	}

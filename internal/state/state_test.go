@@ -8,6 +8,7 @@ import (
 	"tf-fixkeys/internal/addrs"
 
 	"github.com/zclconf/go-cty/cty"
+	"golang.org/x/text/encoding/unicode"
 )
 
 const file = `{"version": 4, "resources": [
@@ -47,6 +48,17 @@ func TestIndex(t *testing.T) {
 	}
 }
 
+func TestUTF16(t *testing.T) {
+	const src = `{"version": 4, "resources": [{"mode": "managed", "type": "t", "name": "n", "instances": [{"index_key": "é😀"}]}]}` + "\r\n"
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		encoded, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(src)
+		s, err := Read("s", strings.NewReader(encoded))
+		if got, want := fmt.Sprint(s.Instances()), `[t.n["é😀"]]`; err != nil || got != want {
+			t.Errorf("got %s (%v), want %s", got, err, want)
+		}
+	}
+}
+
 func TestNothingDeployed(t *testing.T) {
 	for _, src := range []string{`{"format_version": "1.0"}`, "\xef\xbb\xbf" + `{"version": 4, "resources": []}`} {
 		if s, err := Parse("s", []byte(src)); err != nil || !s.Empty() {
@@ -67,7 +79,7 @@ func TestErrors(t *testing.T) {
 		`{"version": 3, "modules": []}`:     "version 3",
 		`{"encrypted_data": "hunter2"}`:     "encrypted",
 		"PK\x03\x04hunter2":                 "a plan",
-		"\xff\xfe{\x00":                     "UTF-16",
+		"\xff\xfe{\x00":                     "not valid JSON",
 		`{"version": 4, "lineage": "x", "resources": "hunter2"}`:  "wrong type",
 		`{"format_version": "1.2", "planned_values": {}}`:         "a plan",
 		resource + `"module": "hunter2", "instances": [{}]}]}`:    "module address",
