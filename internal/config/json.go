@@ -44,10 +44,20 @@ var jsonOwnBlocks = []string{"dynamic.content", "variable.validation", "lifecycl
 
 // jsonBare lists the attributes whose strings hold an expression, not a template.
 var jsonBare = []string{
-	"variable.type", "moved.from", "moved.to", "import.to", "removed.from", "dynamic.iterator", "provisioner.when",
+	"variable.type", "output.type", "moved.from", "moved.to", "import.to", "removed.from", "dynamic.iterator", "provisioner.when",
 	"resource.depends_on", "data.depends_on", "module.depends_on", "output.depends_on", "lifecycle.replace_triggered_by",
 	"ephemeral.depends_on", "action.depends_on", "action_trigger.actions",
 }
+
+// jsonLiteral lists the attributes that the engines read before there is anything to refer to, so that
+// "${" in them is just text. So is all of a variable but for its type and its validations.
+var jsonLiteral = []string{
+	"output.description", "output.deprecated", "provider.alias", "provider.version",
+	"terraform.required_version", "terraform.required_providers", "terraform.provider_meta",
+}
+
+// jsonEither lists the attributes that are text to one engine or version, and templates to another.
+var jsonEither = []string{"terraform.backend", "terraform.cloud", "module.source", "module.version"}
 
 // jsonProviders lists the attributes that name a provider, which under OpenTofu may have a key: aws.by_region[each.key].
 var jsonProviders = []string{"resource.provider", "data.provider", "ephemeral.provider", "action.provider", "import.provider", "module.providers"}
@@ -128,13 +138,16 @@ var indexedAddress = regexp.MustCompile(`^[\w-]+(\.[\w-]+)+\[.*\](\.[\w-]+)*$`)
 // addressOrTemplate reads a string that may be either as an expression, if it is an address with a key.
 func addressOrTemplate(s string) string {
 	if !indexedAddress.MatchString(s) {
-		return jsonTemplate(s)
+		return templateOrText(s)
 	}
 	if _, err := ParseExpression(s); err != nil {
-		return jsonTemplate(s)
+		return templateOrText(s)
 	}
 	return s
 }
+
+// templateOrText reads a string that may be either as a template, if it is a valid one.
+func templateOrText(s string) string { return orText(jsonTemplate)(s) }
 
 func (j *jsonSource) block(kind, header string, labels int, v jsonValue) {
 	switch {
@@ -177,8 +190,10 @@ func (j *jsonSource) member(kind, name string, v jsonValue) {
 		text = func(s string) string { return s }
 	case slices.Contains(jsonProviders, kind+"."+name):
 		text = addressOrTemplate
-	case kind == "variable":
+	case kind == "variable" || slices.Contains(jsonLiteral, kind+"."+name):
 		text = Quote
+	case slices.Contains(jsonEither, kind+"."+name):
+		text = templateOrText
 	}
 	j.mark(v)
 	j.out.WriteString(name + " = ")
@@ -194,7 +209,12 @@ func (j *jsonSource) expression(v jsonValue, text func(string) string) {
 			if token == '{' {
 				j.out.WriteString(text(v.names[i]) + " = ")
 			}
-			j.expression(item, text)
+			if _, isText := item.token.(string); isText && token == '{' && v.names[i] == "//" {
+				// It is a comment in a nested block, but an entry in a map. Only a schema tells which this is.
+				j.expression(item, orText(text))
+			} else {
+				j.expression(item, text)
+			}
 			j.out.WriteString(", ")
 		}
 		j.out.WriteByte(closing[token])
@@ -204,6 +224,16 @@ func (j *jsonSource) expression(v jsonValue, text func(string) string) {
 		j.out.WriteString("null")
 	default:
 		fmt.Fprint(&j.out, token)
+	}
+}
+
+// orText reads a string in some way, or as literal text if that gives no valid expression.
+func orText(text func(string) string) func(string) string {
+	return func(s string) string {
+		if _, err := ParseExpression(text(s)); err != nil {
+			return Quote(s)
+		}
+		return text(s)
 	}
 }
 
