@@ -22,7 +22,8 @@ const (
 	maxDigits       = 5000
 	maxElements     = 250_000
 	maxBlocks       = 60_000 // after a syntax error, the parser can take each to be inside the last
-	maxTemplateCost = 2e9
+	maxTemplateCost = 1e10   // pieces times bytes, which comes to about two seconds
+	maxFileCost     = 4e10   // of all templates together
 )
 
 // limitError is well-formed input that is too large or too deep to parse.
@@ -40,7 +41,7 @@ var (
 	errExponent = limitError("the exponent of a number is over the limit of 9999")
 	errElements = limitError(fmt.Sprintf("the file has more arguments and elements than the limit of %d", maxElements))
 	errBlocks   = limitError(fmt.Sprintf("the file has more blocks than the limit of %d", maxBlocks))
-	errTemplate = limitError("templates are longer than the limit of about 5,000 lines; move the text to a file")
+	errTemplate = limitError("a template is longer than the limit of about 10,000 lines, or all together are too long; move the text to a file")
 
 	errMalformed = errors.New("the file is not valid HCL")
 	hugeExponent = regexp.MustCompile(`^\d+[eE][+-]?0*[1-9]\d{4}`) // writing such a number out takes minutes
@@ -270,9 +271,9 @@ func (s *scanner) skipComment() {
 		}
 		// The lexer reads the rest as operators, after a search to the end for each opener.
 		s.malformed = true
-		s.cost += float64(len(s.src)-s.pos) * 16
+		s.cost += float64(len(s.src)-s.pos) * 320
 		s.pos += 2
-		if s.cost > maxTemplateCost {
+		if s.cost > maxFileCost {
 			s.exceed(errChain)
 		}
 		return
@@ -344,8 +345,8 @@ scan:
 	}
 	s.chain = base
 	s.malformed = s.malformed || !closed
-	s.cost += float64(pieces) * float64(s.pos-start+16*pieces)
-	if s.cost > maxTemplateCost {
+	cost := float64(pieces) * float64(s.pos-start+16*pieces)
+	if s.cost += cost; cost > maxTemplateCost || s.cost > maxFileCost {
 		s.pos = start
 		s.exceed(errTemplate)
 	}

@@ -78,7 +78,8 @@ func TestLimits(t *testing.T) {
 		"many moves":        {repeat("moved {\n  from = a.b[\"0123456789abcdef0123456789abcdef\"]\n  to   = a.b[\"c\"]\n}\n\n", 50_000), nil},
 		"brackets as text":  {"# " + repeat("(", 999) + "\na = \"" + repeat("[", 999) + "\"", nil},
 		"a long script":     {"a = <<E\n" + repeat("echo a line of a script\n", 3000) + "E\n", nil},
-		"many long scripts": {repeat("a = <<E\n"+repeat("echo a line of a script\n", 3000)+"E\n", 20), errTemplate},
+		"three scripts":     {repeat("a = <<E\n"+repeat(`echo "$name ${var.a}" # `+repeat("-", 56)+"\n", 3000)+"E\n", 3), nil},
+		"many long scripts": {repeat("a = <<E\n"+repeat("echo a line of a script\n", 6000)+"E\n", 28), errTemplate},
 	} {
 		if err := CheckLimits([]byte(c.src)); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
