@@ -102,18 +102,25 @@ func (d *pendingTree) fixAll(ctx context.Context, wanted func(*record) bool) (*p
 		if len(round) == 0 {
 			return d, ctx.Err()
 		}
-		// Halving finds a fix that cannot be made. The others come up again.
-		changes, err := d.splice(round)
-		for err != nil && len(round) > 1 {
-			round = round[:len(round)/2]
-			changes, err = d.splice(round)
-		}
-		if err != nil {
-			d.giveUp(round[0].records, "the fix could not be made: "+err.Error())
-		} else if d, err = d.advance(ctx, round, changes); err != nil {
+		var err error
+		if d, err = d.makeRound(ctx, round); err != nil {
 			return nil, err
 		}
 	}
+}
+
+// makeRound makes some compatible fixes. Halving finds one that cannot be made, and the others come up again.
+func (d *pendingTree) makeRound(ctx context.Context, round []choice) (*pendingTree, error) {
+	changes, err := d.splice(round)
+	for err != nil && len(round) > 1 {
+		round = round[:len(round)/2]
+		changes, err = d.splice(round)
+	}
+	if err != nil {
+		d.giveUp(round[0].records, "the fix could not be made: "+err.Error())
+		return d, nil
+	}
+	return d.advance(ctx, round, changes)
 }
 
 // compatible keeps the fixes that can be made together, the most severe first.

@@ -3,66 +3,101 @@ package migrate
 import (
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/review"
-	"tf-fixkeys/internal/settings"
 )
 
-// session offers one fix at a time, each against what has been accepted so far.
+// shortReview is the number of findings up to which each answer is carried out before the next question.
+// That takes another analysis, so a longer review goes in passes, as fixAll goes in rounds: it asks about
+// the fixes of one analysis, and those that overlap an accepted one wait for the next pass.
+const shortReview = 16
+
+// session offers one fix at a time.
 type session struct {
-	now     *pendingTree
-	typed   typedKeys
+	sessionState
 	earlier []sessionState // one for each answer
 
-	asked   choice
-	changes []edit.Change
+	taken     claims // by the accepted fixes among answers
+	previewer edit.Previewer
 }
 
+// sessionState is what going back restores.
 type sessionState struct {
-	tree  *pendingTree
-	typed typedKeys
+	tree    *pendingTree
+	typed   typedKeys
+	queue   []choice // the rest of this pass. The first is the one that is asked about
+	answers []answer // of this pass, which tree lacks
+	total   int      // of the questions so far and of those in sight
 }
 
 func reviewFixes(ctx context.Context, d *pendingTree, prompt func(review.Session) error) (*pendingTree, error) {
-	s := &session{now: d}
+	s := &session{sessionState: sessionState{tree: d}}
+	var interrupted error
 	err := prompt(review.Session{
-		Next: s.next, Back: s.back,
-		Decide:      func(answer review.Answer) error { return s.step(s.decide(ctx, answer)) },
-		ChooseKey:   func(key string) error { return s.step(s.chooseKey(ctx, key)) },
-		AcceptAlike: func() error { return s.step(s.acceptAlike(ctx)) },
+		Next: func() (p review.Proposal, ok bool) {
+			p, ok, interrupted = s.next(ctx)
+			return p, ok
+		},
+		Back:        s.back,
+		Decide:      func(a review.Answer) error { return s.step(func() error { return s.decide(ctx, a) }) },
+		ChooseKey:   func(key string) error { return s.step(func() error { return s.chooseKey(ctx, key) }) },
+		AcceptAlike: func() error { return s.step(func() error { return s.acceptAlike(ctx) }) },
 	})
-	return s.now, err
+	if err == nil {
+		err = errors.Join(interrupted, s.endPass(ctx))
+	}
+	return s.tree, err
 }
 
-func (s *session) next() (review.Proposal, bool) {
-	s.now.refuseUnsettled()
-	choices := s.now.choices(func(rec *record) bool { return !rec.passed })
-	keyless := s.keyless()
-	for i, c := range choices {
-		changes, err := s.now.splice(choices[i : i+1])
-		if err != nil {
-			s.now.giveUp(c.records, "the fix could not be made: "+err.Error())
+func (s *session) next(ctx context.Context) (p review.Proposal, ok bool, err error) {
+	for ; ; s.queue = s.queue[1:] {
+		if len(s.queue) == 0 {
+			if err := s.endPass(ctx); err != nil {
+				return p, false, err
+			}
+			if s.startPass(); len(s.queue) == 0 {
+				return p, false, nil
+			}
+		}
+		c := s.queue[0]
+		if slices.ContainsFunc(c.fix.Claims, s.taken.isTaken) {
 			continue
 		}
-		s.asked, s.changes = c, changes
-		f := s.now.records[c.records[0]].finding
-		f.Changes = changes
-		return review.Proposal{Finding: f, Position: s.now.decided + 1, Total: s.now.decided + len(choices) - i + len(keyless)}, true
+		f := s.tree.records[c.records[0]].finding
+		if f.Changes, err = s.previewer.Preview(c.fix.Edits); err == nil {
+			return review.Proposal{Finding: f, Position: s.tree.decided + len(s.answers) + 1, Total: s.total}, true, nil
+		}
+		s.tree.giveUp(c.records, "the fix could not be made: "+errors.Unwrap(err).Error())
+		s.total--
 	}
-	if len(keyless) == 0 {
-		return review.Proposal{}, false
+}
+
+func (s *session) startPass() {
+	s.tree.refuseUnsettled()
+	keyless := s.keyless()
+	s.queue, s.taken = s.tree.choices(func(rec *record) bool { return !rec.passed }), claims{}
+	s.total = s.tree.decided + len(s.queue) + len(keyless)
+	if len(s.queue) == 0 {
+		s.queue = keyless
 	}
-	s.asked, s.changes = keyless[0], nil
-	return review.Proposal{Finding: s.now.records[s.asked.records[0]].finding, Position: s.now.decided + 1, Total: s.now.decided + len(keyless)}, true
+}
+
+// endPass carries out the answers so far.
+func (s *session) endPass(ctx context.Context) error {
+	next, err := s.tree.withAnswers(ctx, s.answers)
+	if err == nil {
+		s.tree, s.queue, s.answers = next, nil, nil
+	}
+	return err
 }
 
 // keyless lists the refusals that a key from the user may lift, one for each block. They come after the fixes.
 func (s *session) keyless() (choices []choice) {
 	index := map[blockID]int{}
-	for i, rec := range s.now.records {
+	for i, rec := range s.tree.records {
 		fix := rec.finding.Fix
 		if rec.offer == nil || rec.passed || fix.Class != edit.None || fix.Key == nil {
 			continue
@@ -77,101 +112,91 @@ func (s *session) keyless() (choices []choice) {
 }
 
 // chooseKey makes the proposal anew with the user's key. It fails if that key is refused.
-func (s *session) chooseKey(ctx context.Context, key string) (*pendingTree, error) {
+func (s *session) chooseKey(ctx context.Context, key string) error {
 	if _, err := config.ParseExpression(key); err != nil {
-		return nil, err
-	}
-	next, block := s.now.clone(), s.asked.fix.Key
-	for _, i := range s.asked.records {
-		next.change(i).earliest = nil // it has the former key
-	}
-	next, err := next.withTypedKeys(ctx, s.typed.with(blockID{block.Path, block.Address}, key))
-	if err != nil {
-		return nil, err
-	}
-	rec := next.records[s.asked.records[0]]
-	if rec.offer == s.now.records[s.asked.records[0]].offer && key != s.typed[blockID{block.Path, block.Address}] {
-		return nil, errors.New("the block has that key already") // so the new analysis has no such finding
-	}
-	if fix := rec.finding.Fix; fix.Class == edit.None {
-		return nil, errors.New(fix.Reason.Summary)
-	}
-	return next, nil
-}
-
-func (s *session) decide(ctx context.Context, answer review.Answer) (*pendingTree, error) {
-	switch answer {
-	case review.Accept:
-		return s.now.advance(ctx, []choice{s.asked}, s.changes)
-	case review.Suppress:
-		return s.suppress(ctx)
-	}
-	next := s.now.clone()
-	next.decided++
-	for _, i := range s.asked.records {
-		next.change(i).passed = true
-	}
-	return next, nil
-}
-
-func (s *session) acceptAlike(ctx context.Context) (*pendingTree, error) {
-	like := s.now.records[s.asked.records[0]].finding
-	return s.now.clone().fixAll(ctx, func(rec *record) bool {
-		return !rec.passed && rec.finding.Rule == like.Rule && rec.finding.Fix.Class == like.Fix.Class
-	})
-}
-
-func (s *session) step(next *pendingTree, err error) error {
-	if err != nil {
-		s.now.analyser.typed = s.typed
 		return err
 	}
-	s.earlier = append(s.earlier, sessionState{s.now, s.typed})
-	s.now, s.typed = next, next.analyser.typed
+	asked := s.queue[0]
+	if err := s.endPass(ctx); err != nil {
+		return err
+	}
+	next, block, first := s.tree.clone(), blockID{asked.fix.Key.Path, asked.fix.Key.Address}, asked.records[0]
+	for _, i := range asked.records {
+		next.change(i).earliest = nil // it has the former key
+	}
+	next, err := next.withTypedKeys(ctx, s.typed.with(block, key))
+	if err != nil {
+		return err
+	}
+	rec := next.records[first]
+	if rec.offer == s.tree.records[first].offer && key != s.typed[block] {
+		return errors.New("the block has that key already") // so the new analysis has no such finding
+	}
+	if fix := rec.finding.Fix; fix.Class == edit.None {
+		return errors.New(fix.Reason.Summary)
+	}
+	s.tree = next
+	s.startPass()
+	// Its new form is the next question, even if fixes that had to wait come before it in the files.
+	if i := slices.IndexFunc(s.queue, func(c choice) bool { return slices.Contains(c.records, first) }); i > 0 {
+		s.queue = slices.Concat(s.queue[i:i+1], s.queue[:i], s.queue[i+1:])
+	}
+	return nil
+}
+
+func (s *session) decide(ctx context.Context, a review.Answer) error {
+	asked := s.queue[0]
+	switch a {
+	case review.Accept:
+		s.taken.take(asked.fix.Claims)
+	case review.Suppress:
+		if err := s.tree.checkSuppressible(asked); err != nil {
+			return err
+		}
+	}
+	// An earlier state has a shorter slice of the same answers, so this overwrites none of them.
+	s.queue, s.answers = s.queue[1:], append(s.answers, answer{asked, a})
+	if len(s.tree.records) <= shortReview {
+		return s.endPass(ctx)
+	}
+	return nil
+}
+
+func (s *session) acceptAlike(ctx context.Context) error {
+	like := s.tree.records[s.queue[0].records[0]].finding
+	err := s.endPass(ctx)
+	if err == nil {
+		s.tree, err = s.tree.clone().fixAll(ctx, func(rec *record) bool {
+			return !rec.passed && rec.finding.Rule == like.Rule && rec.finding.Fix.Class == like.Fix.Class
+		})
+	}
+	return err
+}
+
+// step makes a change that back can undo, or none if it fails.
+func (s *session) step(change func() error) error {
+	before := s.sessionState
+	if err := change(); err != nil {
+		s.restore(before)
+		return err
+	}
+	s.earlier, s.typed = append(s.earlier, before), s.tree.analyser.typed
 	return nil
 }
 
 func (s *session) back() bool {
-	if len(s.earlier) == 0 {
-		return false
-	}
 	last := len(s.earlier) - 1
-	s.now, s.typed, s.earlier = s.earlier[last].tree, s.earlier[last].typed, s.earlier[:last]
-	s.now.analyser.typed = s.typed
-	return true
+	if last >= 0 {
+		s.restore(s.earlier[last])
+		s.earlier = s.earlier[:last]
+	}
+	return last >= 0
 }
 
-// suppress puts a comment on each finding that shares the fix.
-func (s *session) suppress(ctx context.Context) (*pendingTree, error) {
-	comments := choice{records: s.asked.records}
-	made := map[digest]bool{}
-	for _, i := range s.asked.records {
-		o := s.now.records[i].offer
-		if o.Start < 0 {
-			return nil, errors.New("a JSON file cannot hold a comment; leave it out with --exclude")
-		}
-		if why := s.now.analyser.barred(o.Path); why != nil {
-			return nil, fmt.Errorf("the comment would go in %s, which %s", s.now.analyser.relative(o.Path), why)
-		}
-		at, text := settings.IgnoreComment(o.src, o.Start, o.Rule)
-		edits := []edit.Edit{edit.Insert(o.Path, o.src, at, text)}
-		if sum := digestOf(edits); !made[sum] {
-			made[sum], comments.fix.Edits = true, append(comments.fix.Edits, edits...)
-		}
+func (s *session) restore(state sessionState) {
+	s.sessionState, s.taken = state, claims{}
+	s.tree.analyser.typed = s.typed
+	for _, c := range answered(s.answers, review.Accept) {
+		s.taken.take(c.fix.Claims)
 	}
-	changes, err := s.now.splice([]choice{comments})
-	if err != nil {
-		return nil, err
-	}
-	next, err := s.now.advance(ctx, []choice{comments}, changes)
-	if err != nil {
-		return nil, err
-	}
-	for i, rec := range s.now.records {
-		if rec.offer != nil && next.records[i].offer == nil {
-			gone := next.change(i)
-			gone.suppressed, gone.taken = true, false
-		}
-	}
-	return next, nil
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
 	"tf-fixkeys/internal/config"
@@ -97,23 +98,30 @@ func (ig Ignored) Check(path string, rules []string) []config.Problem {
 	return errs
 }
 
+// CommentPlaces are the lines of a file before which a comment cannot become part of a value.
+type CommentPlaces struct {
+	src      []byte
+	lineEnds []token
+}
+
+// FindCommentPlaces reads a file once, for any number of comments.
+func FindCommentPlaces(src []byte) CommentPlaces {
+	return CommentPlaces{src, slices.DeleteFunc(lex(src), func(tok token) bool { return !endsLine(tok) || tok.within != body })}
+}
+
 // IgnoreComment returns the line to insert, and where, to suppress a finding of the rule at offset.
-// It goes above the enclosing attribute or one-line block, where it cannot become part of a value.
-func IgnoreComment(src []byte, offset int, rule string) (at int, text string) {
-	at = len(src) - len(bytes.TrimPrefix(src, []byte("\ufeff")))
-	lineEnd := "" // as on the line above, or failing that on the first line
-	for _, tok := range lex(src) {
-		if !endsLine(tok) || tok.within != body {
-			continue
-		}
-		before := tok.Range.End.Byte <= offset
-		if before {
-			at = tok.Range.End.Byte
-		}
-		if before || lineEnd == "" {
-			lineEnd = string(tok.Bytes[len(bytes.TrimRight(tok.Bytes, "\r\n")):])
-		}
+// It goes above the enclosing attribute or one-line block.
+func (p CommentPlaces) IgnoreComment(offset int, rule string) (at int, text string) {
+	at = len(p.src) - len(bytes.TrimPrefix(p.src, []byte("\ufeff")))
+	above := sort.Search(len(p.lineEnds), func(i int) bool { return p.lineEnds[i].Range.End.Byte > offset })
+	if above > 0 {
+		at = p.lineEnds[above-1].Range.End.Byte
 	}
-	indent := src[at : len(src)-len(bytes.TrimLeft(src[at:], " \t"))]
+	lineEnd := "" // as on the line above, or failing that on the first line
+	if len(p.lineEnds) > 0 {
+		tok := p.lineEnds[max(0, above-1)]
+		lineEnd = string(tok.Bytes[len(bytes.TrimRight(tok.Bytes, "\r\n")):])
+	}
+	indent := p.src[at : len(p.src)-len(bytes.TrimLeft(p.src[at:], " \t"))]
 	return at, string(indent) + "# " + marker + " " + rule + cmp.Or(lineEnd, "\n")
 }

@@ -69,7 +69,7 @@ func TestIgnoreComment(t *testing.T) {
 		"a = 1\n@\n/* two\nlines */ b = [for k in\n X : k]\n",
 	} {
 		src := regexp.MustCompile(`[ \t]*@\r?\n`).ReplaceAllString(want, "")
-		at, text := IgnoreComment([]byte(src), strings.Index(src, "X"), "hash-key")
+		at, text := FindCommentPlaces([]byte(src)).IgnoreComment(strings.Index(src, "X"), "hash-key")
 		got := src[:at] + text + src[at:]
 		if got != strings.Replace(want, "@", "# "+marker+" hash-key", 1) {
 			t.Errorf("got %q, want %q", got, want)
