@@ -13,6 +13,7 @@ import (
 func (t *Tree) At(r *Revision) *Tree {
 	earlier := newTree()
 	earlier.Revision, earlier.NoPrefilters, earlier.dirs = r, t.NoPrefilters, maps.Clone(t.dirs)
+	earlier.Excludes = t.Excludes
 	earlier.tops, earlier.settings, earlier.hidden = t.tops, t.settings, t.hidden
 
 	stale, units := map[string]bool{}, slices.Clone(t.units)

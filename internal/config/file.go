@@ -99,8 +99,11 @@ func (f *File) validate() *Problem {
 	return f.diagnosed(diags)
 }
 
-// ReadFile reads a regular file within the size limit. A named pipe would block for ever.
-func ReadFile(path string) ([]byte, error) {
+// ReadFile reads a regular file within the size limit.
+func ReadFile(path string) ([]byte, error) { return readUpTo(path, MaxFileSize) }
+
+// readUpTo reads only a regular file: a named pipe would block for ever.
+func readUpTo(path string, limit int64) ([]byte, error) {
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
@@ -112,7 +115,7 @@ func ReadFile(path string) ([]byte, error) {
 		return nil, err
 	case !info.Mode().IsRegular():
 		return nil, errors.New("not a regular file; only regular files are read")
-	case info.Size() > MaxFileSize:
+	case info.Size() > limit:
 		return nil, errTooLarge
 	}
 	src := make([]byte, info.Size())

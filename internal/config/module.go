@@ -22,11 +22,14 @@ type Module struct {
 	names    map[string]int
 	byType   map[string][]*Block
 	unread   *Problem // a file that could not be outlined
-	diverges bool     // the other engine reads other blocks here
+	skipped  []*Skipped
+	diverges bool // the other engine reads other blocks here
 
 	validate   func() *Problem
 	members    func() map[string][]*Attr
 	references sync.Map // address → []*Node
+
+	referencesByAttr sync.Map // see referencesIn
 }
 
 func newModule(t *Tree, dir string) *Module {
@@ -117,15 +120,25 @@ func (m *Module) AllAttrs() iter.Seq[*Attr] {
 	}
 }
 
-// Unread returns the first file that is missing from Blocks because it could not be read, or nil.
-// The problem is then reported for the tree.
+// Unread returns the first file that is missing from Blocks, or nil.
 func (m *Module) Unread() *Problem {
+	if m.Broken() == nil && len(m.skipped) > 0 {
+		return &m.skipped[0].Problem
+	}
+	return m.unread
+}
+
+// Broken is Unread for a caller that allows for the Skipped files. The problem is reported for the tree.
+func (m *Module) Broken() *Problem {
 	m.report(m.unread)
 	return m.unread
 }
 
 // Validate checks every expression. Whatever is about to rely on the whole module calls it.
-func (m *Module) Validate() *Problem {
+func (m *Module) Validate() *Problem { return cmp.Or(m.ValidateLoaded(), m.Unread()) }
+
+// ValidateLoaded is Validate for a caller that allows for the Skipped files.
+func (m *Module) ValidateLoaded() *Problem {
 	problem := cmp.Or(m.unread, m.validate())
 	m.report(problem)
 	return problem
@@ -163,16 +176,26 @@ func (m *Module) References(address string) []*Node {
 	name := parts[len(parts)-1]
 	var refs []*Node
 	for _, a := range m.Mentions(name) {
-		if !a.mayContain(parts[max(0, len(parts)-2)]) {
-			continue
-		}
-		for n := range a.Root().All() {
-			if ref := n.Ref(); ref.Address == address && ref.Block == nil {
-				refs = append(refs, n)
-			}
+		if a.mayContain(parts[max(0, len(parts)-2)]) {
+			refs = append(refs, m.referencesIn(a)[address]...)
 		}
 	}
 	m.references.Store(address, refs)
+	return refs
+}
+
+// referencesIn indexes an attribute by address. One output may name every block of its module.
+func (m *Module) referencesIn(a *Attr) map[string][]*Node {
+	if known, ok := m.referencesByAttr.Load(a); ok {
+		return known.(map[string][]*Node)
+	}
+	refs := map[string][]*Node{}
+	for n := range a.Root().All() {
+		if ref := n.Ref(); ref.Kind != NoRef && ref.Block == nil {
+			refs[ref.Address] = append(refs[ref.Address], n)
+		}
+	}
+	m.referencesByAttr.Store(a, refs)
 	return refs
 }
 

@@ -22,7 +22,7 @@ func (t *Tree) skim(d *Dir) {
 	for _, name := range d.Names {
 		src, err := t.Revision.ReadFile(d.File(name))
 		if err != nil {
-			d.unreadable = cmp.Or(d.unreadable, Unreadable(d.File(name), err))
+			d.unreadable[name] = err
 			if errors.Is(err, errTooLarge) {
 				d.Callees = append(d.Callees, sourcesOfLarge(d.File(name))...)
 			}
@@ -48,30 +48,41 @@ func (t *Tree) skim(d *Dir) {
 
 // scanned is what a second look at a directory's bytes tells. With --since, few directories need one.
 type scanned struct {
-	problem  *Problem
+	flaws    map[string]flaw // by file name
 	features Features
 }
 
+// flaw keeps a file from the parser.
+type flaw struct {
+	problem     *Problem
+	isOverLimit bool // so the engine may well read the file
+}
+
+func isOverLimit(err error) bool {
+	limit, ok := errors.AsType[limitError](err)
+	return ok && limit != errUTF16 && limit != errNotUTF8
+}
+
 func (t *Tree) scan(d *Dir) scanned {
-	s := scanned{problem: d.unreadable}
+	s := scanned{flaws: map[string]flaw{}}
 	for _, name := range d.Names {
 		src := t.source(d, name)
-		if s.features |= featuresIn(src); s.problem == nil && CheckLimits(src) != nil {
-			s.problem = newFile(d.File(name), name, src).checkLimits()
+		s.features |= featuresIn(src)
+		if err := d.unreadable[name]; err != nil {
+			s.flaws[name] = flaw{Unreadable(d.File(name), err), isOverLimit(err)}
+		} else if err := CheckLimits(src); err != nil {
+			s.flaws[name] = flaw{newFile(d.File(name), name, src).checkLimits(), isOverLimit(err)}
 		}
 	}
 	return s
 }
 
-// Problem is a file that is unreadable or over a limit, or nil.
-func (d *Dir) Problem() *Problem { return d.scanned().problem }
-
-// Scan does ahead, and in parallel, the work that Problem and MayHave take for some modules.
+// Scan does ahead, and in parallel, the work that Unusable and MayHave take for some modules.
 func (t *Tree) Scan(dirs []string, jobs int) {
 	var workers errgroup.Group
 	workers.SetLimit(jobs)
 	for _, dir := range dirs {
-		workers.Go(func() error { t.dir(dir).scanned(); return nil })
+		workers.Go(func() error { t.skippedIn(t.dir(dir)); return nil })
 	}
 	_ = workers.Wait()
 }

@@ -21,6 +21,8 @@ type Tree struct {
 	NoPrefilters bool
 	// Revision is where its files are read, which is the disk unless the tree comes from At.
 	Revision *Revision
+	// Excludes, if set, reports whether the user has excluded a file or a directory. See Skipped.
+	Excludes func(path string) bool
 	// Decoded keeps what yamldecode() and the like give for a text, since many evaluations read the same file.
 	Decoded sync.Map
 
@@ -46,6 +48,8 @@ type Tree struct {
 	installed   memo[string, *Dir]          // which the walk skips
 	digests     memo[manifestEntry, string] // see digest
 
+	skips memo[string, skippedFiles] // by directory
+
 	mu       sync.Mutex
 	problems map[Problem]bool
 }
@@ -62,7 +66,8 @@ type Dir struct {
 	hasDataDir  bool // it has a .terraform
 	callsRemote bool // its bytes suggest a call of a remote module
 
-	unreadable *Problem
+	unlistable *Problem
+	unreadable map[string]error // by file name
 	scanned    func() scanned
 	computed   *Problem          // a module call whose source is no literal
 	reach      []string          // the starts of the paths to which that may lead
@@ -161,9 +166,9 @@ func (t *Tree) walk(path string, walked map[string]bool, workers *errgroup.Group
 }
 
 func (t *Tree) listDir(path string, entries []fs.DirEntry, err error) *Dir {
-	d := &Dir{Path: path, links: map[string]string{}, sources: map[string][]byte{}}
+	d := &Dir{Path: path, links: map[string]string{}, sources: map[string][]byte{}, unreadable: map[string]error{}}
 	if err != nil {
-		d.unreadable = Unreadable(path, err)
+		d.unlistable = Unreadable(path, err)
 	}
 	for _, e := range entries {
 		d.hasDataDir = d.hasDataDir || e.Name() == dataDir

@@ -84,7 +84,8 @@ func (s *Snapshot) module(key moduleKey) *Module {
 func (s *Snapshot) load(key moduleKey) *Module {
 	d := s.tree.dir(key.dir)
 	m := newModule(s.tree, key.dir)
-	if m.unread = d.Problem(); m.unread != nil {
+	skips := s.tree.skippedIn(d)
+	if m.unread = skips.stops; m.unread != nil {
 		return m
 	}
 	names := slices.Clone(d.Names)
@@ -96,6 +97,10 @@ func (s *Snapshot) load(key moduleKey) *Module {
 	names = slices.Compact(names)
 	mixed := slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, ".tofu") })
 	for _, name := range names {
+		if i := slices.IndexFunc(skips.files, func(file *Skipped) bool { return file.name == name }); i >= 0 {
+			m.skipped = append(m.skipped, skips.files[i]) // whichever engine reads it
+			continue
+		}
 		src, err := s.read(d, name)
 		if err != nil {
 			m.unread = cmp.Or(m.unread, Unreadable(d.File(name), err))
@@ -188,12 +193,13 @@ func (a *Attr) literalString() (string, bool) {
 }
 
 // Callee loads the module that a call names, which for a remote source is the copy that init has
-// installed. It is nil if the module is not installed, missing or unreadable.
+// installed. It is nil if the module is not installed, missing or unreadable, or if its inputs and
+// outputs may be in a skipped file.
 func (v *View) Callee(call *Block) *Module {
 	m, known := v.callees[call]
 	if !known {
 		if dir := call.ResolvedDir(); dir != "" {
-			if m = v.Module(dir); m.Unread() != nil || len(m.Files) == 0 {
+			if m = v.Module(dir); m.Broken() != nil || len(m.Files) == 0 || m.hidesInterface() {
 				m = nil
 			}
 		}
@@ -206,7 +212,10 @@ func (v *View) Callee(call *Block) *Module {
 func (v *View) Callers(m *Module) (calls []*Block, problem *Problem) {
 	for _, dir := range v.Tree.MayCall(m.Dir) {
 		caller := v.Module(dir)
-		problem = cmp.Or(problem, caller.Unread())
+		problem = cmp.Or(problem, caller.Broken())
+		if file := caller.SkippedWith("module"); file != nil {
+			problem = cmp.Or(problem, &file.Problem)
+		}
 		for _, b := range caller.OfType("module") {
 			if b.IsCall() && b.CalleeDir() == m.Dir {
 				calls = append(calls, b)

@@ -55,11 +55,14 @@ func newAnalyser(p *project) *analyser {
 	slices.Sort(inReach)
 	p.tree.Scan(inReach, p.Jobs)
 	for _, dir := range p.tree.Dirs() {
-		switch _, isInReach := slices.BinarySearch(inReach, dir.Path); {
-		case !isInReach:
-		case dir.Problem() != nil:
-			p.problems.add(*dir.Problem())
-		case p.tree.MayHave(dir.Path, needs):
+		if _, isInReach := slices.BinarySearch(inReach, dir.Path); !isInReach {
+			continue
+		}
+		problems, stopsModule := p.tree.Unusable(dir.Path)
+		for _, problem := range problems {
+			p.problems.add(problem)
+		}
+		if !stopsModule && p.tree.MayHave(dir.Path, needs) {
 			for _, name := range dir.Names {
 				start = append(start, p.tree.Holders(dir.File(name))...)
 			}
@@ -137,7 +140,7 @@ func (r *analyser) job(d *pendingTree, dir string) (a *analysis) {
 // read runs the rules on a module as one engine sees it.
 func (r *analyser) read(view *config.View, dir string, pristine bool) []*offer {
 	m := view.Module(dir)
-	if m.Unread() != nil {
+	if m.Broken() != nil {
 		return nil
 	}
 	analysis := patterns.Analyse(view, m)
@@ -153,6 +156,7 @@ func (r *analyser) read(view *config.View, dir string, pristine bool) []*offer {
 	opts.Rekey.MayEdit = func(path string) bool { return r.barred(path) == nil }
 	opts.Rekey.MayBeTaken = r.Review != nil || slices.Contains(r.Classes, edit.Rekey)
 	var offers []*offer
+	var sites []patterns.Site // of the offers
 	for _, f := range r.onlyNew(rewrite.Module(analysis, opts), view.Dialect, dir, opts) {
 		home, file := f.At.Block.Module, f.At.File
 		shown := r.shows(home.Dir, file.Path) && r.ruleOptions(home.Dir).Rules[f.Rule]
@@ -160,7 +164,11 @@ func (r *analyser) read(view *config.View, dir string, pristine bool) []*offer {
 		mayVouch := view.Diverges() || slices.ContainsFunc(home.Files, isShared)
 		if (shown || mayVouch) && !analysis.IsIgnored(f.At, f.Rule) {
 			offers = append(offers, &offer{Finding: f.Finding(f.Fix()), dialect: view.Dialect, src: file.Src, shown: shown})
+			sites = append(sites, f.Site)
 		}
+	}
+	if len(offers) > 0 && hasSkipped(view) {
+		offers = r.allowForSkipped(view, m, offers, sites)
 	}
 	return r.dropBroken(view, dir, offers)
 }
@@ -196,7 +204,7 @@ func (r *analyser) validate(view *config.View, dir string) *config.Problem {
 	m, key := view.Module(dir), reading{dir, view.Dialect}
 	known, ok := r.validated.Load(key)
 	if !ok {
-		known = m.Validate()
+		known = m.ValidateLoaded()
 		r.validated.Store(key, known)
 	}
 	return known.(*config.Problem)

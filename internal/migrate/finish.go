@@ -84,8 +84,13 @@ func unprotect(p *project, dir string) (group, *config.Problem) {
 	for _, dialect := range config.Dialects {
 		view := p.snapshot.View(dialect)
 		m := view.Module(dir)
-		if problem := cmp.Or(m.Unread(), m.Validate()); problem != nil {
+		if problem := m.ValidateLoaded(); problem != nil {
 			return nil, problem
+		}
+		for _, file := range m.Skipped() {
+			if !file.IsExcluded && file.MayHold("tf-fixkeys") { // as the protection's comment does
+				return nil, &file.Problem
+			}
 		}
 		edits, _ := protect.Remove(m)
 		byFile := editsByFile(edits)

@@ -56,6 +56,7 @@ func openProject(opts Options) (*project, error) {
 		return nil, err
 	}
 	p.tree.NoPrefilters, p.snapshot = opts.NoPrefilters, p.tree.Snapshot()
+	p.tree.Excludes = func(path string) bool { return s.excluded(path) != nil }
 
 	graph, request := deploy.NewGraph(p.tree, p.snapshot), deploy.Request{Dir: opts.Dir, Paths: s.dirs(), Modules: p.modules()}
 	if p.flags, err = graph.Resolve(opts.Environment, request); err != nil {

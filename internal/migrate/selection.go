@@ -162,8 +162,8 @@ func (s *selection) barred(file string) *reason.Reason {
 	return s.leftOut(file)
 }
 
-// leftOut says how the user has left out a file or directory, or is nil.
-func (s *selection) leftOut(path string) *reason.Reason {
+// excluded says which pattern of the user's takes in a file or directory, or is nil.
+func (s *selection) excluded(path string) *reason.Reason {
 	t := s.named[path]
 	if t == nil {
 		t = s.targets[path]
@@ -176,6 +176,14 @@ func (s *selection) leftOut(path string) *reason.Reason {
 		return reason.New(reason.LeftOut, "is left out by --exclude").Then("run without that pattern")
 	case matches(t.settings.Exclude, t.settings.Dir, path):
 		return reason.New(reason.LeftOut, "is left out by exclude in %s", s.relative(t.settings.Path)).Then("remove that pattern")
+	}
+	return nil
+}
+
+// leftOut says how the user has left out a file or directory, or is nil.
+func (s *selection) leftOut(path string) *reason.Reason {
+	if why := s.excluded(path); why != nil {
+		return why
 	}
 	for at := range config.Upward(path) {
 		if s.named[at] != nil || s.targets[at] != nil {

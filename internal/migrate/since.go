@@ -80,7 +80,7 @@ func (p *project) onlyNew(findings []rewrite.Finding, dialect config.Dialect, di
 		return findings
 	}
 	view := p.since.Snapshot.View(dialect)
-	if view.Module(dir).Unread() != nil {
+	if view.Module(dir).Broken() != nil {
 		return findings
 	}
 	opts.Rekey.Environments, opts.Requests = p.since.Finder, rewrite.Requests{}
