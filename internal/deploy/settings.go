@@ -55,7 +55,7 @@ func (g *Graph) declaredVariables(dir string) map[string]bool {
 	names := map[string]bool{}
 	for _, dialect := range config.Dialects {
 		view := g.snapshot.View(dialect)
-		if view.Module(dir).Unread() != nil {
+		if m := view.Module(dir); m.Broken() != nil || m.SkippedWith("variable") != nil {
 			return nil
 		}
 		for _, b := range view.Module(dir).OfType("variable") {

@@ -31,7 +31,7 @@ func (i *Instance) expand(b *config.Block) *expansion {
 	switch {
 	case !b.IsResource() && !b.IsCall() && !b.IsAction():
 		add(addrs.NoKey, cty.NilVal)
-	case i.Module.Unread() != nil:
+	case i.Module.Broken() != nil || i.Module.SkippedDefining(b.Address()) != nil:
 		x.failure = fail(OutOfSight, b.Address(), "may be overridden in a file that cannot be read")
 	case forEach != nil && count != nil:
 		x.failure = misuse(count, "stands beside for_each")

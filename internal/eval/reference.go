@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -82,8 +83,12 @@ func (i *Instance) resolve(root, name, address string) (v cty.Value, isDeclared 
 	if unedited := i.ev.Unedited; unedited != nil && i.call == nil && !i.ev.IsEdited(address) {
 		return unedited.resolve(root, name, address)
 	}
-	if i.Module.Unread() != nil {
+	if i.Module.Broken() != nil {
 		return Hidden(address, "may be defined in a file that cannot be read"), true
+	}
+	if file := i.Module.SkippedDefining(address); file != nil && !slices.Contains([]string{"path", "terraform", "tofu"}, root) {
+		hidden := Hidden(address, "may be defined in "+i.Module.Relative(file.Problem.Path)+", which cannot be read")
+		return i.ev.orSymbol(hidden, i.Address.String()+" "+address), true
 	}
 	isWorkspace := (root == "terraform" || root == "tofu") && name == "workspace"
 	if isWorkspace {

@@ -60,7 +60,7 @@ func Fix(view *config.View, r Request, opts Options) edit.Fix {
 	if refusal != nil {
 		return old.refuse(r.Block.Module, refusal)
 	}
-	if problem := r.Block.Module.Validate(); problem != nil {
+	if problem := r.Block.Module.ValidateLoaded(); problem != nil {
 		return edit.Refuse(reason.New(reason.UnreadableFile, "%s cannot be read", r.Block.Module.Relative(problem.Path)).Then("fix it first"))
 	}
 	return chooseKey(s, old, opts)
