@@ -3,6 +3,7 @@ package commit
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -131,11 +132,18 @@ func (g *group) sweep() {
 	for _, dir := range g.Dirs {
 		targets = append(targets, filepath.Join(dir, Marker))
 	}
+	prefixes := map[string]map[string]bool{} // by directory
 	for _, target := range targets {
-		dir, prefix := filepath.Dir(target), stagedPrefix(target)
+		dir := filepath.Dir(target)
+		if prefixes[dir] == nil {
+			prefixes[dir] = map[string]bool{}
+		}
+		prefixes[dir][stagedPrefix(target)] = true
+	}
+	for _, dir := range slices.Sorted(maps.Keys(prefixes)) {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
-			if strings.HasPrefix(entry.Name(), prefix) {
+			if name := entry.Name(); prefixes[dir][name[:strings.LastIndexByte(name, '-')+1]] {
 				g.discard(filepath.Join(dir, entry.Name()))
 			}
 		}

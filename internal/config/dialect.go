@@ -84,8 +84,10 @@ func (t *Tree) AllTofu(dir string) bool {
 func (t *Tree) Loads(dialect Dialect, file string) bool {
 	return IsTestFile(filepath.Base(file)) || slices.ContainsFunc(t.Holders(file), func(dir string) bool {
 		name, names := filepath.Base(file), t.Names(dir)
-		if i := slices.IndexFunc(names, func(name string) bool { return t.dirs[dir].File(name) == file }); i >= 0 {
-			name = names[i] // that of a symlink to it
+		if t.IsLinked(file) {
+			if i := slices.IndexFunc(names, func(name string) bool { return t.dirs[dir].File(name) == file }); i >= 0 {
+				name = names[i] // that of a symlink to it
+			}
 		}
 		return dialect.reads(name, names) && (dialect == OpenTofu || !t.AllTofu(dir))
 	})

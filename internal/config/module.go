@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"tf-fixkeys/internal/addrs"
 )
 
 // Module is a directory as one engine reads it. It is safe for concurrent use.
@@ -26,15 +28,17 @@ type Module struct {
 	diverges bool // the other engine reads other blocks here
 
 	validate   func() *Problem
+	moves      func() []addrs.Move
 	members    func() map[string][]*Attr
 	references sync.Map // address → []*Node
 
 	referencesByAttr sync.Map // see referencesIn
+	derived          sync.Map // see Derive
 }
 
 func newModule(t *Tree, dir string) *Module {
 	m := &Module{Dir: dir, tree: t, declared: map[string]*Block{}, locals: map[string]*Attr{}, names: map[string]int{}, byType: map[string][]*Block{}}
-	m.validate, m.members = sync.OnceValue(m.parseAll), sync.OnceValue(m.indexMembers)
+	m.validate, m.members, m.moves = sync.OnceValue(m.parseAll), sync.OnceValue(m.indexMembers), sync.OnceValue(m.readMoves)
 	return m
 }
 
@@ -95,6 +99,17 @@ func (m *Module) override(b *Block) {
 		}
 	}
 	m.declare(b)
+}
+
+// Derive keeps what another package works out from a module, for as long as the module is loaded. There
+// is one result of each type.
+func Derive[T any](m *Module, compute func(*Module) *T) *T {
+	var key *T
+	known, ok := m.derived.Load(key)
+	if !ok {
+		known, _ = m.derived.LoadOrStore(key, compute(m))
+	}
+	return known.(*T)
 }
 
 // Block returns the declaration of an address such as var.x or aws_vpc.x, or nil.

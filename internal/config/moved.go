@@ -2,12 +2,15 @@ package config
 
 import (
 	"path/filepath"
+	"slices"
 
 	"tf-fixkeys/internal/addrs"
 )
 
-// Moves lists the module's moved blocks.
-func (m *Module) Moves() (moves []addrs.Move) {
+// Moves lists the module's moved blocks. The list is shared.
+func (m *Module) Moves() []addrs.Move { return slices.Clip(m.moves()) }
+
+func (m *Module) readMoves() (moves []addrs.Move) {
 	for _, b := range m.OfType("moved") {
 		if move, ok := b.Move(); ok {
 			moves = append(moves, move)

@@ -124,7 +124,7 @@ func (s *Skipped) addWords(src []byte) {
 }
 
 var (
-	blockTypes = strings.Fields("terraform provider variable output module data moved removed import")
+	blockTypes = strings.Fields("terraform provider variable output module resource data moved removed import")
 	// startsBlock matches after the type in: moved {   module "a"   module a {   data a b {   "moved":   moved /*
 	startsBlock = regexp.MustCompile(`^(?:"\s*:|(?:[ \t]+[^\s"{]+){0,2}[ \t]*(?:["{]|/\*))`)
 )

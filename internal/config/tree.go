@@ -233,6 +233,9 @@ func (t *Tree) Holders(file string) []string {
 	return slices.Compact(holders)
 }
 
+// IsLinked reports whether some module loads a file through a symlink.
+func (t *Tree) IsLinked(file string) bool { return len(t.linkers[file]) > 0 }
+
 // SettingsName is the name of the tool's own settings file.
 const SettingsName = ".tf-fixkeys.hcl"
 

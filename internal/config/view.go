@@ -18,6 +18,7 @@ type Snapshot struct {
 	created map[string][]string // directory → the names of its files in overlay
 	edited  map[string]bool     // the directories that differ from parent
 	parent  *Snapshot
+	only    map[string][]string // directory → the names of the files that it is cut down to
 
 	mu sync.Mutex
 	// A module is shared while some view holds it, and collected after.
@@ -88,13 +89,7 @@ func (s *Snapshot) load(key moduleKey) *Module {
 	if m.unread = skips.stops; m.unread != nil {
 		return m
 	}
-	names := slices.Clone(d.Names)
-	for at := s; at != nil; at = at.parent {
-		names = append(names, at.created[key.dir]...)
-	}
-	names = slices.DeleteFunc(names, func(name string) bool { return !IsConfigFile(name) })
-	slices.SortFunc(names, loadOrder)
-	names = slices.Compact(names)
+	names := s.names(d)
 	mixed := slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, ".tofu") })
 	for _, name := range names {
 		if i := slices.IndexFunc(skips.files, func(file *Skipped) bool { return file.name == name }); i >= 0 {
@@ -114,6 +109,21 @@ func (s *Snapshot) load(key moduleKey) *Module {
 		}
 	}
 	return m
+}
+
+// names lists a directory's configuration files in the order of loading.
+func (s *Snapshot) names(d *Dir) (names []string) {
+	base := d.Names
+	for at := s; at != nil; at = at.parent {
+		if only, isCut := at.only[d.Path]; isCut {
+			base = only
+			break
+		}
+		names = append(names, at.created[d.Path]...)
+	}
+	names = slices.DeleteFunc(append(names, base...), func(name string) bool { return !IsConfigFile(name) })
+	slices.SortFunc(names, loadOrder)
+	return slices.Compact(names)
 }
 
 // onlySettings recognises the usual versions.tofu, which changes nothing that a rule reads.
@@ -141,6 +151,26 @@ func (s *Snapshot) View(d Dialect) *View {
 
 // With is a view of what some edits would leave.
 func (v *View) With(files map[string][]byte) *View { return v.snapshot.With(files).View(v.Dialect) }
+
+// WithOnly is With for some files of a module, which loses its other files but for those in JSON.
+func (v *View) WithOnly(m *Module, files map[*File][]byte) *View {
+	contents, names := map[string][]byte{}, []string{}
+	for _, f := range m.Files {
+		src, isKept := files[f]
+		if isKept {
+			contents[f.Path] = src
+		}
+		if isKept || f.JSON() {
+			names = append(names, f.Name)
+		}
+	}
+	for _, f := range m.skipped {
+		names = append(names, f.name)
+	}
+	next := v.snapshot.With(contents)
+	next.only, next.edited[m.Dir] = map[string][]string{m.Dir: names}, true
+	return next.View(v.Dialect)
+}
 
 // Module loads a directory. One that holds no configuration is an empty module.
 func (v *View) Module(dir string) *Module {

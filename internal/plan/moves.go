@@ -37,12 +37,12 @@ func (c *Checker) checkMoves(ch *change) *reason.Reason {
 // movesBelow has the moved blocks of each module that the calls of an inner block lead to.
 func movesBelow(b Inner) (levels []*moves.Existing) {
 	for _, m := range append(deploy.CallPath{Calls: b.Calls}.Callers(), b.Block.Module)[1:] {
-		levels = append(levels, moves.Index(m.Moves()))
+		levels = append(levels, moves.In(m).Existing)
 	}
 	return levels
 }
 
-// movesIn lists the moved blocks that a module has with the fix.
+// movesIn lists the moved blocks that a module has with the fix, and that may concern a re-keyed block.
 func (ch *change) movesIn(m *config.Module) []addrs.Move {
 	appended := map[string][]byte{}
 	for _, e := range ch.fix.Edits {
@@ -50,7 +50,11 @@ func (ch *change) movesIn(m *config.Module) []addrs.Move {
 			appended[e.Path] = append(appended[e.Path], e.Text...)
 		}
 	}
-	return slices.Concat(m.Moves(), m.Excerpt(appended).Moves())
+	names := slices.Clone(ch.Rekeyed)
+	for _, inner := range ch.Inner {
+		names = append(names, inner.Block.Address())
+	}
+	return slices.Concat(moves.In(m).Naming(names), m.Excerpt(appended).Moves())
 }
 
 func (ch *change) checkMovesAt(at deploy.Site, levels []*moves.Existing) *reason.Reason {
