@@ -98,7 +98,11 @@ func (r *rootMoves) want(module addrs.Module) {
 // whose moves can meet the others, so that a re-key does not load all that its root calls.
 func (r *rootMoves) collect(view *config.View, plan movePlan, stack []*config.Module, at addrs.Module) {
 	m := stack[len(stack)-1]
-	for _, b := range m.OfType("moved") {
+	blocks := m.OfType("moved")
+	if at == addrs.Root {
+		blocks = moves.In(m).Beside(plan.blocks[m])
+	}
+	for _, b := range blocks {
 		if move, ok := b.Move(); ok && move.From.Name != "" && move.To.Name != "" {
 			r.existing, r.blocks = append(r.existing, r.statement(at, move)), append(r.blocks, b)
 		}

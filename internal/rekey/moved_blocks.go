@@ -25,17 +25,17 @@ func readExistingMoves(own *config.Module, deployments deploy.Deployments, inner
 	}
 	existing := existingMoves{}
 	for _, m := range modules {
-		existing[m] = moves.Index(m.Moves())
+		existing[m] = moves.In(m).Existing
 	}
 	return existing
 }
 
 // withCallers lists a module and each one above it.
 func withCallers(own *config.Module, deployments deploy.Deployments) []*config.Module {
-	modules := []*config.Module{own}
+	modules, seen := []*config.Module{own}, map[*config.Module]bool{own: true}
 	for _, path := range deployments.Paths {
-		if !slices.Contains(modules, path.Top) {
-			modules = append(modules, path.Top)
+		if !seen[path.Top] {
+			modules, seen[path.Top] = append(modules, path.Top), true
 		}
 	}
 	return modules
@@ -105,6 +105,9 @@ func placeMoves(outcomes []outcome, inModule bool, deployments deploy.Deployment
 			path, module := o.site.Path(), o.site.Instance.Address
 			migration.Moves = append(migration.Moves, b.Moves(b.under(module))...)
 			if inModule {
+				if len(deployments.Paths) == 0 {
+					return plan, deployments.CheckKnown() // a caller that cannot be read may move it too
+				}
 				if refusal := checkCallers(b, deployments, existing); refusal != nil {
 					return plan, refusal
 				}

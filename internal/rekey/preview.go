@@ -40,7 +40,7 @@ func preview(s subject, p *pairing, ch change) (*config.View, *reason.Reason) {
 	if _, err := ch.fix.Blocks(); err != nil {
 		return nil, reason.New(reason.FixFailed, "the edits do not fit together here (%v)", err).Then(editAndAskForMoves)
 	}
-	return s.view.With(x.files(ch.fix, s.view.Tree)), nil
+	return s.view.WithOnly(m, x.files(ch.fix, s.view.Tree)), nil
 }
 
 // excerpt is some blocks and local values of a module, with all that they refer to.
@@ -102,20 +102,20 @@ func (x *excerpt) addEdited(edits []edit.Edit) {
 }
 
 // files renders the excerpt with the edits made.
-func (x *excerpt) files(fix *edit.Fix, tree *config.Tree) map[string][]byte {
+func (x *excerpt) files(fix *edit.Fix, tree *config.Tree) map[*config.File][]byte {
 	parts := map[*config.File][]byte{}
 	for _, b := range slices.SortedFunc(maps.Keys(x.blocks), func(a, b *config.Block) int { return a.Span().Start - b.Span().Start }) {
 		parts[b.File] = append(parts[b.File], x.render(fix, b)...)
 	}
-	files := map[string][]byte{}
+	files := map[*config.File][]byte{}
 	for _, f := range x.module.Files {
 		switch {
 		case f.JSON():
-		case len(tree.Holders(f.Path)) > 1 || strings.Contains(f.Name, "override."):
+		case tree.IsLinked(f.Path) || strings.Contains(f.Name, "override."):
 			// Other modules need all of it, or its blocks are merged into those of other files.
-			files[f.Path] = []byte(fix.Render(config.Span{File: f, End: len(f.Src)}))
-		default:
-			files[f.Path] = parts[f]
+			files[f] = []byte(fix.Render(config.Span{File: f, End: len(f.Src)}))
+		case parts[f] != nil:
+			files[f] = parts[f]
 		}
 	}
 	return files
