@@ -108,6 +108,7 @@ func (s *scope) apply(e *hclsyntax.FunctionCallExpr, name string, args []cty.Val
 		}
 	}
 	v, diags := ev.invoke(e, name, args)
+	v, diags = s.nameFile(e, name, args, v, diags)
 	switch {
 	case diags != nil && found.exact():
 		return cty.DynamicVal, diags

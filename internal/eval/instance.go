@@ -81,7 +81,8 @@ type evaluator struct {
 	files      funcs.Files
 	table      map[string]function.Function
 	foreign    *Foreign
-	steps      int // left
+	texts      map[string]dataFile // that were read from files
+	steps      int                 // left
 	depth      int
 }
 

@@ -1,7 +1,7 @@
 package eval
 
 import (
-	"slices"
+	"cmp"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -19,7 +19,9 @@ func (s *scope) render(e *hclsyntax.FunctionCallExpr, name string, args []cty.Va
 	}
 	source, vars := args[0], opened(args[1])
 	var diags hcl.Diagnostics
+	var file dataFile
 	if name == "templatefile" {
+		file = s.fileAt(source)
 		source, diags = s.apply(e, "file", []cty.Value{source})
 	}
 	text, isText := knownString(source)
@@ -36,43 +38,56 @@ func (s *scope) render(e *hclsyntax.FunctionCallExpr, name string, args []cty.Va
 	case name == "templatestring" && (!isText || e.ExpandFinal || !isReference(e.Args[0]) || vars.HasMarkDeep(funcs.Sensitive)):
 		return disputed(name, "a template that is no reference to a string, and on sensitive variables"), nil
 	}
-	v, ok := s.renderText(name, text, vars)
+	v, wrong := s.renderText(name, text, vars, file)
 	switch {
-	case !ok:
+	case wrong != nil && file.name != "":
+		return fileProblem(name, file.at(wrong.Start.Line), e)
+	case wrong != nil:
 		return callProblem(name, e)
 	case v.IsNull() || name == "templatestring" && v.IsKnown() && v.Type() != cty.String:
 		return disputed(name, "a template whose result is not a string"), nil
 	}
+	s.in.ev.noteText(v, dataFile{name: file.name})
 	_, marks := vars.UnmarkDeep()
 	return withSecrecy(v, source, cty.True.WithMarks(marks)), nil
 }
 
-// renderText is false if the engine fails too.
-func (s *scope) renderText(name, text string, vars cty.Value) (cty.Value, bool) {
+// renderText gives the range of an error on which the engine fails too.
+func (s *scope) renderText(name, text string, vars cty.Value, file dataFile) (v cty.Value, wrong *hcl.Range) {
 	if err := config.CheckTemplate([]byte(text)); err != nil {
-		return Hidden("function "+name, "has a template that cannot be read: "+err.Error()), true
+		return Hidden("function "+name, "cannot read "+cmp.Or(file.name, "its template")+": "+err.Error()), nil
 	}
 	if !s.in.ev.spend(len(text)) {
-		return errSteps.Value(), true
+		return errSteps.Value(), nil
 	}
 	template, diags := hclsyntax.ParseTemplate([]byte(text), "", hcl.InitialPos)
 	inner := &scope{in: s.in, trying: s.trying, inTemplate: true}
 	for key, v := range elements(vars) {
 		if !hclsyntax.ValidIdentifier(key.AsString()) {
-			return disputed(name, "a variable whose name is not an identifier"), true
+			return disputed(name, "a variable whose name is not an identifier"), nil
 		}
 		inner.bindings = append(inner.bindings, binding{name: key.AsString(), value: v})
 	}
-	// Every variable that the template names must be given, even in a branch that is not taken.
-	if diags.HasErrors() || slices.ContainsFunc(template.Variables(), func(t hcl.Traversal) bool {
-		_, given := inner.bound(t.RootName(), nil)
-		return !given
-	}) {
-		return cty.NilVal, false
+	if diags.HasErrors() {
+		return cty.NilVal, rangeOf(diags)
 	}
-	v, diags := inner.eval(template)
+	// Every variable that the template names must be given, even in a branch that is not taken.
+	for _, t := range template.Variables() {
+		if _, given := inner.bound(t.RootName(), nil); !given {
+			return cty.NilVal, t.SourceRange().Ptr()
+		}
+	}
+	v, diags = inner.eval(template)
 	s.doubt = graver(s.doubt, inner.doubt)
-	return v, !diags.HasErrors()
+	return v, rangeOf(diags)
+}
+
+// rangeOf is nil only if there is no error.
+func rangeOf(diags hcl.Diagnostics) *hcl.Range {
+	if !diags.HasErrors() {
+		return nil
+	}
+	return cmp.Or(diags[0].Subject, &hcl.Range{})
 }
 
 func disputed(function, input string) cty.Value {

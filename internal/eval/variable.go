@@ -67,6 +67,9 @@ func (i *Instance) variable(b *config.Block) cty.Value {
 		return limit.Value()
 	}
 	v, ok = i.ev.convert(v, ty, defaults)
+	if file := i.ev.Vars[b.Name()].File; !ok && i.call == nil && file != "" {
+		return fail(Invalid, b.Address(), "is given a value in %s that does not suit its type", i.Module.Relative(file)).Value()
+	}
 	if !ok {
 		return fail(Invalid, b.Address(), "is given a value that does not suit its type").Value()
 	}
