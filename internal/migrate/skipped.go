@@ -184,6 +184,11 @@ func findReader(view *config.View, changed []declaration) *need {
 		seen[d] = true
 		b := d.module.Block(d.address)
 		isOutput := b != nil && b.Type == "output"
+		if b != nil {
+			if found := findInCall(view, b, mayUseInputs, map[string]bool{}); found != nil {
+				return found
+			}
+		}
 		for _, file := range d.module.Skipped() {
 			if file.MayName(d.address) && (!isOutput || file.IsOverride()) {
 				return needOf(file, "use %s", d.address)
@@ -191,9 +196,6 @@ func findReader(view *config.View, changed []declaration) *need {
 		}
 		for _, n := range d.module.References(d.address) {
 			pending = append(pending, declaration{d.module, n.Attr.Address()})
-			if found := findInCall(view, n.Attr.Block.Top(), map[string]bool{}); found != nil {
-				return found
-			}
 		}
 		if !isOutput {
 			continue
@@ -209,8 +211,18 @@ func findReader(view *config.View, changed []declaration) *need {
 	return nil
 }
 
-// findInCall looks below a module call for a skipped file that may read an input, or hold a data source.
-func findInCall(view *config.View, call *config.Block, seen map[string]bool) *need {
+// mayUseInputs takes in a data source, which depends_on can defer.
+func mayUseInputs(file *config.Skipped) bool {
+	return file.MayHold("var") || file.MayHaveBlock("data") || file.MayHaveBlock("module")
+}
+
+// mayHaveInstances is for a call that gets new keys, so that all in it has a new address.
+func mayHaveInstances(file *config.Skipped) bool {
+	return slices.ContainsFunc([]string{"resource", "data", "module", "moved", "removed", "variable", "output"}, file.MayHaveBlock)
+}
+
+// findInCall looks below a module call for a skipped file that matters. Any other block has none.
+func findInCall(view *config.View, call *config.Block, matters func(*config.Skipped) bool, seen map[string]bool) *need {
 	dir := call.ResolvedDir()
 	if dir == "" || seen[dir] {
 		return nil
@@ -218,12 +230,12 @@ func findInCall(view *config.View, call *config.Block, seen map[string]bool) *ne
 	seen[dir] = true
 	callee := view.Module(dir)
 	for _, file := range callee.Skipped() {
-		if file.MayHold("var") || file.MayHaveBlock("data") || file.MayHaveBlock("module") {
-			return needOf(file, "use the inputs of %s", call.Address())
+		if matters(file) {
+			return needOf(file, "hold part of %s", call.Address())
 		}
 	}
 	for _, inner := range callee.OfType("module") {
-		if found := findInCall(view, inner, seen); found != nil {
+		if found := findInCall(view, inner, matters, seen); found != nil {
 			return found
 		}
 	}
@@ -270,6 +282,11 @@ func findDeployment(view *config.View, changed []declaration) *need {
 	var dirs []string
 	for _, d := range changed {
 		dirs = append(dirs, d.module.Dir)
+		if b := d.module.Block(d.address); b != nil {
+			if found := findInCall(view, b, mayHaveInstances, map[string]bool{}); found != nil {
+				return found
+			}
+		}
 	}
 	for _, dir := range config.Reachable(dirs, view.Tree.MayCall) {
 		m := view.Module(dir)
