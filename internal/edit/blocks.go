@@ -2,6 +2,7 @@ package edit
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 )
 
@@ -22,8 +23,14 @@ type EditedPiece struct {
 // Blocks gives the blocks that the fix changes, in the order of each file. They are as Apply writes
 // them but for their layout, which is slow. It leaves out what the fix appends.
 func (f *Fix) Blocks() (blocks []EditedBlock, err error) {
-	for _, path := range f.Paths() {
-		edits := slices.DeleteFunc(slices.Clone(f.Edits), func(e Edit) bool { return e.Append || e.Path != path })
+	byPath := map[string][]Edit{}
+	for _, e := range f.Edits {
+		if !e.Append {
+			byPath[e.Path] = append(byPath[e.Path], e)
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(byPath)) {
+		edits := byPath[path]
 		sortEdits(edits)
 		for len(edits) > 0 {
 			first, n := edits[0], inOneBlock(edits)

@@ -29,8 +29,8 @@ func (d *draft) layOut(old []byte, newline string) {
 			d.src = aligned
 		}
 	}
-	unaligned := *d
-	if realign(); !hasNewLongLine(d.src, old) {
+	unaligned, oldLines := *d, sync.OnceValue(func() lineSet { return linesOf(old) })
+	if realign(); !hasNewLongLine(d.src, oldLines) {
 		return
 	}
 	grown := unaligned.grownArguments(old)
@@ -42,13 +42,13 @@ func (d *draft) layOut(old []byte, newline string) {
 		var edits []Edit
 		for i, a := range arguments(body) {
 			if grown[i] {
-				edits = append(edits, d.breaks(a.Expr, old, newline)...)
+				edits = append(edits, d.breaks(a.Expr, oldLines(), newline)...)
 			}
 		}
 		if !d.touchUp(edits) {
 			return
 		}
-		if realign(); !hasNewLongLine(d.src, old) {
+		if realign(); !hasNewLongLine(d.src, oldLines) {
 			return
 		}
 	}
@@ -100,12 +100,12 @@ func (d *draft) grownArguments(old []byte) (grown []bool) {
 }
 
 // breaks breaks the widest expression on each new line that is too long. A string is never broken.
-func (d *draft) breaks(root hclsyntax.Expression, old []byte, newline string) (edits []Edit) {
+func (d *draft) breaks(root hclsyntax.Expression, old lineSet, newline string) (edits []Edit) {
 	type choice struct {
 		width int
 		edits []Edit
 	}
-	widest := map[extent]choice{}
+	widest, end := map[extent]choice{}, extentOf(root).end
 	walk(root, func(expr, parent hclsyntax.Expression) bool {
 		switch expr.(type) {
 		case *hclsyntax.TemplateExpr, *hclsyntax.TemplateWrapExpr, *hclsyntax.ObjectConsKeyExpr:
@@ -119,7 +119,7 @@ func (d *draft) breaks(root hclsyntax.Expression, old []byte, newline string) (e
 		if x.end > line.end {
 			return true
 		}
-		if !d.overflows(line, root) || hasLine(old, d.src[line.start:line.end]) || x.end-x.start < minBreakWidth {
+		if x.end-x.start < minBreakWidth || !d.overflows(line, end) || old.has(d.src[line.start:line.end]) {
 			return d.spansLines(extentOf(expr))
 		}
 		found := newLayout(d.src, line, newline).spread(expr, parent)
@@ -142,22 +142,26 @@ func (d *draft) lineOf(offset int) extent {
 	return extent{bytes.LastIndexByte(d.src[:offset], '\n') + 1, offset + len(bytes.TrimSuffix(rest, []byte("\r")))}
 }
 
-// overflows does not count a comment after the argument.
-func (d *draft) overflows(line extent, argument hclsyntax.Expression) bool {
-	return utf8.RuneCount(d.src[line.start:min(line.end, extentOf(argument).end)]) > maxWidth
+// overflows does not count a comment after the end of the argument.
+func (d *draft) overflows(line extent, end int) bool {
+	return utf8.RuneCount(d.src[line.start:min(line.end, end)]) > maxWidth
 }
 
-func hasNewLongLine(src, old []byte) bool {
-	return slices.ContainsFunc(bytes.Split(src, []byte("\n")), func(line []byte) bool { return len(line) > maxWidth && !hasLine(old, line) })
+func hasNewLongLine(src []byte, old func() lineSet) bool {
+	return slices.ContainsFunc(bytes.Split(src, []byte("\n")), func(line []byte) bool { return len(line) > maxWidth && !old().has(line) })
 }
 
-// hasLine compares lines whatever their alignment.
-func hasLine(src, line []byte) bool {
-	words := bytes.Fields(line)
-	for other := range bytes.Lines(src) {
-		if len(words) > 0 && bytes.Contains(other, words[len(words)-1]) && slices.EqualFunc(bytes.Fields(other), words, bytes.Equal) {
-			return true
-		}
+// lineSet holds lines whatever their alignment. A blank one is never in it.
+type lineSet map[string]bool
+
+func linesOf(src []byte) lineSet {
+	set := lineSet{}
+	for line := range bytes.Lines(src) {
+		set[wordsOf(line)] = len(bytes.TrimSpace(line)) > 0
 	}
-	return false
+	return set
 }
+
+func (set lineSet) has(line []byte) bool { return set[wordsOf(line)] }
+
+func wordsOf(line []byte) string { return string(bytes.Join(bytes.Fields(line), []byte(" "))) }

@@ -52,13 +52,13 @@ func (d *pendingTree) generatedLocals(kept map[string]bool) (tasks []edit.Task) 
 		if !config.IsConfigFile(filepath.Base(path)) || !bytes.Contains(f.new, []byte("_old_keys")) && !bytes.Contains(f.new, []byte("_new_keys")) {
 			continue
 		}
-		had := map[string]bool{}
+		had, lines := map[string]bool{}, config.NewLines(f.new)
 		for _, match := range keyTable.FindAllSubmatch(f.old, -1) {
 			had[string(match[1])] = true
 		}
 		for _, match := range keyTable.FindAllSubmatchIndex(f.new, -1) {
 			if name := string(f.new[match[2]:match[3]]); !had[name] {
-				line, _, _ := config.NewLines(f.new).Position(match[2])
+				line, _, _ := lines.Position(match[2])
 				tasks = append(tasks, edit.Task{Path: path, Line: line, Message: "local." + name + " keeps the old keys in use: remove it once its readers can take the new ones"})
 			}
 		}

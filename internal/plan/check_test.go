@@ -100,6 +100,25 @@ resource "aws_queue" "l" { for_each = var.loose }
 
 func output(value string) string { return queues + "output \"o\" {\n  value = " + value + "\n}\n" }
 
+// A long expression is compared by its pieces first.
+func TestPieces(t *testing.T) {
+	const value = "output.o would get another value"
+	long := func(open, piece, end string) string { return open + "1, 2, 3, 4, " + piece + end }
+	viaLocal := func(piece string) string {
+		return output(long("[", "local.x", "]")) + "locals {\n  x = " + piece + "\n}\n"
+	}
+	run(t, []example{
+		{name: "the same value", module: output(long("[", `«{ for k, v in var.queues : k => aws_queue.q[k].arn }|{ for k, q in aws_queue.q : k => q.arn }»`, "]"))},
+		{name: "another value", module: output(long("[", `[for q in aws_queue.q : q.«arn|id»]`, "]")), want: value},
+		{name: "two elements for one", module: output(long("[", `«5|5, 5»`, "]")), want: value},
+		{name: "a bound variable", module: output(long("[for q in aws_queue.q : [", `q.«arn|id»`, "]]")), want: value},
+		{name: "a difference that the whole hides", module: output(long("min(", `«5|6»`, ")"))},
+		{name: "an unedited piece that reads a change", module: viaLocal(`«5|6»`), want: value},
+		{name: "a new failure", module: output(long("[", `«5|[][0]»`, "]")), want: "would fail"},
+		{name: "a lost dependency", module: output(long("[", `«[aws_queue.q, 5][1]|5»`, "]")), want: "no longer wait"},
+	})
+}
+
 func TestValues(t *testing.T) {
 	const value, kind = "output.o would get another value", "output.o would get another type"
 	run(t, []example{

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"path/filepath"
 	"slices"
 
 	"tf-fixkeys/internal/addrs"
@@ -15,12 +14,12 @@ import (
 // checkMoves reads the moved blocks back from the text of the fix. In each deployment they must
 // take every instance to the key under which its arguments were found to be the same.
 func (c *Checker) checkMoves(ch *change) *reason.Reason {
-	written := map[*config.Module]*moves.Existing{}
+	written, appended := map[*config.Module]*moves.Existing{}, ch.appended(c.view.Tree)
 	for _, d := range c.deployments().Known {
 		var levels []*moves.Existing
 		for _, m := range append(d.Callers(), c.module) {
 			if written[m] == nil {
-				written[m] = moves.Index(ch.movesIn(m))
+				written[m] = moves.Index(ch.movesIn(m, appended[m.Dir]))
 			}
 			levels = append(levels, written[m])
 		}
@@ -42,14 +41,25 @@ func movesBelow(b Inner) (levels []*moves.Existing) {
 	return levels
 }
 
-// movesIn lists the moved blocks that a module has with the fix, and that may concern a re-keyed block.
-func (ch *change) movesIn(m *config.Module) []addrs.Move {
-	appended := map[string][]byte{}
+// appended is the text that the fix adds to each file, by the directories that load it.
+func (ch *change) appended(tree *config.Tree) map[string]map[string][]byte {
+	byDir := map[string]map[string][]byte{}
 	for _, e := range ch.fix.Edits {
-		if e.Append && (filepath.Dir(e.Path) == m.Dir || slices.ContainsFunc(m.Files, func(f *config.File) bool { return f.Path == e.Path })) {
-			appended[e.Path] = append(appended[e.Path], e.Text...)
+		if !e.Append {
+			continue
+		}
+		for _, dir := range tree.Holders(e.Path) {
+			if byDir[dir] == nil {
+				byDir[dir] = map[string][]byte{}
+			}
+			byDir[dir][e.Path] = append(byDir[dir][e.Path], e.Text...)
 		}
 	}
+	return byDir
+}
+
+// movesIn lists the moved blocks that a module has with the fix, and that may concern a re-keyed block.
+func (ch *change) movesIn(m *config.Module, appended map[string][]byte) []addrs.Move {
 	names := slices.Clone(ch.Rekeyed)
 	for _, inner := range ch.Inner {
 		names = append(names, inner.Block.Address())
