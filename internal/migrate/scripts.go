@@ -2,7 +2,6 @@ package migrate
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/moves"
 	"tf-fixkeys/internal/script"
+	"tf-fixkeys/internal/state"
 )
 
 // environmentID names an environment among those of all roots.
@@ -91,11 +91,11 @@ func calleeOf(view *config.View, m *config.Module, name string) *config.Module {
 
 // lineageOf is "" if there is no such file, or if it is the output of show -json.
 func lineageOf(path string) string {
-	var state struct{ Lineage string }
-	if src, err := os.ReadFile(path); err != nil || json.Unmarshal(src, &state) != nil {
+	s, err := state.ReadFile(path, path)
+	if err != nil {
 		return ""
 	}
-	return state.Lineage
+	return s.Lineage
 }
 
 // freeScriptName never takes the name of a file that exists, be it the user's or an earlier run's.

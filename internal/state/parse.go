@@ -34,7 +34,7 @@ type document struct {
 	Version   *int            `json:"version"`
 	Resources []fileResource  `json:"resources"`
 	Outputs   json.RawMessage `json:"outputs"`
-	Lineage   present         `json:"lineage"`
+	Lineage   *string         `json:"lineage"`
 
 	FormatVersion string `json:"format_version"`
 	Values        *struct {
@@ -126,6 +126,9 @@ func Parse(name string, src []byte) (*State, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	if doc.Lineage != nil {
+		b.Lineage = *doc.Lineage
+	}
 	b.sort()
 	return b.State, nil
 }
@@ -176,7 +179,7 @@ func (d *document) identify(src []byte) error {
 		return errNotState
 	case *d.Version != 4:
 		return fmt.Errorf("the state has version %d, and only version 4 is read; pass the output of `state pull`", *d.Version)
-	case d.Resources == nil && !bool(d.Lineage):
+	case d.Resources == nil && d.Lineage == nil:
 		return errNotState
 	}
 	return nil

@@ -13,7 +13,8 @@ import (
 
 // State is an index of one state. It is safe for concurrent use, and a nil State holds nothing.
 type State struct {
-	Name string
+	Name    string
+	Lineage string // "" in the output of show -json
 
 	keys    map[addrs.Block][]addrs.Key
 	modules map[addrs.Module][]addrs.Module // the instances of each module, by its address without keys
