@@ -41,9 +41,18 @@ func TestBadFilesStopOnlyTheirModule(t *testing.T) {
 		}) {
 			t.Errorf("no error about %s/bad.tf says %q: %q", name, message, r.Errors)
 		}
-		expectFile(t, dir, name+"/main.tf", source(t, "loop"))
+		if slices.Contains([]string{"large", "deep", "chain", "template"}, name) { // only the file is left out
+			expectFile(t, dir, name+"/main.tf", source(t, "loop-fixed"))
+		} else {
+			expectFile(t, dir, name+"/main.tf", source(t, "loop"))
+		}
 	}
 	expectFile(t, dir, "good/main.tf", source(t, "loop-fixed"))
+
+	// Once excluded, none is an error.
+	runJSON(t, dir, 0, "--exclude", "bad.tf")
+	expectFile(t, dir, "utf16/main.tf", source(t, "loop-fixed"))
+	expectFile(t, dir, "pipe/main.tf", source(t, "loop-fixed"))
 }
 
 func TestOrdinaryVariants(t *testing.T) {

@@ -58,7 +58,10 @@ func TestProblemsNameTheirLine(t *testing.T) {
 		"-- a.tf.json --\n{\"locals\": {\n\"a\": \"${\"}}": "a.tf.json:2: ",
 	} {
 		view, m := configtest.Load(t, archive)
-		if p := m.Validate(); p == nil || !strings.Contains(p.Error(), want) || !slices.Contains(view.Tree.Problems(), *p) {
+		p := m.Validate()
+		unusable, _ := view.Tree.Unusable(m.Dir)
+		isReported := slices.ContainsFunc(append(unusable, view.Tree.Problems()...), func(p config.Problem) bool { return strings.Contains(p.Error(), want) })
+		if p == nil || !strings.Contains(p.Error(), want) || !isReported {
 			t.Errorf("%q: got %v, want %s", archive, p, want)
 		}
 	}
