@@ -10,6 +10,26 @@ import (
 	"testing"
 )
 
+// In a large block, the prompt shows the edited entry alone.
+func TestLongReviewOfOneBlock(t *testing.T) {
+	const loops = 40
+	var locals strings.Builder
+	for i := range loops {
+		fmt.Fprintf(&locals, "  ids%02d = { for k, v in var.queues : k => terraform_data.queue[k].id }\n", i)
+	}
+	dir := t.TempDir()
+	write(t, dir, "main.tf", source(t, "queue")+"locals {\n"+locals.String()+"}\n")
+	run := command(t, dir, "-i")
+	run.Stdin = strings.NewReader("n\ny\nq\n")
+	out, err := run.CombinedOutput()
+	must(t, err)
+	const fixed = "  ids01 = { for k, queue in terraform_data.queue : k => queue.id }\n"
+	expectText(t, string(out), "+"+fixed, "(3/40)")
+	lines := strings.SplitAfter(locals.String(), "\n")
+	lines[1] = fixed
+	expectFile(t, dir, "main.tf", source(t, "queue")+"locals {\n"+strings.Join(lines, "")+"}\n")
+}
+
 // A long review goes in passes. Each queue has a loop to fix, and the first has a block with two fixes that overlap.
 func TestLongReview(t *testing.T) {
 	const queues = 20

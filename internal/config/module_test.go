@@ -49,6 +49,29 @@ func TestJSONPositionsAreThoseOfTheOriginal(t *testing.T) {
 	}
 }
 
+func TestLiteralTextInJSON(t *testing.T) {
+	_, m := configtest.Load(t, `-- main.tf.json --
+{
+  "terraform": {"backend": {"http": {"password": "a${b"}}, "required_providers": {"p": {"source": "${local.a}"}}},
+  "provider": {"p": {"alias": "%{"}},
+  "module": {"m": {"source": "./${"}},
+  "locals": {"a": 1, "map": {"//": "${local.a}"}},
+  "output": {"o": {"value": 1, "type": "list(string)", "description": "$${ ${local.a} ${", "deprecated": "${"}}
+}`)
+	if problem := m.Validate(); problem != nil {
+		t.Fatal(problem)
+	}
+	if refs := m.References("local.a"); len(refs) != 1 || refs[0].Attr.Name != "map" {
+		t.Errorf("local.a has %d readers, want only local.map", len(refs))
+	}
+	if text, _ := m.Block("output.o").Attr("description").Root().StringLiteral(); text != "$${ ${local.a} ${" {
+		t.Errorf("the description is %q", text)
+	}
+	if ty, _, _ := m.Block("output.o").ValueType(); !ty.IsListType() {
+		t.Errorf("the type is %#v", ty)
+	}
+}
+
 func TestProblemsNameTheirLine(t *testing.T) {
 	for archive, want := range map[string]string{
 		"\nlocals {\n":                                     "main.tf:2: Unclosed",

@@ -69,6 +69,9 @@ func applyToFile(edits []Edit) (out []byte, touchups []Touchup, err error) {
 }
 
 func editBlock(base []byte, edits []Edit) (*draft, error) {
+	if edits[0].isFinal {
+		return &draft{src: []byte(edits[0].Text)}, nil
+	}
 	d, err := tidyBlock(base, edits)
 	if err == nil {
 		d.layOut(base[edits[0].blockStart:edits[0].blockEnd], WithLineEnds(base, "\n"))

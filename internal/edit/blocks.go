@@ -23,8 +23,25 @@ type EditedPiece struct {
 // Blocks gives the blocks that the fix changes, in the order of each file. They are as Apply writes
 // them but for their layout, which is slow. It leaves out what the fix appends.
 func (f *Fix) Blocks() (blocks []EditedBlock, err error) {
+	for _, edits := range inBlocks(f.Edits) {
+		first := edits[0]
+		block := EditedBlock{Path: first.Path, Start: first.blockStart, End: first.blockEnd}
+		if block.Text, block.Pieces = tidyPieces(edits); block.Pieces == nil {
+			whole, err := tidyBlock(first.Base, edits)
+			if err != nil {
+				return nil, err
+			}
+			block.Text = whole.src
+		}
+		blocks = append(blocks, block)
+	}
+	return blocks, nil
+}
+
+// inBlocks sorts edits and groups them by their top-level block. It leaves out those that append.
+func inBlocks(all []Edit) (groups [][]Edit) {
 	byPath := map[string][]Edit{}
-	for _, e := range f.Edits {
+	for _, e := range all {
 		if !e.Append {
 			byPath[e.Path] = append(byPath[e.Path], e)
 		}
@@ -33,19 +50,11 @@ func (f *Fix) Blocks() (blocks []EditedBlock, err error) {
 		edits := byPath[path]
 		sortEdits(edits)
 		for len(edits) > 0 {
-			first, n := edits[0], inOneBlock(edits)
-			block := EditedBlock{Path: path, Start: first.blockStart, End: first.blockEnd}
-			if block.Text, block.Pieces = tidyPieces(edits[:n]); block.Pieces == nil {
-				whole, err := tidyBlock(first.Base, edits[:n])
-				if err != nil {
-					return nil, err
-				}
-				block.Text = whole.src
-			}
-			blocks, edits = append(blocks, block), edits[n:]
+			n := inOneBlock(edits)
+			groups, edits = append(groups, edits[:n]), edits[n:]
 		}
 	}
-	return blocks, nil
+	return groups
 }
 
 // tidyPieces is tidyBlock without parsing what is not edited. It gives nothing unless each edit lies in

@@ -97,6 +97,7 @@ type Edit struct {
 	// The top-level block around the range: the unit that is realigned and parsed again.
 	blockStart, blockEnd int
 	piece                extent // the config.Span.Piece around the range, if there is one
+	isFinal              bool   // its text is spliced in as it is, with nothing around it parsed or tidied
 }
 
 // InPiece reports whether the edit changes just one entry of a long expression.

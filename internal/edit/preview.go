@@ -48,6 +48,50 @@ func (p *Previewer) Preview(edits []Edit) ([]Change, error) {
 	return changes, err
 }
 
+// largeBlock is the size in bytes from which a Sketch lays out no block.
+const largeBlock = 2048
+
+// Sketch is Preview at a cost that does not grow with the size of the blocks either. Where the edits
+// change only pieces of a large block, it shows those without the alignment and the line breaks that Apply adds.
+// Edits that lie far apart in a file give a change each.
+func (p *Previewer) Sketch(edits []Edit) ([]Change, error) {
+	var sketched []Edit
+	for _, edits := range inBlocks(edits) {
+		first := edits[0]
+		var pieces []EditedPiece
+		if first.blockEnd-first.blockStart >= largeBlock {
+			_, pieces = tidyPieces(edits)
+		}
+		if pieces == nil {
+			sketched = append(sketched, edits...)
+		}
+		for _, piece := range pieces {
+			sketched = append(sketched, Edit{
+				Claim: Claim{first.Path, piece.Start, piece.End}, Text: piece.Text, Base: first.Base,
+				blockStart: piece.Start, blockEnd: piece.End, isFinal: true,
+			})
+		}
+	}
+	sketched = append(sketched, slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool { return !e.Append })...)
+	var changes []Change
+	for len(sketched) > 0 {
+		n := 1
+		for n < len(sketched) && !areFarApart(sketched[n-1], sketched[n]) {
+			n++
+		}
+		near, err := p.Preview(sketched[:n])
+		if err != nil {
+			return nil, err
+		}
+		changes, sketched = append(changes, near...), sketched[n:]
+	}
+	return changes, nil
+}
+
+func areFarApart(a, b Edit) bool {
+	return a.Path == b.Path && !b.Append && b.blockStart-a.blockEnd >= largeBlock
+}
+
 type excerpt struct {
 	base       []byte
 	start, end int

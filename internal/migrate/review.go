@@ -67,12 +67,21 @@ func (s *session) next(ctx context.Context) (p review.Proposal, ok bool, err err
 			continue
 		}
 		f := s.tree.records[c.records[0]].finding
-		if f.Changes, err = s.previewer.Preview(c.fix.Edits); err == nil {
+		if f.Changes, err = s.preview(c.fix.Edits); err == nil {
 			return review.Proposal{Finding: f, Position: s.tree.decided + len(s.answers) + 1, Total: s.total}, true, nil
 		}
 		s.tree.giveUp(c.records, "the fix could not be made: "+errors.Unwrap(err).Error())
 		s.total--
 	}
+}
+
+func (s *session) isShort() bool { return len(s.tree.records) <= shortReview }
+
+func (s *session) preview(edits []edit.Edit) ([]edit.Change, error) {
+	if s.isShort() {
+		return s.previewer.Preview(edits)
+	}
+	return s.previewer.Sketch(edits)
 }
 
 func (s *session) startPass() {
@@ -156,7 +165,7 @@ func (s *session) decide(ctx context.Context, a review.Answer) error {
 	}
 	// An earlier state has a shorter slice of the same answers, so this overwrites none of them.
 	s.queue, s.answers = s.queue[1:], append(s.answers, answer{asked, a})
-	if len(s.tree.records) <= shortReview {
+	if s.isShort() {
 		return s.endPass(ctx)
 	}
 	return nil

@@ -3,6 +3,7 @@ package migrate
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"tf-fixkeys/internal/config"
@@ -120,7 +121,7 @@ func findNeed(view *config.View, at config.Span, fix edit.Fix, isRekey bool) *ne
 	for _, address := range fix.Rekeyed {
 		declarations = append(declarations, declaration{at.Block.Module, address})
 	}
-	found := cmp.Or(findDefinition(restsOn), findReader(view, declarations), findNamesake(view, fix))
+	found := cmp.Or(findDefinition(restsOn), findReader(view, declarations), findNamesake(view, fix), findTested(view, fix))
 	if found == nil && isRekey {
 		found = findDeployment(view, declarations)
 	}
@@ -270,6 +271,22 @@ func findNamesake(view *config.View, fix edit.Fix) *need {
 				if file := m.SkippedDefining(a.Address()); file != nil && (a.IsLocal() || a.Block.Top().IsResource()) {
 					return needOf(file, "already define %s", a.Address())
 				}
+			}
+		}
+	}
+	return nil
+}
+
+// findTested looks for a block that a test file may mean in place of a re-keyed one: one of the same
+// address, in another module that the test runs.
+func findTested(view *config.View, fix edit.Fix) *need {
+	if !slices.ContainsFunc(fix.Paths(), func(path string) bool { return config.IsTestFile(filepath.Base(path)) }) {
+		return nil
+	}
+	for _, dir := range view.Loaded() {
+		for _, address := range fix.Rekeyed {
+			if file := view.Module(dir).SkippedDefining(address); file != nil {
+				return needOf(file, "define the %s that a test names", address)
 			}
 		}
 	}

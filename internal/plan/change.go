@@ -39,7 +39,7 @@ func newChange(view *config.View, m *config.Module, fix *edit.Fix, intent Intent
 			continue // a test, or an import block of a caller
 		}
 		if ch.pieces != nil && e.Pieces != nil {
-			ch.addPieces(m.Files[file], e)
+			e.Text = ch.addPieces(m.Files[file], e)
 		}
 		text[e.Path] = append(append(text[e.Path], e.Text...), '\n')
 		for _, kind := range unnamedTypes {

@@ -17,23 +17,30 @@ import (
 // editedPiece is a piece before and after a fix.
 type editedPiece struct{ before, after *config.Node }
 
-// addPieces records the pieces of a block, if they hold all of its edits.
-func (ch *change) addPieces(file *config.File, edited edit.EditedBlock) {
+// addPieces records the pieces of a block, if they hold all of its edits. It returns the text to lay over
+// the module, which for a locals block needs only the values that are edited.
+func (ch *change) addPieces(file *config.File, edited edit.EditedBlock) []byte {
 	i := slices.IndexFunc(ch.module.Blocks, func(b *config.Block) bool { return b.File == file && b.Span().End == edited.End })
 	if i < 0 {
-		return
+		return edited.Text
 	}
-	pieces := map[string][]editedPiece{}
+	pieces, locals, onlyLocals := map[string][]editedPiece{}, "", true
 	for _, p := range edited.Pieces {
 		before := ch.module.Blocks[i].Span().Between(p.Start, p.End).Piece()
 		if !isComparable(before) {
-			return
+			return edited.Text
 		}
+		onlyLocals = onlyLocals && before.Attr.IsLocal() && before.Parent == nil
+		locals += before.Attr.Name + " = " + p.Text + "\n"
 		excerpt := ch.module.Excerpt(map[string][]byte{file.Path: fmt.Appendf(nil, "locals {\npiece = %s\n}\n", p.Text)})
 		after := excerpt.Local("piece").Root()
 		pieces[before.Attr.Address()] = append(pieces[before.Attr.Address()], editedPiece{before, after})
 	}
 	maps.Copy(ch.pieces, pieces)
+	if onlyLocals {
+		return []byte("locals {\n" + locals + "}")
+	}
+	return edited.Text
 }
 
 // isComparable is false for no piece, for one that is an address, and for one in a block that no address names.
