@@ -116,11 +116,11 @@ func (d *pendingTree) makeRound(ctx context.Context, round []choice) (*pendingTr
 		round = round[:len(round)/2]
 		changes, err = d.splice(round)
 	}
-	if err != nil {
-		d.giveUp(round[0].records, "the fix could not be made: "+err.Error())
-		return d, nil
+	if err == nil {
+		return d.advance(ctx, round, changes)
 	}
-	return d.advance(ctx, round, changes)
+	d.giveUp(round[0].records, "the fix could not be made: "+err.Error())
+	return d, ctx.Err()
 }
 
 // compatible keeps the fixes that can be made together, the most severe first.
