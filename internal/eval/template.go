@@ -2,6 +2,7 @@ package eval
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -55,7 +56,7 @@ func (s *scope) render(e *hclsyntax.FunctionCallExpr, name string, args []cty.Va
 // renderText gives the range of an error on which the engine fails too.
 func (s *scope) renderText(name, text string, vars cty.Value, file dataFile) (v cty.Value, wrong *hcl.Range) {
 	if err := config.CheckTemplate([]byte(text)); err != nil {
-		return Hidden("function "+name, "cannot read "+cmp.Or(file.name, "its template")+": "+err.Error()), nil
+		return Hidden("function "+name, "has a template that cannot be read: "+strings.TrimPrefix(file.name+": "+err.Error(), ": ")), nil
 	}
 	if !s.in.ev.spend(len(text)) {
 		return errSteps.Value(), nil
