@@ -3,6 +3,7 @@ package commit
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,8 @@ type group struct {
 	ID    string
 	Files []file   // in the order of writing
 	Dirs  []string // where the markers go; none for a single file
+	// JournalIn is all that most markers of a large group have besides the ID: see maxJournals.
+	JournalIn []string `json:",omitempty"`
 
 	step func() error
 }
@@ -30,8 +33,8 @@ func (g *group) prepare(changes []Change) error {
 			return failed(c.Path, "written", err)
 		}
 	}
-	for _, dir := range g.Dirs {
-		if err := g.mark(dir); err != nil {
+	for i, dir := range g.Dirs {
+		if err := g.mark(dir, i < maxJournals); err != nil {
 			return failed(filepath.Join(dir, Marker), "written", err)
 		}
 	}
@@ -84,8 +87,16 @@ func (g *group) clear() error {
 		g.discard(g.staged(f.Path, after))
 		g.discard(g.staged(f.Path, before))
 	}
+	// The markers that only point to the journal must not outlive it.
+	if err := g.unmark(g.Dirs[len(g.journalDirs()):]); err != nil {
+		return err
+	}
+	return g.unmark(g.journalDirs())
+}
+
+func (g *group) unmark(dirs []string) error {
 	var errs []error
-	for _, dir := range g.Dirs {
+	for _, dir := range dirs {
 		marker := filepath.Join(dir, Marker)
 		g.discard(g.staged(marker, after))
 		if !g.marks(dir) {
@@ -121,11 +132,18 @@ func (g *group) sweep() {
 	for _, dir := range g.Dirs {
 		targets = append(targets, filepath.Join(dir, Marker))
 	}
+	prefixes := map[string]map[string]bool{} // by directory
 	for _, target := range targets {
-		dir, prefix := filepath.Dir(target), stagedPrefix(target)
+		dir := filepath.Dir(target)
+		if prefixes[dir] == nil {
+			prefixes[dir] = map[string]bool{}
+		}
+		prefixes[dir][stagedPrefix(target)] = true
+	}
+	for _, dir := range slices.Sorted(maps.Keys(prefixes)) {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
-			if strings.HasPrefix(entry.Name(), prefix) {
+			if name := entry.Name(); prefixes[dir][name[:strings.LastIndexByte(name, '-')+1]] {
 				g.discard(filepath.Join(dir, entry.Name()))
 			}
 		}

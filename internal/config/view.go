@@ -18,6 +18,7 @@ type Snapshot struct {
 	created map[string][]string // directory → the names of its files in overlay
 	edited  map[string]bool     // the directories that differ from parent
 	parent  *Snapshot
+	only    map[string][]string // directory → the names of the files that it is cut down to
 
 	mu sync.Mutex
 	// A module is shared while some view holds it, and collected after.
@@ -84,18 +85,17 @@ func (s *Snapshot) module(key moduleKey) *Module {
 func (s *Snapshot) load(key moduleKey) *Module {
 	d := s.tree.dir(key.dir)
 	m := newModule(s.tree, key.dir)
-	if m.unread = d.Problem(); m.unread != nil {
+	skips := s.tree.skippedIn(d)
+	if m.unread = skips.stops; m.unread != nil {
 		return m
 	}
-	names := slices.Clone(d.Names)
-	for at := s; at != nil; at = at.parent {
-		names = append(names, at.created[key.dir]...)
-	}
-	names = slices.DeleteFunc(names, func(name string) bool { return !IsConfigFile(name) })
-	slices.SortFunc(names, loadOrder)
-	names = slices.Compact(names)
+	names := s.names(d)
 	mixed := slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, ".tofu") })
 	for _, name := range names {
+		if i := slices.IndexFunc(skips.files, func(file *Skipped) bool { return file.name == name }); i >= 0 {
+			m.skipped = append(m.skipped, skips.files[i]) // whichever engine reads it
+			continue
+		}
 		src, err := s.read(d, name)
 		if err != nil {
 			m.unread = cmp.Or(m.unread, Unreadable(d.File(name), err))
@@ -109,6 +109,21 @@ func (s *Snapshot) load(key moduleKey) *Module {
 		}
 	}
 	return m
+}
+
+// names lists a directory's configuration files in the order of loading.
+func (s *Snapshot) names(d *Dir) (names []string) {
+	base := d.Names
+	for at := s; at != nil; at = at.parent {
+		if only, isCut := at.only[d.Path]; isCut {
+			base = only
+			break
+		}
+		names = append(names, at.created[d.Path]...)
+	}
+	names = slices.DeleteFunc(append(names, base...), func(name string) bool { return !IsConfigFile(name) })
+	slices.SortFunc(names, loadOrder)
+	return slices.Compact(names)
 }
 
 // onlySettings recognises the usual versions.tofu, which changes nothing that a rule reads.
@@ -136,6 +151,26 @@ func (s *Snapshot) View(d Dialect) *View {
 
 // With is a view of what some edits would leave.
 func (v *View) With(files map[string][]byte) *View { return v.snapshot.With(files).View(v.Dialect) }
+
+// WithOnly is With for some files of a module, which loses its other files but for those in JSON.
+func (v *View) WithOnly(m *Module, files map[*File][]byte) *View {
+	contents, names := map[string][]byte{}, []string{}
+	for _, f := range m.Files {
+		src, isKept := files[f]
+		if isKept {
+			contents[f.Path] = src
+		}
+		if isKept || f.JSON() {
+			names = append(names, f.Name)
+		}
+	}
+	for _, f := range m.skipped {
+		names = append(names, f.name)
+	}
+	next := v.snapshot.With(contents)
+	next.only, next.edited[m.Dir] = map[string][]string{m.Dir: names}, true
+	return next.View(v.Dialect)
+}
 
 // Module loads a directory. One that holds no configuration is an empty module.
 func (v *View) Module(dir string) *Module {
@@ -188,12 +223,13 @@ func (a *Attr) literalString() (string, bool) {
 }
 
 // Callee loads the module that a call names, which for a remote source is the copy that init has
-// installed. It is nil if the module is not installed, missing or unreadable.
+// installed. It is nil if the module is not installed, missing or unreadable, or if its inputs and
+// outputs may be in a skipped file.
 func (v *View) Callee(call *Block) *Module {
 	m, known := v.callees[call]
 	if !known {
 		if dir := call.ResolvedDir(); dir != "" {
-			if m = v.Module(dir); m.Unread() != nil || len(m.Files) == 0 {
+			if m = v.Module(dir); m.Broken() != nil || len(m.Files) == 0 || m.hidesInterface() {
 				m = nil
 			}
 		}
@@ -206,7 +242,10 @@ func (v *View) Callee(call *Block) *Module {
 func (v *View) Callers(m *Module) (calls []*Block, problem *Problem) {
 	for _, dir := range v.Tree.MayCall(m.Dir) {
 		caller := v.Module(dir)
-		problem = cmp.Or(problem, caller.Unread())
+		problem = cmp.Or(problem, caller.Broken())
+		if file := caller.SkippedWith("module"); file != nil {
+			problem = cmp.Or(problem, &file.Problem)
+		}
 		for _, b := range caller.OfType("module") {
 			if b.IsCall() && b.CalleeDir() == m.Dir {
 				calls = append(calls, b)

@@ -60,8 +60,9 @@ func Fix(view *config.View, r Request, opts Options) edit.Fix {
 	if refusal != nil {
 		return old.refuse(r.Block.Module, refusal)
 	}
-	if problem := r.Block.Module.Validate(); problem != nil {
-		return edit.Refuse(reason.New(reason.UnreadableFile, "%s cannot be read", r.Block.Module.Relative(problem.Path)).Then("correct that file, then run tf-fixkeys again"))
+	if problem := r.Block.Module.ValidateLoaded(); problem != nil {
+		return edit.Refuse(reason.New(reason.UnreadableFile, "%s cannot be read", r.Block.Module.Relative(problem.Path)).
+			Then("correct that file, then run tf-fixkeys again"))
 	}
 	return chooseKey(s, old, opts)
 }
