@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/hclgen"
@@ -20,7 +18,7 @@ const CountIndex Rule = "count-index"
 
 var countIndex = Definition{
 	Name: CountIndex, Needs: config.Count | config.ForEach, Rekeys: true,
-	Find: withPositionArguments(CountIndex, matcher(findCountedLists)),
+	Find: withPositionArguments(CountIndex, findCounts),
 }
 
 // CountedList is a block with an instance for each position in a list, and its companions:
@@ -32,12 +30,6 @@ type CountedList struct {
 	rekey.Counted
 }
 
-// length is count = length(list), perhaps under a condition.
-type length struct {
-	list, test *config.Node
-	want       bool // the value of test for which there are instances
-}
-
 type countFinder struct {
 	solver  *keys.Solver
 	counted []*config.Block
@@ -45,16 +37,31 @@ type countFinder struct {
 	links   map[*config.Block][]*config.Block // blocks of one length that pick each other's instances
 }
 
-func findCountedLists(a *Analysis) []CountedList {
+func findCounts(a *Analysis) (matches []Match) {
+	taken := map[*config.Block]bool{}
+	for _, m := range findCountedLists(a, taken) {
+		matches = append(matches, m)
+	}
+	for _, m := range findComputedCounts(a, taken) {
+		matches = append(matches, m)
+	}
+	return matches
+}
+
+// findCountedLists adds the blocks of its matches to taken.
+func findCountedLists(a *Analysis, taken map[*config.Block]bool) []CountedList {
 	f := newCountFinder(a, func(b *config.Block) bool { return !a.IsIgnored(b.Attr("count").Span(), CountIndex) })
 	var matches []CountedList
-	taken := map[*config.Block]bool{}
 	for _, b := range f.counted {
 		l := f.lengths[b]
-		if taken[b] || len(f.elements(b)) == 0 || isSequence(l.list) || a.Flow.ElementsApplyTime(l.list) {
+		if taken[b] || !f.readsElements(b, l.list) || isSequence(l.list) {
 			continue
 		}
 		blocks := f.withCompanions(b)
+		byMapKeys := takesMapKeys(a, l.list, blocks)
+		if !byMapKeys && hasApplyTimeElements(a, l.list) {
+			continue
+		}
 		for _, b := range blocks {
 			taken[b] = true
 		}
@@ -64,12 +71,28 @@ func findCountedLists(a *Analysis) []CountedList {
 			continue
 		}
 		blocks[0], blocks[first], b = blocks[first], b, blocks[first]
-		matches = append(matches, CountedList{Counted: f.describe(a, l, blocks), Site: Site{
-			Rule: CountIndex, Severity: edit.Note, At: b.Attr("count").Span(), Address: b.Address(), Notes: []string{shiftNote},
-			Message: fmt.Sprintf("the instances of %s are positions in %s", b.Address(), excerpt(l.list)),
-		}})
+		m := CountedList{Counted: f.describe(a, l, blocks), Site: countSite(b, l.list)}
+		if byMapKeys {
+			m.ByMapKeys, m.Element, m.Elements = true, hclgen.Fresh(l.list.Names(), "key"), f.keyPicks(blocks, l.list.Unwrap("values"))
+		}
+		matches = append(matches, m)
 	}
 	return matches
+}
+
+func countSite(b *config.Block, list *config.Node) Site {
+	return Site{
+		Rule: CountIndex, Severity: edit.Note, At: b.Attr("count").Span(), Address: b.Address(), Notes: []string{shiftNote},
+		Message: fmt.Sprintf("the instances of %s are positions in %s", b.Address(), excerpt(list)),
+	}
+}
+
+// takesMapKeys reports whether a list is values(MAP), whose keys are then the best ones. A key that the
+// user has chosen is in terms of the values.
+func takesMapKeys(a *Analysis, list *config.Node, blocks []*config.Block) bool {
+	m := list.Unwrap("values")
+	isChosen := func(b *config.Block) bool { return a.RequestedKey != nil && a.RequestedKey(b) != "" }
+	return m != nil && (m.Ref().Kind == config.Variable || m.Ref().Kind == config.Local) && !slices.ContainsFunc(blocks, isChosen)
 }
 
 // newCountFinder reads the blocks that count a list and pass a test.
@@ -101,13 +124,14 @@ func (f *countFinder) withCompanions(b *config.Block) []*config.Block {
 
 // describe gathers what a re-key needs to know of some companions.
 func (f *countFinder) describe(a *Analysis, l length, blocks []*config.Block) rekey.Counted {
-	c := rekey.Counted{List: l.list, Cond: l.condition(), Blocks: blocks}
+	c := rekey.Counted{List: l.list, Conds: l.conditions(), Blocks: blocks, Attributes: f.attributePicks(blocks, l.list)}
 	for _, b := range blocks {
-		c.Elements = append(c.Elements, f.elements(b)...)
+		c.Elements = append(c.Elements, f.elements(b, l.list)...)
 	}
 	names := blocks[0].Attr("count").Root().Names()
 	maps.Copy(names, l.list.Names())
 	c.Element, c.Position = hclgen.Fresh(names, hclgen.ElementName(l.list), "item"), positionName(names)
+	c.Set, c.IsSetOfStrings = f.listedSet(l.list)
 	c.Parallel = parallelPicks(a, c)
 	c.AlwaysReadable = isAlwaysReadable(a, l.list)
 	// The next edit may put another type into a tuple that is written out.
@@ -120,47 +144,31 @@ func (f *countFinder) lengthOf(b *config.Block, depth int) length {
 	if count == nil || !count.Repeats() || depth > maxKeyDepth {
 		return length{}
 	}
-	test, want, n := refs.Switch(count.Root())
-	l := length{n.Unwrap("length"), test, want}
+	l := readLength(count.Root(), 0)
 	if l.list == nil {
 		return length{}
 	}
 	l = l.withoutLengthTest(f.solver)
-	// A map is counted to pick from its keys.
-	for _, use := range b.Uses(config.CountIndex) {
-		if _, picked := refs.PickedBy(use); picked != nil && picked.IsClosed() && picked.Unwrap("keys") != nil &&
-			f.solver.Same(picked.Unwrap("keys"), l.list) {
-			l.list = picked
-		}
-	}
 	// The length of a counted block is that of its list.
 	if ref, _ := refs.CountedInstances(l.list); ref != nil {
-		if l.test != nil {
+		if len(l.tests) > 0 {
 			return length{}
 		}
 		return f.lengthOf(ref.Target(), depth+1)
 	}
+	l.list = f.listBehind(b, l.list)
+	if inner := l.withSwitchOutside(); inner.list != nil && !f.readsElements(b, l.list) {
+		if inner.list = f.listBehind(b, inner.list); f.readsElements(b, inner.list) {
+			return inner
+		}
+	}
 	return l
 }
 
-func (l length) condition() string {
-	switch {
-	case l.test == nil:
-		return ""
-	case l.want && !l.test.IsConditional():
-		return l.test.Text()
-	case l.want:
-		return hclgen.Operand(l.test)
-	}
-	if not, ok := l.test.Inner().Expr.(*hclsyntax.UnaryOpExpr); ok && not.Op == hclsyntax.OpLogicalNot {
-		return length{test: l.test.Inner().Kids[0].Inner(), want: true}.condition()
-	}
-	return "!" + hclgen.Operand(l.test)
-}
-
+// same reports whether two blocks always have as many instances.
 func (f *countFinder) same(a, b length) bool {
-	return b.list != nil && f.solver.Same(a.list, b.list) && a.want == b.want &&
-		(a.test == nil) == (b.test == nil) && (a.test == nil || f.solver.Same(a.test, b.test))
+	isSameTest := func(x, y keys.Test) bool { return x.Want == y.Want && f.solver.Same(x.Node, y.Node) }
+	return b.list != nil && f.solver.Same(listedCollection(a.list), listedCollection(b.list)) && slices.EqualFunc(a.tests, b.tests, isSameTest)
 }
 
 func (f *countFinder) link(b *config.Block) {
@@ -173,13 +181,17 @@ func (f *countFinder) link(b *config.Block) {
 	}
 }
 
+// readsElements reports whether a block reads the elements of a list, or what is made from each, by position.
+func (f *countFinder) readsElements(b *config.Block, list *config.Node) bool {
+	return len(f.elements(b, list)) > 0 || slices.ContainsFunc(picksOf(b), func(p pick) bool { return f.isMadeFrom(p.list, list) })
+}
+
 // elements lists each LIST[count.index] in a block.
-func (f *countFinder) elements(b *config.Block) []*config.Node {
+func (f *countFinder) elements(b *config.Block, list *config.Node) []*config.Node {
 	var elements []*config.Node
-	list := f.lengths[b].list
-	for _, use := range b.Uses(config.CountIndex) {
-		if whole, picked := refs.PickedBy(use); whole != nil && picked.IsClosed() && f.solver.Same(picked, list) {
-			elements = append(elements, whole)
+	for _, p := range picksOf(b) {
+		if f.givesElementsOf(p.list, list) {
+			elements = append(elements, p.whole)
 		}
 	}
 	if len(elements) > 0 && !f.mayBeList(list) {

@@ -11,40 +11,6 @@ import (
 	"tf-fixkeys/internal/rekey"
 )
 
-// withoutLengthTest drops length(LIST) > 0 from the condition, where it changes nothing.
-func (l length) withoutLengthTest(solver *keys.Solver) length {
-	if l.test == nil || l.testsLength(solver, l.test) {
-		return length{list: l.list}
-	}
-	test := l.test.Inner()
-	if and, ok := test.Expr.(*hclsyntax.BinaryOpExpr); ok && and.Op == hclsyntax.OpLogicalAnd && l.want && l.testsLength(solver, test.Kids[1]) {
-		l.test = test.Kids[0]
-	}
-	return l
-}
-
-// testsLength reports whether a test only asks for the list to have elements.
-func (l length) testsLength(solver *keys.Solver, test *config.Node) bool {
-	test = refs.Inline(test)
-	comparison, ok := test.Expr.(*hclsyntax.BinaryOpExpr)
-	if !ok {
-		return false
-	}
-	list, limit := refs.Inline(test.Kids[0]).Unwrap("length"), test.Kids[1].Text()
-	if list == nil || !solver.Same(list, l.list) {
-		return false
-	}
-	switch comparison.Op {
-	case hclsyntax.OpGreaterThan, hclsyntax.OpNotEqual:
-		return l.want && limit == "0"
-	case hclsyntax.OpGreaterThanOrEqual:
-		return l.want && limit == "1"
-	case hclsyntax.OpEqual:
-		return !l.want && limit == "0"
-	}
-	return false
-}
-
 // isAlwaysReadable reports whether a loop can go over a list even while count's condition is false:
 // the list is not null then, reading it cannot fail, and it is known.
 func isAlwaysReadable(a *Analysis, list *config.Node) bool {
@@ -63,11 +29,11 @@ func parallelPicks(a *Analysis, c rekey.Counted) (picks []*config.Node) {
 	for _, b := range c.Blocks {
 		for _, use := range b.Uses(config.CountIndex) {
 			whole, other := refs.PickedBy(use)
-			if whole == nil || slices.Contains(c.Elements, whole) || whole.Span().HasComment() {
+			if whole == nil || slices.Contains(c.Elements, whole) || slices.Contains(c.Attributes, whole) || whole.Span().HasComment() {
 				continue
 			}
 			// Under a condition, for_each may convert its values to one type.
-			if isAlwaysEvaluated(whole) && isPlainInput(a, other) && (c.Cond == "" || hasDeclaredElementType(a, other)) {
+			if isAlwaysEvaluated(whole) && isPlainInput(a, other) && (len(c.Conds) == 0 || hasDeclaredElementType(a, other)) {
 				picks = append(picks, whole)
 			}
 		}

@@ -26,7 +26,7 @@ var positionKey = Definition{
 func findPositionKeys(a *Analysis) []FragileKey {
 	isPosition := func(n *config.Node) bool {
 		list := positionIn(a.Solver, n)
-		return list != nil && !isSequence(list) && !a.Flow.ElementsApplyTime(list)
+		return list != nil && !isSequence(list) && !hasApplyTimeElements(a, list)
 	}
 	var matches []FragileKey
 	for _, o := range slices.Concat(a.origins(), positionsForCalls(a, isPosition)) {

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -20,32 +21,33 @@ func init() { register(patterns.TryHidesKeys, unwrapTry) }
 //
 //	try(local.ids, {})       →  local.ids
 //	try(var.site.rules, {})  →  lookup(var.site, "rules", {})
+//	try(a.x, b.x, {})        →  lookup(a, "x", lookup(b, "x", {}))
 //
-// The first is safe when the argument cannot fail and the fallback orders nothing. The second
-// catches a missing attribute and nothing else. The fix depends on the call alone, not on the
+// The first is safe when the argument cannot fail and the fallback orders nothing. The others
+// catch a missing attribute and nothing else. The fix depends on the call alone, not on the
 // caller through which it was found.
 func unwrapTry(_ module, m patterns.HiddenKeys) edit.Fix {
 	call, proof := m.Call, &failProof{view: m.View}
 	switch {
 	case call.Module().IsInstalled():
 		return edit.Refuse(reason.New(reason.LeftOut, "the %s() is at %s, in a module that init has installed", call.Function(), reason.AtPath(call)).
-			Then("keep apply-time values out of what it is around, or change it in that module's own repository"))
+			Then("pass it only values that are known before apply, or change it in that module's own repository"))
 	case call.Function() == "can":
 		return unwrapCan(call, proof)
 	case call.Expands():
 	case proof.cannotFail(call.Kids[0]):
 		return dropFallbacks(call, proof)
-	case len(call.Kids) == 2:
+	case len(call.Kids) > 1:
 		if fix, ok := tryToLookup(call, proof); ok {
 			return fix
 		}
 	}
-	return edit.Refuse(reason.New(reason.TryMayCatch, "try() may be catching a real error here").
-		Then("test for that case with a condition or lookup(), or move try() inward so that it is around single values and not around the collection"))
+	return edit.Refuse(reason.New(reason.TryMayCatch, "try() cannot be removed, because its argument may really fail").
+		Then("test for that case with a condition or lookup(), or put try() around single values instead of the whole collection"))
 }
 
 func dropFallbacks(call *config.Node, proof *failProof) edit.Fix {
-	what := reason.New(reason.RemoveTry, "remove try(), which can catch nothing here")
+	what := reason.New(reason.RemoveTry, "remove try(), because its first argument cannot fail")
 	fix := edit.NewFix(edit.Safe, what)
 	if dependency := awaited(proof.view, call.Kids[1:]...); dependency != "" {
 		fix = edit.NewFix(edit.Unsafe, what.With("its fallback is never used, but makes the apply wait for %s, so add a depends_on if that order matters", dependency))
@@ -58,7 +60,7 @@ func dropFallbacks(call *config.Node, proof *failProof) edit.Fix {
 // unwrapCan handles can(x) ? x : d. It is never safe, since the conditional converts x to a type
 // that d has too.
 func unwrapCan(call *config.Node, proof *failProof) edit.Fix {
-	refusal := edit.Refuse(reason.New(reason.CanIsUnknown, "can() is unknown while any part of its argument is").
+	refusal := edit.Refuse(reason.New(reason.CanIsUnknown, "can() has no result until all of its argument is known").
 		Then("test the keys instead, as in contains(keys(m), \"name\"), or test a value that the configuration sets"))
 	choice, _ := call.Outer().Parent.Conditional()
 	if choice.Test != call.Outer() {
@@ -79,25 +81,61 @@ func unwrapCan(call *config.Node, proof *failProof) edit.Fix {
 	if !ok || tested.Text() != taken.Inner().Text() || strings.Contains(fallback.Text(), "<<") {
 		return refusal
 	}
-	fix := edit.NewFix(edit.Unsafe, path.describe("can()"))
+	fix := edit.NewFix(edit.Unsafe, describeLookups("can()", path))
 	whole := choice.Span()
 	comments := droppedComments(whole.Between(whole.Start, fallback.Span().Start))
 	fix.Replace(whole, "lookup("+comments+path.arguments()+", "+fallback.Text()+")")
 	return fix
 }
 
+// tryToLookup makes each argument but the last a lookup(), whose default is the next one.
 func tryToLookup(call *config.Node, proof *failProof) (edit.Fix, bool) {
-	arg := call.Kids[0]
-	path, ok := lookupPathOf(arg.Inner(), proof)
-	if !ok || droppedComments(arg.Span()) != "" {
+	args, ok := usedArguments(call, proof)
+	if !ok {
 		return edit.Fix{}, false
 	}
-	fix := edit.NewFix(edit.Unsafe, path.describe("try()"))
-	name := call.Expr.(*hclsyntax.FunctionCallExpr).NameRange
-	fix.Replace(call.Span().Between(name.Start.Byte, name.End.Byte), "lookup")
-	fix.Replace(arg.Span(), path.arguments())
-	fix.Claim(call.Span())
+	last := args[len(args)-1]
+	var paths []lookupPath
+	for _, arg := range args[:len(args)-1] {
+		path, ok := lookupPathOf(arg.Inner(), proof)
+		if !ok || droppedComments(arg.Span()) != "" {
+			return edit.Fix{}, false
+		}
+		paths = append(paths, path)
+	}
+	fix := edit.NewFix(edit.Unsafe, describeLookups("try()", paths...))
+	whole, name := call.Span(), call.Expr.(*hclsyntax.FunctionCallExpr).NameRange
+	fix.Replace(whole.Between(name.Start.Byte, name.End.Byte), "lookup")
+	fix.Replace(args[0].Span(), paths[0].arguments())
+	for i := 1; i < len(paths); i++ {
+		at, text := args[i].Span(), "lookup("+paths[i].arguments()
+		if gap := whole.Between(at.End, args[i+1].Span().Start); !gap.HasComment() {
+			at.End, text = gap.End, text+", "
+		}
+		fix.Replace(at, text)
+	}
+	closing := strings.Repeat(")", len(paths)-1)
+	if closing != "" && strings.HasPrefix(last.Text(), "<<") {
+		closing = "\n" + closing
+	}
+	if unused := whole.Between(last.Span().End, call.Kids[len(call.Kids)-1].Span().End); closing+unused.Text() != "" {
+		fix.Replace(unused, closing)
+	}
+	fix.Claim(whole)
+	proof.claim(&fix)
 	return fix, true
+}
+
+// usedArguments ends at the first argument of a try that cannot fail. It is false if the rest cannot
+// be dropped, because they hold a comment or make the apply wait.
+func usedArguments(call *config.Node, proof *failProof) ([]*config.Node, bool) {
+	last := len(call.Kids) - 1
+	i := slices.IndexFunc(call.Kids[:last], proof.cannotFail)
+	if i < 0 {
+		return call.Kids, true
+	}
+	rest := call.Span().Between(call.Kids[i].Span().End, call.Kids[last].Span().End)
+	return call.Kids[:i+1], !rest.HasComment() && awaited(proof.view, call.Kids[i+1:]...) == ""
 }
 
 // lookupPath is an expression that cannot fail, and the keys under it that may be missing.
@@ -154,9 +192,14 @@ func (p lookupPath) arguments() string {
 	return text
 }
 
-func (p lookupPath) describe(replaced string) *reason.Reason {
-	return reason.New(reason.UseLookup, "use lookup() in place of %s", replaced).With("it covers only a missing key, so it fails if %s, "+
-		"or a value on the way, is null or no map or object, or if the default fails or does not fit a map's element type", p.base)
+func describeLookups(replaced string, paths ...lookupPath) *reason.Reason {
+	var bases []string
+	for _, p := range paths {
+		bases = appendNew(bases, p.base)
+	}
+	return reason.New(reason.UseLookup, "use lookup() in place of %s", replaced).
+		With("lookup() covers only a missing key: it fails if %s is null, or is no map or object", strings.Join(bases, " or ")).
+		With("its default is always evaluated, and must fit the element type of a map")
 }
 
 // awaited names a resource or module call for which the expressions make an apply wait, or is "".

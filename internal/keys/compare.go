@@ -45,10 +45,25 @@ func (s *Solver) Compare(q Question) Relation {
 	}
 	target := s.reference(q.Target.Ref(), nil)
 	s.expand(target, expansion{}) // first, as it can teach that a source has string keys
-	rel := s.relate(q, path, target, false, false)
-	for _, splitPath := range []bool{false, true} {
+	rel := s.relateWithSplits(q, path, target, expansion{})
+	if rel.Subset || rel.FromState || !s.hasReplacedValues {
+		return rel
+	}
+	// Whichever map of a merge() wins, its value is one of those written. But it need not be each of them.
+	wider := s.relateWithSplits(q, path, target, expansion{keepReplaced: true})
+	wider.Equal, wider.SameOrder = false, false
+	if wider.Subset || len(rel.Dropped) == 0 && len(wider.Dropped) > 0 {
+		return wider
+	}
+	return rel
+}
+
+// relateWithSplits takes unions apart, first in the target and then on the path too, until it has a proof.
+func (s *Solver) relateWithSplits(q Question, path []step, target *term, onPath expansion) Relation {
+	rel := s.relate(q, path, target, onPath, false)
+	for _, onPath.split = range []bool{false, true} {
 		if !rel.Subset && !rel.FromState {
-			if split := s.relate(q, path, target, splitPath, true); split.Subset {
+			if split := s.relate(q, path, target, onPath, true); split.Subset {
 				rel = split
 			}
 		}
@@ -70,8 +85,8 @@ func (q Question) path() ([]step, bool) {
 	return path[:end], end > 0
 }
 
-func (s *Solver) relate(q Question, path []step, target *term, splitPath, splitTarget bool) Relation {
-	contexts := s.contexts(path, splitPath)
+func (s *Solver) relate(q Question, path []step, target *term, onPath expansion, splitTarget bool) Relation {
+	contexts := s.contexts(path, onPath)
 	if len(contexts) == 0 {
 		return Relation{}
 	}
@@ -89,7 +104,7 @@ func (s *Solver) relate(q Question, path []step, target *term, splitPath, splitT
 		order := c.own.sortedBy
 		rel.SameOrder = rel.SameOrder && order != nil && order.asKey() == key.asKey() && s.isString(order)
 
-		rows := s.expand(target, expansion{c.outer.elements, splitTarget})
+		rows := s.expand(target, expansion{busy: c.outer.elements, split: splitTarget})
 		visited = append(visited, make([]bool, max(0, len(rows)-len(visited)))...)
 		for i, r := range rows {
 			visited[i] = visited[i] || s.exhausts(c, key, r)
@@ -108,7 +123,7 @@ func (s *Solver) covers(at row, key, target *term, split bool) (covered bool, dr
 		if skip > 0 && (skip == len(at.elements) || at.elements[skip].text == "0") {
 			continue
 		}
-		for _, r := range s.expand(target, expansion{at.elements[:skip], split}) {
+		for _, r := range s.expand(target, expansion{busy: at.elements[:skip], split: split}) {
 			missing, same := s.lacks(at, key, r)
 			if same && len(missing) == 0 {
 				return true, nil, filtersOf(r.unimplied(at.conds))

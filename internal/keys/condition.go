@@ -11,17 +11,16 @@ import (
 // condition is a term that must be true, and the filter that it is a part of.
 type condition struct {
 	*term
-	from *config.Node
+	from   *config.Node
+	wanted bool // the value that the filter must have
 }
+
+func (c condition) test() Test { return Test{c.from, c.wanted} }
 
 // conditions splits "t is want" into conditions that must all hold, in one spelling: !(a || b) gives
 // !a and !b, and x == true gives x.
-func (s *Solver) conditions(t *term, want bool, from *config.Node) []condition {
+func (s *Solver) conditions(t *term, wanted bool, from *config.Node) []condition {
 	var conds []condition
-	type claim struct {
-		*term
-		want bool
-	}
 	seen := map[claim]bool{}
 	var add func(t *term, want bool)
 	add = func(t *term, want bool) {
@@ -46,12 +45,12 @@ func (s *Solver) conditions(t *term, want bool, from *config.Node) []condition {
 		case want && operand != nil: // not when negated: x != true and x == false differ on null
 			add(operand, equals)
 		case want:
-			conds = append(conds, condition{t, from})
+			conds = append(conds, condition{t, from, wanted})
 		default:
-			conds = append(conds, condition{s.make(opCall, "!", t), from})
+			conds = append(conds, condition{s.make(opCall, "!", t), from, wanted})
 		}
 	}
-	add(t, want)
+	add(t, wanted)
 	return conds
 }
 

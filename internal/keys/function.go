@@ -29,8 +29,13 @@ func (s *Solver) call(function string, args []*term) *term {
 func (s *Solver) unary(t *term, r expansion) []row {
 	arg := t.args[0]
 	switch t.text {
-	case "flatten", "merge...":
-		return s.nested(t, r)
+	case "flatten":
+		if arg.op != opFor {
+			return nil
+		}
+		return s.leaves(s.expand(arg, r), r)
+	case "merge...":
+		return s.mergedList(t, r)
 	case "merge":
 		return s.expand(arg, r)
 	case "tomap", "toset", "tolist", "distinct", "keys", "values", "sort":
@@ -67,21 +72,36 @@ func (s *Solver) unary(t *term, r expansion) []row {
 	return rows
 }
 
-// nested reads flatten([for … : [for …]]) and merge([for … : { for … }]...) as one loop.
-func (s *Solver) nested(t *term, r expansion) []row {
-	if t.args[0].op != opFor {
-		return nil
+// mergedList reads merge([for … : { for … }]...) as one loop. The list of maps may also come from
+// flatten() or values(), and each map may be one entry: { "${a}-${b}" = … }.
+func (s *Solver) mergedList(t *term, r expansion) []row {
+	var rows []row
+	for _, outer := range s.expand(t.args[0], r) {
+		switch entries := outer.val.fields; {
+		case outer.plain:
+			return nil // nothing is known of the maps
+		case len(entries) == 1 && entries[0].key.op != opLiteral:
+			rows = append(rows, outer.then(row{key: entries[0].key, val: entries[0].value}))
+		default:
+			rows = append(rows, s.descend([]row{outer}, r)...)
+		}
 	}
-	rows := s.expand(t.args[0], r)
-	if t.text == "flatten" {
-		return s.leaves(rows, r)
-	}
-	rows = s.descend(rows, r)
 	for i := range rows {
-		rows[i].key, rows[i].val = s.text(rows[i].key), s.unique() // a later map may replace the value
+		rows[i].key, rows[i].val = s.text(rows[i].key), s.mergedValue(t, rows[i].val, r)
 		rows[i].sortedBy = rows[i].key
 	}
 	return rows
+}
+
+// mergedValue is what a merge() has under the key of a value that a later map may replace.
+func (s *Solver) mergedValue(merge, value *term, r expansion) *term {
+	if r.keepReplaced {
+		return value
+	}
+	s.hasReplacedValues = true
+	winner := s.unique()
+	winner.shape = s.shapeOf(merge).element()
+	return winner
 }
 
 // leaves descends into values that are lists, as flatten does. It returns nil if one may or may not be.
@@ -119,7 +139,7 @@ func (s *Solver) union(t *term, r expansion) []row {
 			case "merge":
 				part.key = s.text(part.key)
 				if i < len(t.args)-1 {
-					part.val = s.unique() // a later map may replace it
+					part.val = s.mergedValue(t, part.val, r)
 				}
 				part.sortedBy = part.key
 			case "concat":

@@ -71,10 +71,11 @@ func (p *program) scalar(c collection) string {
 func (p *program) condition(c collection) string {
 	if !c.objects {
 		return pick(p, `v != "a"`, `v != 9`, `v != "9"`, `tostring(v) != "9"`, `v == true`, `k != 0`, `k != "a"`, `"a" != v`,
-			`contains(var.names, v)`, "var.enabled", "length(var.names) > 0")
+			`contains(var.names, v)`, "var.enabled", "length(var.names) > 0", `v == "a"`, `v == 9`, "var.enabled == false")
 	}
 	return pick(p, p.filter, p.filter, p.filter, "!("+p.filter+")", "("+p.filter+") == true", "("+p.filter+") != false",
-		p.filter+" && var.enabled", p.filter+" || var.enabled", "(var.enabled ? "+p.filter+" : false)", "v.on", "var.enabled")
+		p.filter+" && var.enabled", p.filter+" || var.enabled", "(var.enabled ? "+p.filter+" : false)", "v.on", "var.enabled",
+		"!var.enabled", "var.enabled != true", "!("+p.filter+" && var.enabled)", "v.port <= 9", "v.port == 10", "length(v.tags) == 0")
 }
 
 func (p *program) maybeFilter(c collection) string {
@@ -87,7 +88,7 @@ func (p *program) maybeFilter(c collection) string {
 // derive wraps c in a few operations.
 func (p *program) derive(c collection) collection {
 	for range pick(p, 0, 0, 1, 1, 2) {
-		c = pick(p, p.loop, p.loop, p.convert, p.convert, p.combine, p.nest, p.name)(c)
+		c = pick(p, p.loop, p.loop, p.convert, p.convert, p.combine, p.nest, p.mergeMaps, p.name)(c)
 	}
 	return c
 }
@@ -119,9 +120,9 @@ func (p *program) convert(c collection) collection {
 }
 
 func (p *program) combine(c collection) collection {
-	formats := []string{"concat(%s, %s)", "concat(%[2]s, %[1]s)", "setunion(%s, %s)", "(var.enabled ? %[1]s : [])", "flatten([%s, %s])"}
+	formats := []string{"concat(%s, %s)", "concat(%[2]s, %[1]s)", "setunion(%s, %s)", "(var.enabled ? %[1]s : [])", "(var.enabled ? [] : %[1]s)", "flatten([%s, %s])"}
 	if c.isMap {
-		formats = []string{"merge(%s, %s)", "merge(%[2]s, %[1]s)", "(var.enabled ? %[1]s : {})", "(!var.enabled ? {} : %[1]s)"}
+		formats = []string{"merge(%s, %s)", "merge(%[2]s, %[1]s)", "(var.enabled ? %[1]s : {})", "(!var.enabled ? {} : %[1]s)", "(var.enabled ? {} : %[1]s)"}
 	}
 	c.text = fmt.Sprintf(pick(p, append(formats, "(var.enabled ? %s : %s)")...), c.text, p.kindred(c))
 	return c
@@ -138,6 +139,22 @@ func (p *program) nest(c collection) collection {
 		collection{fmt.Sprintf("flatten([for k, v in %s : [for %s in %s : %s]%s])", c.text, name, inner, key, p.maybeFilter(c)), false, false},
 		collection{fmt.Sprintf("merge([for k, v in %s : { for %s in %s : %s => k }%s]...)", c.text, name, inner, key, p.maybeFilter(c)), true, false},
 	)
+}
+
+// mergeMaps merges a list of maps whose keys often collide, so that some values are replaced.
+func (p *program) mergeMaps(c collection) collection {
+	key := pick(p, "w", "w", p.scalar(c), `"${w}-${k}"`)
+	value := collection{"{ name = " + p.scalar(c) + ", port = 1, on = " + p.condition(c) + ", tags = [w] }", true, true}
+	value = pick(p, value, collection{"v", true, c.objects}, collection{p.scalar(c), true, false})
+	value.text = fmt.Sprintf(pick(p,
+		"merge([for w in %[1]s : { for k, v in %[2]s : %[3]s => %[4]s%[5]s }]...)",
+		"merge([for k, v in %[2]s : { for w in %[1]s : %[3]s => %[4]s }%[5]s]...)",
+		"merge(flatten([for w in %[1]s : [for k, v in %[2]s : { (%[3]s) = %[4]s }%[5]s]])...)",
+		"merge([for k, v in %[2]s : merge([for w in %[1]s : { (%[3]s) = %[4]s }]...)%[5]s]...)",
+		"merge(values({ for k, v in %[2]s : k => { for w in %[1]s : %[3]s => %[4]s }%[5]s })...)",
+		"merge(concat([for k, v in %[2]s : { for w in %[1]s : %[3]s => %[4]s }%[5]s], [{ a = 1 }])...)",
+	), pick(p, "var.labels", `["a", "b"]`), c.text, key, value.text, p.maybeFilter(c))
+	return value
 }
 
 func (p *program) name(c collection) collection {

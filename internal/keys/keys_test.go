@@ -62,6 +62,7 @@ func TestCompare(t *testing.T) {
 		filtered = `{ for name, t in var.things : name => t if t.on }`
 		loose    = `{ for name, t in var.loose : name => t if t.on }`
 		pairs    = `merge([for k, v in var.things : { for t in v.tags : "${k}/${t}" => t }]...)`
+		owners   = `merge([for k, v in var.things : { for t in v.tags : t => { owner = k } }]...)`
 	)
 	for _, c := range []struct{ name, forEach, loop, want string }{
 		{"one map", `var.things`, `[for k, v in var.things : terraform_data.r[k]]`, "same order"},
@@ -85,6 +86,17 @@ func TestCompare(t *testing.T) {
 		{"literal keys", `{ a = 1, b = 2 }`, `[for k in ["b"] : terraform_data.r[k]]`, "subset"},
 		{"a typo", `{ a = 1, b = 2 }`, `[for k in ["c"] : terraform_data.r[k]]`, "unknown"},
 		{"nested loops", pairs, `[for n, x in var.things : [for tag in x.tags : terraform_data.r["${n}/${tag}"]]]`, "subset"},
+		{"a value in a merge", `var.things`, `[for v in ` + owners + ` : terraform_data.r[v.owner]]`, "subset"},
+		{"a filter before a merge", filtered, `[for v in merge([for k, v in var.things : { (v.name) = k }]...) : terraform_data.r[v]]`, "dropped by t.on"},
+		{"a merge may replace a value", `{ for v in ` + owners + ` : v.owner => v... }`, `[for k, v in var.things : [for t in v.tags : terraform_data.r[k]]]`, "unknown"},
+		{
+			"a merge of single entries", `var.things`,
+			`[for v in merge(flatten([for k, v in var.things : [for t in v.tags : { (t) = k }]])...) : terraform_data.r[v]]`, "subset",
+		},
+		{
+			"a value in the first of two maps", `var.things`,
+			`[for v in merge({ for k, v in var.things : v.name => k }, { for k, v in var.things : k => k }) : terraform_data.r[v]]`, "subset",
+		},
 		{"a shadowed key", `var.things`, `[for k, v in var.things : [for k in v.tags : terraform_data.r[k]]]`, "unknown"},
 		{"toset may be what fails", `try(toset(var.mixed), [])`, `[for v in var.mixed : terraform_data.r[v]]`, "unknown"},
 		{"toset cannot fail", `try(toset(var.things.a.tags), [])`, `[for v in try(var.things.a.tags, []) : terraform_data.r[v]]`, "equal"},
@@ -103,6 +115,57 @@ func TestCompare(t *testing.T) {
 				t.Errorf("got %s, want %s", got, c.want)
 			}
 		})
+	}
+}
+
+func TestOpposite(t *testing.T) {
+	const names = `[for n in var.labels : terraform_data.r[n] if %s]`
+	const things = `[for k, v in var.things : terraform_data.r[k] if %s]`
+	for _, c := range []struct{ forEach, loop, filter, want string }{
+		{`var.enabled ? var.labels : []`, names, `!var.enabled`, "always"},
+		{`var.enabled ? [] : var.labels`, names, `var.enabled == true`, "always"},
+		{`var.enabled == false ? [] : var.labels`, names, `var.enabled == false`, "always"},
+		{`var.enabled ? var.labels : []`, names, `var.enabled != true`, "always"},
+		{`var.loose ? var.labels : []`, names, `var.loose == false`, "always"},
+		{`var.loose ? var.labels : []`, names, `var.loose != true`, "no"}, // both hold for "true"
+		{`var.loose == "a" ? var.labels : []`, names, `var.loose != "a"`, "always"},
+		{`var.loose == "a" ? var.labels : []`, names, `var.loose == "b"`, "always"},
+		{`var.loose != "a" ? var.labels : []`, names, `var.loose != "b"`, "no"},
+		{`var.enabled && var.loose ? var.labels : []`, names, `!(var.enabled && var.loose)`, "always"},
+		{`var.enabled && var.loose ? var.labels : []`, names, `!var.enabled || !var.loose`, "always"},
+		{`var.enabled || var.loose ? var.labels : []`, names, `!var.enabled && !var.loose`, "always"},
+		{`var.enabled || var.loose ? var.labels : []`, names, `!var.enabled`, "no"},
+		{`length(var.ports) > 0 ? var.labels : []`, names, `length(var.ports) == 0`, "always"},
+		{`length(var.ports) > 1 ? var.labels : []`, names, `length(var.ports) <= 1`, "always"},
+		{`length(var.ports) > 1 ? var.labels : []`, names, `length(var.ports) == 2`, "no"},
+		{`var.enabled ? var.things : {}`, names, `!var.enabled`, "always"},
+		{`merge(var.enabled ? var.things : {}, var.loose)`, things, `!var.enabled`, "no"},
+		{`var.enabled ? var.labels : []`, names, `!var.enabled && var.loose`, "always"},
+		{`var.enabled ? var.labels : []`, names, `!var.enabled && var.enabled`, "no"},
+		{`var.enabled ? var.labels : []`, names, `!var.enabled && contains(var.names, n)`, "no"},
+		{`var.enabled ? var.labels : []`, `[for n in var.labels : var.loose ? terraform_data.r[n] : null if %s]`, `!var.enabled`, "no"},
+		{`var.enabled ? var.labels : []`, `[for n in var.labels : [for p in var.ports : terraform_data.r[n]] if %s]`, `!var.enabled`, "no"},
+		{`{ for k, v in var.things : k => v if v.on }`, things, `!v.on`, "always"},
+		{`{ for k, v in var.things : k => v if v.on }`, `[for v in var.things : terraform_data.r[v.name] if %s]`, `!v.on`, "no"},
+		{`toset([for n in var.names : n if n != "a"])`, `[for n in var.names : terraform_data.r[n] if %s]`, `n == "a"`, "always"},
+		// Replicas may look up the primary of their group.
+		{`{ for v in var.items : v.name => v if v.on }`, `[for v in var.items : terraform_data.r[v.name] if %s]`, `!v.on`, "no"},
+		{
+			`{ for v in var.items : v.name => v if v.on }`,
+			`[for k, v in { for v in var.items : v.name => v if %s } : terraform_data.r[k]]`, `!v.on`, "unless a key repeats",
+		},
+	} {
+		source := subject(c.forEach, fmt.Sprintf(c.loop, c.filter))
+		_, m := configtest.Load(t, declarations+source)
+		q, got := question(m), "no"
+		if opposite, ok := keys.New(m).Opposite(q.Target, q.Key); opposite.Always {
+			got = "always"
+		} else if ok {
+			got = "unless a key repeats"
+		}
+		if got != c.want {
+			t.Errorf("got %s, want %s for\n%s", got, c.want, source)
+		}
 	}
 }
 

@@ -84,14 +84,14 @@ func repeatStep(b *config.Block) []step {
 	return []step{{test: count, want: true}}
 }
 
-// contexts follows a path. It gives one context, or with split one for each part of a union that a
+// contexts follows a path. It gives one context, or with r.split one for each part of a union that a
 // loop ranges over. Nil means too many.
-func (s *Solver) contexts(path []step, split bool) []context {
+func (s *Solver) contexts(path []step, r expansion) []context {
 	contexts := []context{{}}
 	for _, st := range path {
 		var next []context
 		for _, c := range contexts {
-			next = append(next, s.advance(c, st, split)...)
+			next = append(next, s.advance(c, st, r)...)
 		}
 		contexts = next
 		if len(contexts) > maxRows {
@@ -101,13 +101,13 @@ func (s *Solver) contexts(path []step, split bool) []context {
 	return contexts
 }
 
-func (s *Solver) advance(c context, st step, split bool) []context {
+func (s *Solver) advance(c context, st step, r expansion) []context {
 	if st.test != nil {
 		conds := s.conditions(s.term(st.test, c.env), st.want, st.test)
 		c.all.conds, c.own.conds = slices.Concat(c.all.conds, conds), slices.Concat(c.own.conds, conds)
 		return []context{c}
 	}
-	r := expansion{c.all.elements, split}
+	r.busy = c.all.elements
 	var rows []row
 	switch loop, isLoop := st.Loop.Loop(); {
 	case isLoop:
@@ -127,7 +127,7 @@ func (s *Solver) advance(c context, st step, split bool) []context {
 // at is the term of n, with the variables around it bound.
 func (s *Solver) at(n *config.Node) *term {
 	s.steps = maxSteps
-	return s.term(n, s.contexts(pathTo(n), false)[0].env)
+	return s.term(n, s.contexts(pathTo(n), expansion{})[0].env)
 }
 
 // Kind is what n provably is.
@@ -163,7 +163,7 @@ func (s *Solver) Same(a, b *config.Node) bool { return s.at(a).asKey() == s.at(b
 // IsKeyOf reports whether n, which lies in the binder, has the value of the binder's key.
 func (s *Solver) IsKeyOf(n *config.Node, b Binder) bool {
 	s.steps = maxSteps
-	e := s.contexts(pathTo(n), false)[0].env
+	e := s.contexts(pathTo(n), expansion{})[0].env
 	t := s.term(n, e)
 	bound := e.find(b)
 	return bound != nil && t.asKey() == bound.key.asKey()

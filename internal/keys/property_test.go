@@ -82,6 +82,9 @@ func TestProofsHoldForConcreteValues(t *testing.T) {
 			t.Errorf("%q was the answer only %d times, which tests too little", answer, proved[answer])
 		}
 	}
+	if proved["opposite"] < *programs/100 {
+		t.Errorf("opposite conditions were found only %d times, which tests too little", proved["opposite"])
+	}
 }
 
 func constant(t *testing.T, text string) eval.Var {
@@ -119,9 +122,25 @@ func refute(m *config.Module, in *eval.Instance, proved map[string]int) error {
 				return fmt.Errorf("%s is said to be %s, but takes %q of %q", name, strongest(rel), taken, has)
 			}
 		}
+		if name == "filtered" {
+			if err := refuteOpposite(solver, q, texts(v), has, proved); err != nil {
+				return err
+			}
+		}
 		if err := refuteKinds(solver, n, v); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func refuteOpposite(solver *keys.Solver, q keys.Question, taken, has []string, proved map[string]int) error {
+	if opposite, ok := solver.Opposite(q.Target, q.Key); !ok || !opposite.Always {
+		return nil
+	}
+	proved["opposite"]++
+	if slices.ContainsFunc(taken, func(key string) bool { return slices.Contains(has, key) }) {
+		return fmt.Errorf("the conditions are said to be opposites, but the loop takes %q of %q", taken, has)
 	}
 	return nil
 }

@@ -26,11 +26,14 @@ type row struct {
 type expansion struct {
 	busy  []*term // the elements that outer loops are at
 	split bool    // take a union apart, rather than as one source
+	// keepReplaced keeps the values in a merge() that a later map may replace. The rows then describe all that
+	// the collection has, and perhaps more: they suit the keys that a loop takes, and never those of a target.
+	keepReplaced bool
 }
 
 type rowsKey struct {
 	*term
-	split bool
+	split, keepReplaced bool
 }
 
 // Beyond these limits a collection is one opaque source.
@@ -47,7 +50,7 @@ func (r expansion) inside(outer row) expansion {
 // expand returns one row unless r.split is set. The caller may change the slice, but not the
 // slices in a row.
 func (s *Solver) expand(t *term, r expansion) []row {
-	key, shared := rowsKey{t, r.split}, len(r.busy) == 0
+	key, shared := rowsKey{t, r.split, r.keepReplaced}, len(r.busy) == 0
 	if rows, ok := s.rows[key]; ok && shared {
 		return slices.Clone(rows)
 	}

@@ -86,6 +86,8 @@ type Solver struct {
 	roots  map[*config.Attr]*term
 	rows   map[rowsKey][]row
 	steps  int // left for the current question
+
+	hasReplacedValues bool // some rows have left out the values of a merge()
 }
 
 // New starts a solver.

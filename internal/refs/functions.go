@@ -44,6 +44,10 @@ var (
 	UnifiesTypes = Functions{"coalesce", "tomap"}
 	// KeepsElements functions give a list or a set with elements of their arguments.
 	KeepsElements = slices.Concat(KeepsSet, Functions{"compact", "concat", "flatten", "toset", "values"})
+	// KeepsLength functions give a list with one element for each of their argument's.
+	KeepsLength = Functions{"keys", "reverse", "sort", "tolist", "values"}
+	// PassesNumber functions give one of the numbers that they take, perhaps rounded.
+	PassesNumber = Functions{"ceil", "coalesce", "floor", "max", "min", "tonumber", "try"}
 	// GivesElement functions give one element of their first argument.
 	GivesElement = Functions{"element", "lookup", "one"}
 	// KeepsSet functions make no difference inside toset(), which has no order and no duplicates.

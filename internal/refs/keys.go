@@ -98,11 +98,12 @@ func (b *backward) textSources(e expr) []*config.Node {
 		return nil
 	case *hclsyntax.FunctionCallExpr:
 		if e.Function() == "lookup" && len(e.Kids) == 3 {
-			return e.Kids[2:] // the default
+			return usedArguments(e.Node)[2:] // the default
 		}
 		if !KeepsText.Has(e.Function()) {
 			return nil
 		}
+		return usedArguments(e.Node)
 	}
 	return e.Kids
 }

@@ -1,8 +1,8 @@
 package rekey
 
 import (
-	"fmt"
 	"slices"
+	"strings"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
@@ -15,24 +15,46 @@ import (
 type Counted struct {
 	Blocks   []*config.Block
 	List     *config.Node
-	Cond     string         // the condition in count = COND ? length(LIST) : 0
+	Conds    []string       // the conditions in count = A ? (B ? length(LIST) : 0) : 0, the outermost first
 	Element  string         // a name for one element
 	Position string         // a name for its position, which a key may use too
 	Elements []*config.Node // each LIST[count.index] in the blocks
 	Parallel []*config.Node // each OTHER[count.index] that for_each can work out in its place
 
+	Attributes []*config.Node // each element(LIST[*].name, count.index)
+
+	// Set is SET if List is tolist(SET) or sort(SET), and has the order of a loop over SET.
+	Set            *config.Node
+	IsSetOfStrings bool // for_each takes Set as it is
+	// ByMapKeys says that List is values(MAP), and stands for keys(MAP).
+	ByMapKeys bool
 	// IsNumber says that List is the count itself, and stands for range(List). Element is Position then.
 	IsNumber bool
 
 	Uniform        bool // the elements have one type, so a conditional converts none of them
-	AlwaysReadable bool // a loop can go over the list even while Cond is false
+	AlwaysReadable bool // a loop can go over the list even while a condition is false
 }
 
 func (c *Counted) listText() string {
 	if c.IsNumber {
 		return "range(" + c.List.Text() + ")"
 	}
+	if c.ByMapKeys {
+		return "keys(" + c.List.Unwrap("values").Text() + ")"
+	}
 	return c.List.Text()
+}
+
+// switched is a value under the conditions of count. They stay nested, since && evaluates both its
+// sides, and the second may fail unless the first is true.
+func switched(conds []string, value, otherwise string) string {
+	for i, cond := range slices.Backward(conds) {
+		value = cond + " ? " + value + " : " + otherwise
+		if i > 0 {
+			value = "(" + value + ")"
+		}
+	}
+	return value
 }
 
 // variables is the variables of a loop over the list, for some expressions in its body.
@@ -45,10 +67,10 @@ func (c *Counted) variables(body ...string) string {
 
 func (c *Counted) each(body string) string {
 	list := loopText("[", c.variables(body), c.listText(), body, "", "]")
-	if c.Cond == "" {
+	if len(c.Conds) == 0 {
 		return list
 	}
-	return ifTaken(c.Cond+" ? [0] : []", list)
+	return ifTaken(switched(c.Conds, "[0]", "[]"), list)
 }
 
 // countedEdit turns count into for_each, and keeps every position that something reads. Each block
@@ -131,10 +153,11 @@ func (e *countedEdit) position(use *config.Node, value *eachValue) *reason.Reaso
 	whole, list := refs.PickedBy(use)
 	s, isSibling := e.sibling(whole, list)
 	isElement, key := slices.Contains(e.Elements, whole), e.keyAround(use)
+	isAttribute := slices.Contains(e.Attributes, whole)
 	switch {
 	case !e.uncoverEach(use):
 		return reason.New(reason.NameHidden, "a loop hides the name each at %s", reason.At(use)).Then("rename its variable")
-	case (isElement || isSibling) && whole.Span().HasComment():
+	case (isElement || isAttribute || isSibling) && whole.Span().HasComment():
 		return reason.New(reason.CommentWouldBeLost, "each.key would lose the comment in the expression at %s", reason.At(whole)).
 			Then("move it above")
 	case isSibling:
@@ -148,6 +171,9 @@ func (e *countedEdit) position(use *config.Node, value *eachValue) *reason.Reaso
 		e.replace(whole, "each.key")
 	case isElement:
 		value.add(e.Element, e.Element, whole.Span())
+	case isAttribute:
+		value.add(e.Element, e.Element, whole.Span())
+		e.fix.After(whole.Span(), attributeSteps(whole))
 	case e.isMapValue(whole, list):
 		value.ofMap = append(value.ofMap, whole.Span())
 	case slices.Contains(e.Parallel, whole):
@@ -184,6 +210,8 @@ func (e *countedEdit) inLoopTerms(n *config.Node) string {
 	switch {
 	case slices.Contains(e.Elements, n):
 		return e.Element
+	case slices.Contains(e.Attributes, n):
+		return e.Element + attributeSteps(n)
 	case n.Ref().Kind == config.CountIndex:
 		return e.Position
 	}
@@ -197,20 +225,39 @@ func (e *countedEdit) inLoopTerms(n *config.Node) string {
 	return text + rest.Between(min(rest.Start, rest.End), rest.End).Text()
 }
 
+// attributeSteps is .name in element(LIST[*].name, count.index).
+func attributeSteps(pick *config.Node) string {
+	splat, _ := pick.Kids[0].Inner().Splat()
+	return refs.SplatSteps(splat)
+}
+
 func (e *countedEdit) forEach(value *eachValue) string {
 	s := e.source
 	if e.isSet && len(value.fields) == 0 {
-		if e.Cond == "" {
-			return "toset(" + s.list + ")"
-		}
-		return fmt.Sprintf("%s ? toset(%s) : []", e.Cond, s.list)
+		return switched(e.Conds, e.asSet(), "[]")
 	}
 	result := value.text(e.Element)
-	loop := loopText("{ ", e.variables(e.key, result), s.list, e.key+" => "+result, s.filter, " }")
-	if s.test != "" {
-		return s.test + " ? " + loop + " : {}"
+	variables := e.variables(e.key, result)
+	return switched(s.tests, loopText("{ ", variables, e.loopedList(variables), e.key+" => "+result, s.filter, " }"), "{}")
+}
+
+// asSet is the list as a set of strings.
+func (e *countedEdit) asSet() string {
+	if e.IsSetOfStrings {
+		return hclgen.Operand(e.Set)
 	}
-	return loop
+	if collection := e.List.Unwrap("tolist"); collection != nil && e.source.list == e.List.Text() {
+		return "toset(" + collection.Text() + ")"
+	}
+	return "toset(" + e.source.list + ")"
+}
+
+// loopedList is what a loop with some variables goes over. Only one that needs positions needs a set as a list.
+func (e *countedEdit) loopedList(variables string) string {
+	if e.Set != nil && e.source.list == e.List.Text() && !strings.Contains(variables, ",") {
+		return e.Set.Text()
+	}
+	return e.source.list
 }
 
 func (e *countedEdit) replace(n *config.Node, text string) {

@@ -5,6 +5,9 @@ import "tf-fixkeys/internal/config"
 // countedMap is MAP if the list is keys(MAP), those are the new keys, and MAP is a variable or a local.
 func (e *countedEdit) countedMap() *config.Node {
 	m := e.List.Unwrap("keys")
+	if e.ByMapKeys {
+		m = e.List.Unwrap("values")
+	}
 	if m == nil || !e.isSet || m.Ref().Kind != config.Variable && m.Ref().Kind != config.Local {
 		return nil
 	}
@@ -26,7 +29,7 @@ func (e *countedEdit) isMapValue(whole, list *config.Node) bool {
 func (e *countedEdit) readMapValues(value *eachValue, forEach string) string {
 	m := e.countedMap().Text()
 	read := m + "[each.key]"
-	if e.Cond == "" && len(value.fields) == 0 {
+	if len(e.Conds) == 0 && len(value.fields) == 0 {
 		forEach, read = m, "each.value"
 	}
 	for _, span := range value.ofMap {

@@ -1,7 +1,6 @@
 package rekey
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -208,15 +207,16 @@ func (e *countedEdit) inOrder(b *config.Block, steps string, taken map[string]bo
 		taken[root.Name] = taken[root.Name] || root.Name != e.Element && root.Name != e.Position
 	}
 	element, position := hclgen.Fresh(taken, e.Element, "item"), hclgen.Fresh(taken, e.Position, "position")
-	variables, list, guard := element, e.source.list, ""
+	variables, guard := element, ""
 	if e.IsNumber {
 		position = element
 	} else if usesName(e.key, e.Position) {
 		variables = position + ", " + element
 	}
 	key := e.keyOf(position, element)
-	if e.source.test != "" {
-		list = fmt.Sprintf("(%s ? %s : [])", e.source.test, e.source.operand)
+	list := e.loopedList(variables)
+	if len(e.source.tests) > 0 {
+		list = "(" + switched(e.source.tests, e.source.operand, "[]") + ")"
 	}
 	if b.IsResource() || e.source.filter != "" {
 		guard = hclgen.Guard(b.Address(), key, e.pairing.allStrings)

@@ -11,31 +11,32 @@ import (
 // listSource is how the new loops read the list, and where count's condition goes.
 type listSource struct {
 	list    string
-	operand string // the same, fit to be indexed
-	test    string // set for TEST ? { for x in LIST : … } : {}
-	filter  string // set for { for x in LIST : … if FILTER }
+	operand string   // the same, fit to be indexed
+	tests   []string // set for TEST ? { for x in LIST : … } : {}
+	filter  string   // set for { for x in LIST : … if FILTER }
 }
 
 // chooseSource keeps two things that count = COND ? length(LIST) : 0 did. It did not read the list
 // while COND was false, when it may be null; a filter does. And it converted no element; a conditional
 // turns port = 443 into "443" beside port = "any". A list that is open to both gets a local.
 func (e *countedEdit) chooseSource() listSource {
-	if e.IsNumber {
-		return listSource{list: e.listText(), operand: e.listText()}
+	if e.IsNumber || e.ByMapKeys {
+		return listSource{list: e.listText(), operand: e.listText(), tests: e.Conds}
 	}
 	list, operand := e.List.Text(), hclgen.Operand(e.List)
-	if e.Cond == "" && isWrittenOut(list) && e.isReadTwice() {
+	if len(e.Conds) == 0 && isWrittenOut(list) && e.isReadTwice() {
 		list = e.declareList("items", "", list)
 		operand = list
 	}
 	switch {
-	case e.Cond == "" || e.Uniform || e.isSet:
-		return listSource{list: list, operand: operand, test: e.Cond}
+	case len(e.Conds) == 0 || e.Uniform || e.isSet:
+		return listSource{list: list, operand: operand, tests: e.Conds}
 	case e.AlwaysReadable:
-		return listSource{list: list, operand: operand, filter: e.Cond}
+		last := len(e.Conds) - 1
+		return listSource{list: list, operand: operand, filter: switched(e.Conds[:last], e.Conds[last], "false")}
 	}
 	list = e.declareList("enabled", "# By position, because a conditional would convert the elements to one type.\n",
-		fmt.Sprintf("[for %s in range(%s ? length(%s) : 0) : %s[%[1]s]]", e.Position, e.Cond, list, operand))
+		fmt.Sprintf("[for %s in range(%s) : %s[%[1]s]]", e.Position, switched(e.Conds, "length("+list+")", "0"), operand))
 	return listSource{list: list, operand: list}
 }
 

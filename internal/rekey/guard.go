@@ -102,10 +102,7 @@ func (c *Counted) pairs(key string) string {
 		text = key[1 : len(key)-1]
 	}
 	list := loopText("[", c.variables(c.Position), c.listText(), fmt.Sprintf(`"${%s} => %s"`, c.Position, text), "", "]")
-	if c.Cond == "" {
-		return list
-	}
-	return c.Cond + " ? " + list + " : []"
+	return switched(c.Conds, list, "[]")
 }
 
 // pairs is an expression that lists "OLD => NEW", for the new keys that a for_each has, or else for all.
