@@ -76,6 +76,8 @@ func (l length) conditions() (texts []string) {
 	return texts
 }
 
+var negations = map[*hclsyntax.Operation]string{hclsyntax.OpEqual: "!=", hclsyntax.OpNotEqual: "=="}
+
 func conditionText(test keys.Test) string {
 	text := hclgen.Operand(test.Node)
 	switch {
@@ -86,6 +88,10 @@ func conditionText(test keys.Test) string {
 	}
 	if not, ok := test.Inner().Expr.(*hclsyntax.UnaryOpExpr); ok && not.Op == hclsyntax.OpLogicalNot {
 		return conditionText(keys.Test{Node: test.Inner().Kids[0].Inner(), Want: true})
+	}
+	if comparison, ok := test.Inner().Expr.(*hclsyntax.BinaryOpExpr); ok && negations[comparison.Op] != "" && !strings.Contains(test.Text(), "\n") && !test.Span().HasComment() {
+		sides := test.Inner().Kids
+		return sides[0].Text() + " " + negations[comparison.Op] + " " + sides[1].Text()
 	}
 	return "!" + text
 }

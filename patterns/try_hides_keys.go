@@ -37,7 +37,7 @@ func findHiddenKeys(a *Analysis) []HiddenKeys {
 		}
 		matches = append(matches, HiddenKeys{Call: f.Try, View: a.View, Site: Site{
 			Rule: TryHidesKeys, Severity: edit.Error, At: at, Address: address,
-			Message: fmt.Sprintf("%s hides the keys of %s until apply, because its argument holds %s",
+			Message: fmt.Sprintf("%s makes the instances of %s unknown, because its argument holds %s",
 				function, f.Broken[0].Address, f.Sources[0].Name),
 			Notes: brokenNotes(f),
 			Trace: traceWithAdvice(f, "that is fine in a value, so long as no "+function+" is around it"),
