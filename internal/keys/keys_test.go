@@ -148,12 +148,9 @@ func TestOpposite(t *testing.T) {
 		{`{ for k, v in var.things : k => v if v.on }`, things, `!v.on`, "always"},
 		{`{ for k, v in var.things : k => v if v.on }`, `[for v in var.things : terraform_data.r[v.name] if %s]`, `!v.on`, "no"},
 		{`toset([for n in var.names : n if n != "a"])`, `[for n in var.names : terraform_data.r[n] if %s]`, `n == "a"`, "always"},
-		// Replicas may look up the primary of their group.
-		{`{ for v in var.items : v.name => v if v.on }`, `[for v in var.items : terraform_data.r[v.name] if %s]`, `!v.on`, "no"},
-		{
-			`{ for v in var.items : v.name => v if v.on }`,
-			`[for k, v in { for v in var.items : v.name => v if %s } : terraform_data.r[k]]`, `!v.on`, "unless a key repeats",
-		},
+		{`{ for v in var.items : v.name => v if v.on }`, `[for v in var.items : terraform_data.r[v.name] if %s]`, `!v.on`, "unless a key repeats"},
+		{`{ for v in var.items : v.port => v if v.on }`, `[for v in var.items : terraform_data.r[v.port] if %s]`, `!v.on`, "no"},
+		{`{ for v in var.items : v.name => v if v.port == 1 }`, `[for v in var.items : terraform_data.r[v.name] if %s]`, `v.port == 2`, "no"},
 	} {
 		source := subject(c.forEach, fmt.Sprintf(c.loop, c.filter))
 		_, m := configtest.Load(t, declarations+source)

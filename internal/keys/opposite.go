@@ -11,7 +11,7 @@ import (
 // an index into that block to be evaluated.
 type Opposite struct {
 	Block, Index Test
-	// Always is false if the conditions test an element, and another element may give the same key.
+	// Always is false if the conditions test an element, and another element may have the same name.
 	Always bool
 }
 
@@ -76,7 +76,7 @@ func (s *Solver) mayGuardByCount(n *config.Node) bool {
 	if t.calls("length", 1) {
 		t = t.args[0]
 	}
-	return t.op != opLiteral && !s.isInput(t)
+	return t.op != opLiteral && t.op != opTuple && !s.isInput(t)
 }
 
 // indexUse is an index into a block, with what holds where it is evaluated.
@@ -94,11 +94,27 @@ func (x indexUse) opposite() (Opposite, bool) {
 		opposite.Always = true
 		return opposite, true
 	}
-	// With r.name as the key on both sides, one element is nearly always meant. With R[r.group], another may be.
-	if x.own.key != nil && x.own.key.asKey() == x.key.asKey() && x.hasSameKey() {
-		return x.opposedTo(x.instances.conds)
+	if !x.hasSameKey() || !namesElement(x.key.asKey()) {
+		return Opposite{}, false
 	}
-	return Opposite{}, false
+	// Records of type "A" and of type "AAAA" do share their names.
+	notByValue := slices.DeleteFunc(slices.Clone(x.instances.conds), func(c condition) bool {
+		subject, _ := c.comparedLiteral()
+		return subject != nil && slices.ContainsFunc(x.all.conds, func(other condition) bool {
+			otherSubject, _ := other.comparedLiteral()
+			return otherSubject == subject && x.shapeOf(subject).kind != Bool
+		})
+	})
+	return x.opposedTo(notByValue)
+}
+
+// namesElement reports whether a key is the element itself or its name, which two elements rarely share.
+// They often share any other attribute: a private subnet looks up the public one by subnet.zone.
+func namesElement(key *term) bool {
+	if key.op == opAttr && slices.Contains([]string{"name", "id", "key"}, key.text) {
+		key = key.args[0].asKey()
+	}
+	return key.op == opValue
 }
 
 func (x indexUse) hasSameKey() bool { return x.key.asKey() == x.instances.key.asKey() }
