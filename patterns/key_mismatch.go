@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
@@ -97,7 +98,7 @@ func instanceIndex(ref *config.Node) (index, key *config.Node) {
 }
 
 func oppositeMismatch(b *config.Block, index *config.Node, opposite keys.Opposite) Mismatch {
-	m := Mismatch{IsOpposite: true, Filter: excerpt(opposite.Block.Node), Site: Site{
+	m := Mismatch{IsOpposite: true, Site: Site{
 		Rule: KeyMismatch, Severity: edit.Error, At: index.Span(), Address: index.Attr.Address(),
 		Message: fmt.Sprintf("%s is read only when it has no such instance", b.Address()),
 		Notes: []string{
@@ -114,5 +115,8 @@ func oppositeMismatch(b *config.Block, index *config.Node, opposite keys.Opposit
 }
 
 func describeTest(test keys.Test) string {
+	if not, ok := test.Inner().Expr.(*hclsyntax.UnaryOpExpr); ok && not.Op == hclsyntax.OpLogicalNot {
+		return describeTest(keys.Test{Node: test.Inner().Kids[0].Inner(), Want: !test.Want})
+	}
 	return fmt.Sprintf("`%s` is %t", excerpt(test.Node), test.Want)
 }
