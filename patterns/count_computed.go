@@ -41,11 +41,9 @@ func findComputedCounts(a *Analysis, taken map[*config.Block]bool) (matches []Co
 // pickedCountedList finds the first list whose length goes into a block's count, and whose elements the block reads by position.
 func pickedCountedList(a *Analysis, b *config.Block) (list, pick *config.Node) {
 	for _, list := range listsInCount(b.Attr("count").Root(), map[*config.Node]bool{}) {
-		sources := map[string]bool{}
-		addCollections(sources, list)
 		for _, use := range b.Uses(config.CountIndex) {
 			pick, picked := pickAround(use)
-			if pick == nil || !sharesCollection(picked, sources) {
+			if pick == nil || !shareCollection(a, picked, list) {
 				continue
 			}
 			if !isSequence(list) && !isSequence(picked) && !hasApplyTimeElements(a, list) {
@@ -106,15 +104,31 @@ func pickAround(index *config.Node) (whole, list *config.Node) {
 	return whole, list
 }
 
-func sharesCollection(list *config.Node, sources map[string]bool) bool {
-	own := map[string]bool{}
-	addCollections(own, list)
-	for text := range own {
-		if sources[text] {
-			return true
+// shareCollection reports whether the elements of two lists come from one collection, as those of
+// compact(var.names) and concat(var.names, [""]) do.
+func shareCollection(a *Analysis, x, y *config.Node) bool {
+	others := withSources(y)
+	return slices.ContainsFunc(withSources(x), func(source *config.Node) bool {
+		return slices.ContainsFunc(others, func(other *config.Node) bool { return a.Solver.Same(source, other) })
+	})
+}
+
+// maxSources keeps the comparison of two lists' sources cheap.
+const maxSources = 50
+
+// withSources lists a collection and those that its elements come from, nearest first.
+func withSources(list *config.Node) []*config.Node {
+	sources := []*config.Node{list.Inner()}
+	for i := 0; i < len(sources); i++ {
+		for _, n := range collectionsOf(sources[i]) {
+			n = n.Inner()
+			_, isLiteral := n.Literal()
+			if !isLiteral && !refs.IsEmpty(n) && !n.IsTemplate() && !slices.Contains(sources, n) && len(sources) < maxSources {
+				sources = append(sources, n)
+			}
 		}
 	}
-	return false
+	return sources
 }
 
 // isCountedAlongside reports whether b has the count of another block, and reads its instances by position.
