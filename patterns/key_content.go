@@ -12,7 +12,7 @@ import (
 // isShifting reports whether n is a position that changes when an element is removed in front of it.
 func (a *Analysis) isShifting(n *config.Node) bool {
 	list := positionIn(a.Solver, n)
-	return list != nil && !isSequence(list) && !a.Flow.ElementsApplyTime(list)
+	return list != nil && !isSequence(list) && !hasApplyTimeElements(a, list)
 }
 
 func isImpure(n *config.Node) bool { return refs.Impure.Has(n.Function()) }

@@ -39,6 +39,7 @@ func findDroppedKeys(a *Analysis) []Mismatch {
 				continue
 			}
 			rel := a.Solver.Compare(x.question())
+			rel.Dropped = slices.DeleteFunc(rel.Dropped, testsOwnCollection)
 			if rel.Subset || rel.FromState || len(rel.Dropped) == 0 {
 				continue
 			}
@@ -56,6 +57,29 @@ func findDroppedKeys(a *Analysis) []Mismatch {
 		}
 	}
 	return matches
+}
+
+// testsOwnCollection recognises a condition on the very collection that it filters. Such a one drops
+// no key: it tests that there are any elements, or keeps the first of several with one key.
+//
+//	var.vaults != [] ? { for v in var.vaults : v.name => v } : {}
+//	{ for i, n in var.nodes : n.zone => n if index(var.nodes[*].zone, n.zone) == i }
+func testsOwnCollection(condition *config.Node) bool {
+	if op, ok := condition.Inner().Expr.(*hclsyntax.BinaryOpExpr); ok && op.Op == hclsyntax.OpLogicalAnd {
+		return testsOwnCollection(condition.Inner().Kids[0]) && testsOwnCollection(condition.Inner().Kids[1])
+	}
+	read := map[string]bool{}
+	for n := range condition.All() {
+		if kind := n.Ref().Kind; kind == config.Variable || kind == config.Local {
+			read[n.Text()] = n.IndexKey() == nil
+		}
+	}
+	for n := range condition.Attr.Root().All() {
+		if loop, ok := n.Loop(); ok && !n.Within(condition) && read[loop.Coll.Inner().Text()] {
+			return true
+		}
+	}
+	return false
 }
 
 // findOppositeConditions reports each block or local once for each block that it indexes in vain:

@@ -116,7 +116,7 @@ func (t positionTrace) isPosition(n, value *config.Node) bool {
 	if list == nil || t.ownListOnly && !t.isOwnList(list) {
 		return false
 	}
-	return !isSequence(list) && !t.Flow.ElementsApplyTime(list)
+	return !isSequence(list) && !hasApplyTimeElements(t.Analysis, list)
 }
 
 // listOf is the list that a position, which the trace has found, is in.
