@@ -5,7 +5,10 @@ import (
 	"sync"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/deploy"
+	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/flow"
+	"tf-fixkeys/internal/infer"
 	"tf-fixkeys/internal/keys"
 	"tf-fixkeys/internal/settings"
 )
@@ -16,14 +19,21 @@ type Analysis struct {
 	Module *config.Module
 	Solver *keys.Solver
 	Flow   *flow.Analysis
+	Infer  *infer.Analysis
+	// Environments must be set for the rules that evaluate a for_each.
+	Environments *deploy.Finder
 	// RequestedKey returns the key that the --key flag asks for a block, or "". It may be nil.
 	RequestedKey func(*config.Block) string
 
 	indexes           func() []Index
 	origins           func() []*KeyOrigin
 	positionArguments func() []PositionArgument
+	forEaches         func() []ForEach
+	deployments       func() deploy.Deployments
+	sites             func() []deploy.Site
 
-	ignored map[*config.File]settings.Ignored
+	standalones map[*config.Module]*eval.Instance
+	ignored     map[*config.File]settings.Ignored
 }
 
 // Analyse starts the analysis of a module.
@@ -31,6 +41,9 @@ func Analyse(view *config.View, m *config.Module) *Analysis {
 	a := &Analysis{View: view, Module: m, Solver: keys.New(m), Flow: flow.New(view, m), ignored: map[*config.File]settings.Ignored{}}
 	a.indexes, a.origins = sync.OnceValue(a.findIndexes), sync.OnceValue(a.findOrigins)
 	a.positionArguments = sync.OnceValue(a.findPositionArguments)
+	a.Infer, a.forEaches, a.sites = infer.New(view), sync.OnceValue(a.findForEaches), sync.OnceValue(a.findSites)
+	a.deployments = sync.OnceValue(func() deploy.Deployments { return a.Environments.Deployments(view, m) })
+	a.standalones = map[*config.Module]*eval.Instance{}
 	return a
 }
 

@@ -25,6 +25,7 @@ func Definitions() []Definition {
 	return []Definition{
 		missingMove, indexByConfigKey, tryHidesKeys, parallelForEach, keyMismatch, hashKey,
 		positionKey, countIndex, unknownKey, missingInstanceKey, instanceAsString,
+		invalidForEach, sensitiveKey, duplicateKey,
 		requestedKey, // last, since it gets only the keys that no other rule has taken
 	}
 }
@@ -63,6 +64,8 @@ type Site struct {
 	Message  string
 	Notes    []string
 	Trace    []edit.Step
+	// HidesLine keeps the source line out of the finding, because it may hold a secret.
+	HidesLine bool
 }
 
 // Sites makes a Match of any struct that embeds a Site.
@@ -70,8 +73,12 @@ func (s Site) Sites() []Site { return []Site{s} }
 
 // Finding joins the site with its fix, as data that keeps no syntax alive.
 func (s Site) Finding(fix edit.Fix) edit.Finding {
+	at := edit.Locate(s.At)
+	if s.HidesLine {
+		at.Text = ""
+	}
 	return edit.Finding{
-		Rule: string(s.Rule), Severity: s.Severity, Location: edit.Locate(s.At), Module: s.At.Block.Module.Dir,
+		Rule: string(s.Rule), Severity: s.Severity, Location: at, Module: s.At.Block.Module.Dir,
 		Address: s.Address, Message: s.Message, Notes: s.Notes, Trace: s.Trace, Fix: fix,
 	}
 }

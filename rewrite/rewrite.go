@@ -27,6 +27,7 @@ type Finding struct {
 
 // Module runs the rules on a module. A finding can lie in a module that it calls, when the cause is here.
 func Module(a *patterns.Analysis, opts Options) (findings []Finding) {
+	a.Environments = opts.Rekey.Environments
 	a.Flow.SoleValues = opts.Rekey.Environments.SoleValues
 	a.Flow.Schemas = opts.Rekey.Environments.Schemas()
 	opts.Rekey.Checker = checkers(a.View, opts.Rekey.Environments)
@@ -63,6 +64,7 @@ func (in module) inside(view *config.View, b *config.Block) module {
 		in.options.Checker = checkers(view, in.options.Environments)
 	}
 	in.Analysis = patterns.Analyse(view, view.Module(b.Module.Dir))
+	in.Environments = in.options.Environments
 	return in
 }
 

@@ -69,11 +69,11 @@ func (i *Instance) forEach(a *config.Attr, v cty.Value, add func(addrs.Key, cty.
 	case !v.IsKnown() || unordered(v):
 		return cmp.Or(causeOf(v), errUntraced)
 	case v.HasMark(funcs.Sensitive):
-		return misuse(a, "is sensitive")
+		return misuse(a, isSensitive)
 	case v.IsNull():
 		return misuse(a, "is null")
 	case !isMapping(ty) && !ty.IsSetType():
-		return misuse(a, "is neither a map nor a set of strings")
+		return misuse(a, isNoMapOrSet)
 	case bare(v).LengthInt() > maxInstances:
 		return errInstances
 	case !i.ev.spend(bare(v).LengthInt()):
@@ -82,7 +82,7 @@ func (i *Instance) forEach(a *config.Attr, v cty.Value, add func(addrs.Key, cty.
 	for key, element := range elements(v) {
 		name, ok := knownString(key)
 		if !ok {
-			return misuse(a, "is a set that holds something other than strings")
+			return misuse(a, holdsNonStrings)
 		}
 		add(addrs.StringKey(name), element)
 	}

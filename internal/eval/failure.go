@@ -30,6 +30,8 @@ type Failure struct {
 	NeedsState     bool // it is a data source, which a state would supply
 	NeedsWorkspace bool // it is the name of the workspace
 	NeedsInit      bool // it is a remote module, which init would install
+
+	duplicate *Duplicate // it is a key that a loop gives twice
 }
 
 func (f *Failure) Error() string { return f.Subject + " " + f.Reason }

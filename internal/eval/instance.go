@@ -190,7 +190,9 @@ func (i *Instance) named(address string, compute func() cty.Value) cty.Value {
 func (s *scope) define(a *config.Attr) cty.Value {
 	v, diags := s.eval(a.Root().Expr)
 	if diags.HasErrors() {
-		return invalid(a.Address(), diags).Value()
+		failure := invalid(a.Address(), diags)
+		failure.duplicate = duplicateIn(diags).locate(a)
+		return failure.Value()
 	}
 	return v
 }

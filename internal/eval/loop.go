@@ -14,6 +14,9 @@ type gathered struct {
 	values []cty.Value
 	groups map[string][]cty.Value
 	shape  cty.Value // unknown or secret if the collection, a key or a filter is
+
+	element cty.Value            // the key or position of the current element
+	firsts  map[string]cty.Value // that of the first element to give each key; nil for a set
 }
 
 func (g *gathered) dependsOn(v cty.Value) bool {
@@ -37,6 +40,9 @@ func (s *scope) loop(e *hclsyntax.ForExpr) (cty.Value, hcl.Diagnostics) {
 		return problem("Iteration over a value that is null or no collection", e.CollExpr)
 	}
 	g := &gathered{groups: map[string][]cty.Value{}, shape: withSecrecy(cty.True, collection)}
+	if e.KeyExpr != nil && !collection.Type().IsSetType() && !maybeSet(collection) {
+		g.firsts = map[string]cty.Value{}
+	}
 	outer := len(s.bindings)
 	defer func() { s.bindings = s.bindings[:outer] }()
 	for key, v := range elements(collection) {
@@ -44,7 +50,9 @@ func (s *scope) loop(e *hclsyntax.ForExpr) (cty.Value, hcl.Diagnostics) {
 			return errSteps.Value(), nil
 		}
 		s.bindings = append(s.bindings[:outer], binding{name: e.KeyVar, value: key}, binding{name: e.ValVar, value: v})
+		g.element = key
 		if diags := s.iteration(e, g); diags != nil {
+			duplicateIn(diags).hideIfSecret(collection)
 			if unordered(collection) {
 				return dependent(collection), nil // two unknown elements that give one key may turn out to be one
 			}
@@ -77,8 +85,22 @@ func (s *scope) iteration(e *hclsyntax.ForExpr, g *gathered) hcl.Diagnostics {
 	v, diags := s.eval(e.ValExpr)
 	g.groups[name] = append(g.groups[name], v)
 	if len(g.groups[name]) > 1 && !e.Group {
-		_, diags = problem("Duplicate object key", e.KeyExpr)
+		return g.duplicate(e, name)
 	}
+	if g.firsts != nil {
+		g.firsts[name] = g.element
+	}
+	return diags
+}
+
+func (g *gathered) duplicate(e *hclsyntax.ForExpr, key string) hcl.Diagnostics {
+	d := &Duplicate{Key: key, expr: e}
+	if g.firsts != nil {
+		d.Elements = []cty.Value{bare(g.firsts[key]), bare(g.element)}
+	}
+	d.hideIfSecret(g.shape)
+	_, diags := problem("Duplicate object key", e.KeyExpr)
+	diags[0].Extra = d
 	return diags
 }
 

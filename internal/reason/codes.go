@@ -20,6 +20,10 @@ const (
 	UseLookup       Code = "use-lookup"
 	NewKeys         Code = "new-keys"
 	AddMoves        Code = "add-moves"
+	MakeSet         Code = "make-set"
+	MakeMap         Code = "make-map"
+	UnmarkKeys      Code = "unmark-keys"
+	UnmarkCondition Code = "unmark-condition"
 )
 
 // The files stand in the way.
@@ -55,6 +59,12 @@ const (
 	TryMayCatch            Code = "try-may-catch"
 	CanIsUnknown           Code = "can-is-unknown"
 	NoStaticKey            Code = "no-static-key"
+	NoCollection           Code = "no-collection"
+	ElementsNeedKey        Code = "elements-need-key"
+	PositionsUsed          Code = "positions-used"
+	ListFromCaller         Code = "list-from-caller"
+	SecretInKeys           Code = "secret-in-keys"
+	WhichDuplicate         Code = "which-duplicate"
 )
 
 // The keys cannot be changed in this code.

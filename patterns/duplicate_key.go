@@ -1,0 +1,121 @@
+package patterns
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/addrs"
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/infer"
+	"tf-fixkeys/internal/refs"
+	"tf-fixkeys/internal/secrets"
+)
+
+// DuplicateKey finds a key that comes twice on the way to a for_each.
+const DuplicateKey Rule = "duplicate-key"
+
+var duplicateKey = Definition{Name: DuplicateKey, Needs: config.ForEach | config.ModuleCalls, Find: matcher(findDuplicates)}
+
+// Duplicate is a key that two elements give in a loop, or that is written twice in an object:
+//
+//	{ for server in local.servers : server.zone => server }
+//	{ web = 80, web = 443 }
+type Duplicate struct {
+	Site
+	IsWritten bool
+}
+
+func findDuplicates(a *Analysis) (matches []Duplicate) {
+	written := newWrittenKeys(a)
+	for _, f := range a.forEaches() {
+		for _, m := range slices.Concat(a.repeatedByLoops(f), written.twice(f)) {
+			if !slices.ContainsFunc(matches, func(other Duplicate) bool { return other.At == m.At }) {
+				matches = append(matches, m)
+			}
+		}
+	}
+	return matches
+}
+
+// repeatedByLoops evaluates a for_each only if a loop on the way to it could give a key twice.
+func (a *Analysis) repeatedByLoops(f ForEach) (matches []Duplicate) {
+	if !slices.ContainsFunc(f.Value.Sources, func(s infer.Source) bool { return s.Loop != nil }) {
+		return nil
+	}
+	instances := a.fromRoot(f)
+	if len(instances) == 0 { // it is called by others, or its environments cannot be read
+		instances = a.anywhere(f)
+	}
+	for _, in := range instances {
+		if d := in.Rejection(f.Block).Duplicate; d != nil {
+			matches = append(matches, a.repeated(f, d, in))
+		}
+	}
+	return matches
+}
+
+func (a *Analysis) repeated(f ForEach, d *eval.Duplicate, in evaluated) Duplicate {
+	loop, _ := d.Loop.Loop()
+	site := Site{Rule: DuplicateKey, At: loop.Key.Span(), Address: loop.Attr.Address()}
+	if loop.Module().IsInstalled() {
+		site = f.site(DuplicateKey)
+	}
+	isSecret := d.IsSecret || secrets.EndsName(loop.Key.Text()) || looksSecret(d.Key)
+	key := "the key " + config.Quote(d.Key)
+	if isSecret {
+		key = "the same key"
+	}
+	site.Severity, site.HidesLine = edit.Error, holdsSecretText(site.At) || isSecret && hasText(loop.Coll)
+	site.Message = fmt.Sprintf("two elements give %s, so %s cannot be planned", key, f.Path())
+	site.Notes = []string{`the plan fails with "Duplicate object key"`}
+	if in.where != "" && in.Supplied() {
+		site.Notes[0] = "with " + in.where + ", " + site.Notes[0]
+	}
+	if isSecret {
+		site.Notes = append(site.Notes, "the key is not shown, since it may be a secret")
+	}
+	var names []string
+	for _, element := range d.Elements {
+		index, ok := addrs.ToStringKey(element)
+		name := index.Text()
+		if element.Type() == cty.String {
+			name, ok = config.Quote(name), ok && !isSecret
+		}
+		if !ok {
+			break
+		}
+		names = append(names, name)
+		if places := refs.Parts(loop.Coll, index.Text()); len(places) == 1 && isWrittenOut(loop.Coll) {
+			site.Trace = append(site.Trace, step(places[0], "element "+name))
+		}
+	}
+	if len(names) == 2 {
+		site.Notes = append(site.Notes, fmt.Sprintf("they are elements %s and %s of %s", names[0], names[1], collectionName(loop.Coll)))
+	}
+	return Duplicate{Site: site}
+}
+
+func isWrittenOut(n *config.Node) bool { return refs.Inline(n).IsTuple() || refs.Inline(n).IsObject() }
+
+func looksSecret(key string) bool { return secrets.InText(key) || secrets.IsKeyMaterial(key) }
+
+// hasText reports whether a string is written anywhere in an expression.
+func hasText(n *config.Node) bool {
+	for part := range n.All() {
+		if part.IsTemplate() {
+			return true
+		}
+	}
+	return false
+}
+
+func collectionName(n *config.Node) string {
+	if hasText(n) {
+		return "the loop's collection"
+	}
+	return excerpt(n)
+}

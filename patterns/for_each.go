@@ -1,0 +1,156 @@
+package patterns
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/deploy"
+	"tf-fixkeys/internal/eval"
+	"tf-fixkeys/internal/infer"
+)
+
+// maxCallsFollowed bounds the module calls under one module, whose number can double at each level.
+const maxCallsFollowed = 2000
+
+// ForEach is the for_each of a block in the module, or in one that it calls.
+type ForEach struct {
+	Block *config.Block
+	Expr  *config.Node
+	Calls []*config.Block // that lead to the block, outermost first
+	Value *infer.Value    // with the arguments of those calls
+	Alone *infer.Value    // for any caller of the block's module
+}
+
+// findForEaches leaves out dynamic blocks, which take lists and sensitive values.
+func (a *Analysis) findForEaches() (found []ForEach) {
+	frames := []*infer.Frame{a.Infer.Top(a.Module)}
+	for i := 0; i < len(frames); i++ {
+		frame := frames[i]
+		for _, b := range frame.Module.Blocks {
+			if hasStrictForEach(b) {
+				expr := b.Attr("for_each").Root()
+				found = append(found, ForEach{b, expr, frame.Calls, frame.Value(expr), a.Infer.Top(frame.Module).Value(expr)})
+			}
+			if !b.IsCall() || b.ResolvedDir() == "" || len(frames) >= maxCallsFollowed {
+				continue
+			}
+			if a.View.Tree.MayHaveBelow(b.ResolvedDir(), config.ForEach) && frame.Child(b) != nil {
+				frames = append(frames, frame.Child(b))
+			}
+		}
+	}
+	return found
+}
+
+// hasStrictForEach reports whether a block has a for_each that must be a map or a set of strings.
+// That of an import block must be one only for OpenTofu, which also takes a tuple there.
+func hasStrictForEach(b *config.Block) bool {
+	switch {
+	case b.Attr("for_each") == nil:
+		return false
+	case b.Type == "import":
+		return config.IsTofuFile(b.File.Name)
+	}
+	return b.Type == "ephemeral" || (b.IsResource() || b.IsCall()) && b.Module.Block(b.Address()) == b
+}
+
+// IsOwn reports whether the block is in the module that is being analysed.
+func (f ForEach) IsOwn() bool { return len(f.Calls) == 0 }
+
+// Path is the block's address from that module.
+func (f ForEach) Path() string {
+	var steps []string
+	for _, call := range f.Calls {
+		steps = append(steps, call.Address())
+	}
+	return strings.Join(append(steps, f.Block.Address()), ".")
+}
+
+// site is at the for_each. For a block in an installed module, it is at the call that leads there.
+func (f ForEach) site(rule Rule) Site {
+	if f.Block.Module.IsInstalled() && !f.IsOwn() {
+		return Site{Rule: rule, At: f.Calls[0].Header(), Address: f.Calls[0].Address()}
+	}
+	return Site{Rule: rule, At: f.Expr.Span(), Address: f.Block.Address()}
+}
+
+// findSites leaves out a root without its tfvars files, which is seldom deployed that way.
+func (a *Analysis) findSites() (sites []deploy.Site) {
+	for _, d := range a.deployments().Known {
+		if !d.Environment.Optional {
+			found, _ := d.Sites(a.View)
+			sites = append(sites, found...)
+		}
+	}
+	return sites
+}
+
+func (a *Analysis) isRoot() bool { return a.Environments.IsRoot(a.Module.Dir) }
+
+// evaluated is a block's module in one environment.
+type evaluated struct {
+	*eval.Instance
+	where string // is "" if that holds for every input
+}
+
+// anywhere evaluates with no variable values.
+func (a *Analysis) anywhere(f ForEach) []evaluated {
+	return evaluate(f, deploy.Site{Instance: a.standalone(a.Module)})
+}
+
+func (a *Analysis) standalone(m *config.Module) *eval.Instance {
+	if a.standalones[m] == nil {
+		a.standalones[m] = eval.Standalone(a.View, m, a.Environments.NoInputs())
+	}
+	return a.standalones[m]
+}
+
+// deployed evaluates in each known environment. For a module that others call, that evaluates the callers.
+func (a *Analysis) deployed(f ForEach) (found []evaluated) {
+	for _, site := range a.sites() {
+		found = append(found, evaluate(f, site)...)
+	}
+	return found
+}
+
+// fromRoot is deployed for a root. It is nothing for any other module, as the roots above it do that.
+func (a *Analysis) fromRoot(f ForEach) []evaluated {
+	if !a.isRoot() {
+		return nil
+	}
+	return a.deployed(f)
+}
+
+func evaluate(f ForEach, site deploy.Site) (found []evaluated) {
+	instances, _ := deploy.CallPath{Calls: f.Calls}.Instances(site.Instance)
+	for _, instance := range instances {
+		e := evaluated{Instance: instance}
+		if site.Deployment != nil {
+			e.where = site.Deployment.Label
+		}
+		found = append(found, e)
+	}
+	return found
+}
+
+// KnownValues lists the values of a for_each in the known environments, as far as they are known.
+func (a *Analysis) KnownValues(f ForEach) (values []cty.Value) {
+	for _, in := range slices.Concat(a.anywhere(f), a.deployed(f)) {
+		if v, err := in.Value(f.Expr.Expr); err == nil && v.IsKnown() && !v.IsNull() {
+			values = append(values, v)
+		}
+	}
+	return values
+}
+
+// plansToday reports whether the instances can be listed in every known environment, and there is one.
+func (a *Analysis) plansToday(f ForEach) bool {
+	instances := a.deployed(f)
+	return len(instances) > 0 && !slices.ContainsFunc(instances, func(in evaluated) bool {
+		_, err := in.Keys(f.Block)
+		return err != nil || !f.Block.IsResource() && !f.Block.IsCall()
+	})
+}

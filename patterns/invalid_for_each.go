@@ -1,0 +1,157 @@
+package patterns
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/edit"
+	"tf-fixkeys/internal/infer"
+	"tf-fixkeys/internal/refs"
+)
+
+// InvalidForEach finds a for_each that is neither a map nor a set of strings.
+const InvalidForEach Rule = "invalid-for-each"
+
+var invalidForEach = Definition{Name: InvalidForEach, Needs: config.ForEach | config.ModuleCalls, Find: matcher(findWrongTypes)}
+
+// WrongType is a for_each over a list, over a set of anything but strings, or over a single value:
+//
+//	for_each = ["a", "b"]
+//	for_each = toset([80, 443])
+type WrongType struct {
+	Site
+	ForEach
+	Kind, Element infer.Kind
+	// IsForEveryInput is false if only the known values of a variable without a type show it.
+	IsForEveryInput bool
+	// Argument is what the caller passes, if for_each is just that variable.
+	Argument *config.Node
+	// EmptyList is the [] in on ? MAP : [].
+	EmptyList *config.Node
+}
+
+func findWrongTypes(a *Analysis) (matches []WrongType) {
+	for _, f := range a.forEaches() {
+		if m, ok := a.wrongType(f); ok {
+			matches = append(matches, m)
+		}
+	}
+	return matches
+}
+
+func (a *Analysis) wrongType(f ForEach) (WrongType, bool) {
+	m := WrongType{ForEach: f, Site: f.site(InvalidForEach), Kind: f.Value.Kind, IsForEveryInput: true}
+	m.Severity = edit.Error
+	failure := `every plan fails with "Invalid for_each argument"`
+	switch {
+	case !f.IsOwn() && isWrong(f.Block, f.Alone):
+		return m, false // it is that module's own finding
+	case isWrong(f.Block, f.Value):
+		m.Element = f.Value.ElementKind()
+	case f.IsOwn() && a.emptyListBesideMap(f) != nil:
+		m.EmptyList = a.emptyListBesideMap(f)
+		m.Message = fmt.Sprintf("for_each of %s chooses between a map and an empty list", f.Path())
+		m.Notes = []string{`every plan fails with "Inconsistent conditional result types"`}
+		return m, true
+	default:
+		v, where, ok := a.rejectedValue(f)
+		if !ok {
+			return m, false
+		}
+		m.Kind, m.Element, m.IsForEveryInput = infer.KindOf(v.Type()), ElementKindOf(v), where == ""
+		if where != "" {
+			failure = fmt.Sprintf(`with %s, the plan fails with "Invalid for_each argument"`, where)
+		}
+	}
+	if m.Kind == infer.Set && a.plansToday(f) {
+		m.Severity, failure = edit.Warning, "Terraform's plan fails as soon as the set has an element, and OpenTofu's even while it is empty"
+	}
+	if m.Argument = argumentFor(f); m.Argument != nil {
+		m.At, m.Address = m.Argument.Span(), f.Calls[0].Address()
+	}
+	m.HidesLine = holdsSecretText(m.At)
+	m.Message = fmt.Sprintf("for_each of %s gets %s, but takes only a map or a set of strings", f.Path(), describeType(m.Kind, m.Element))
+	m.Notes = []string{failure}
+	return m, true
+}
+
+func isWrong(b *config.Block, v *infer.Value) bool {
+	switch v.Kind {
+	case infer.Set:
+		return v.ElementKind() != infer.String && v.ElementKind() != infer.Unknown
+	case infer.Tuple:
+		return b.Type != "import"
+	}
+	return v.Kind == infer.List || v.Kind.IsPrimitive()
+}
+
+// emptyListBesideMap finds the [] in on ? MAP : [], where the branches have no type in common.
+func (a *Analysis) emptyListBesideMap(f ForEach) *config.Node {
+	choice, ok := refs.Inline(f.Expr).Conditional()
+	if !ok {
+		return nil
+	}
+	for _, branch := range []*config.Node{choice.True, choice.False} {
+		if list := branch.Inner(); list.IsTuple() && len(list.Kids) == 0 && a.Infer.Top(a.Module).Value(choice.Other(branch)).Kind == infer.Map {
+			return list
+		}
+	}
+	return nil
+}
+
+// rejectedValue evaluates a for_each whose type the source leaves open, as a variable without a type or a data file does.
+func (a *Analysis) rejectedValue(f ForEach) (v cty.Value, where string, ok bool) {
+	if f.Value.Kind == infer.Map || f.Value.Kind == infer.Set && f.Value.ElementKind() == infer.String {
+		return cty.NilVal, "", false
+	}
+	instances := a.fromRoot(f)
+	if f.IsOwn() {
+		instances = slices.Concat(a.anywhere(f), instances)
+	}
+	for _, in := range instances {
+		if in.Rejection(f.Block).HasWrongType {
+			v, err := in.Value(f.Expr.Expr)
+			return v, in.where, err == nil && v.IsKnown() && (f.IsOwn() || !a.failsAlone(f))
+		}
+	}
+	return cty.NilVal, "", false
+}
+
+func (a *Analysis) failsAlone(f ForEach) bool {
+	return a.standalone(f.Block.Module).Rejection(f.Block).HasWrongType
+}
+
+// ElementKindOf is what toset() makes of the elements of a known value.
+func ElementKindOf(v cty.Value) infer.Kind {
+	switch ty := v.Type(); {
+	case ty.IsListType() || ty.IsSetType():
+		return infer.KindOf(ty.ElementType())
+	case ty.IsTupleType():
+		return infer.CommonKind(ty.TupleElementTypes())
+	}
+	return infer.Unknown
+}
+
+// argumentFor finds LIST in names = LIST, for a called module with for_each = var.names.
+func argumentFor(f ForEach) *config.Node {
+	ref := refs.Inline(f.Expr).Ref()
+	if len(f.Calls) != 1 || ref.Kind != config.Variable || len(ref.Rest) > 0 || f.Calls[0].Attr(ref.Name) == nil {
+		return nil
+	}
+	return f.Calls[0].Attr(ref.Name).Root()
+}
+
+var kindNames = map[infer.Kind]string{
+	infer.String: "string", infer.Number: "number", infer.Bool: "bool",
+	infer.Tuple: "list", infer.List: "list", infer.Set: "set", infer.Map: "object",
+}
+
+func describeType(kind, element infer.Kind) string {
+	if kind.IsPrimitive() || element == infer.Unknown {
+		return "a " + kindNames[kind]
+	}
+	return fmt.Sprintf("a %s of %ss", kindNames[kind], kindNames[element])
+}
