@@ -12,8 +12,12 @@ import (
 	"tf-fixkeys/internal/infer"
 )
 
-// maxCallsFollowed bounds the module calls under one module, whose number can double at each level.
-const maxCallsFollowed = 2000
+const (
+	// maxCallsFollowed bounds the module calls under one module, whose number can double at each level.
+	maxCallsFollowed = 2000
+	// maxSteps bounds the evaluation of one environment. Every run pays for it, also where nothing is wrong.
+	maxSteps = 50_000
+)
 
 // ForEach is the for_each of a block in the module, or in one that it calls.
 type ForEach struct {
@@ -81,8 +85,12 @@ func (f ForEach) site(rule Rule) Site {
 func (a *Analysis) findSites() (sites []deploy.Site) {
 	for _, d := range a.deployments().Known {
 		if !d.Environment.Optional {
-			found, _ := d.Sites(a.View)
-			sites = append(sites, found...)
+			root := eval.Root(a.View, d.Top, d.Environment.Inputs)
+			root.Limit(maxSteps)
+			instances, _ := d.Instances(root)
+			for _, instance := range instances {
+				sites = append(sites, deploy.Site{Deployment: d, Instance: instance})
+			}
 		}
 	}
 	return sites
@@ -104,6 +112,7 @@ func (a *Analysis) anywhere(f ForEach) []evaluated {
 func (a *Analysis) standalone(m *config.Module) *eval.Instance {
 	if a.standalones[m] == nil {
 		a.standalones[m] = eval.Standalone(a.View, m, a.Environments.NoInputs())
+		a.standalones[m].Limit(maxSteps)
 	}
 	return a.standalones[m]
 }

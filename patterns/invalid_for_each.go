@@ -104,7 +104,7 @@ func (a *Analysis) emptyListBesideMap(f ForEach) *config.Node {
 
 // rejectedValue evaluates a for_each whose type the source leaves open, as a variable without a type or a data file does.
 func (a *Analysis) rejectedValue(f ForEach) (v cty.Value, where string, ok bool) {
-	if f.Value.Kind == infer.Map || f.Value.Kind == infer.Set && f.Value.ElementKind() == infer.String {
+	if !f.Value.IsTypedByData() {
 		return cty.NilVal, "", false
 	}
 	instances := a.fromRoot(f)

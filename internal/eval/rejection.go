@@ -23,6 +23,9 @@ type Rejection struct {
 	Duplicate    *Duplicate
 }
 
+// Limit lowers the steps that are left under this root, for a question that may as well go unanswered.
+func (i *Instance) Limit(steps int) { i.ev.steps = min(i.ev.steps, steps) }
+
 // Rejection evaluates the for_each of a resource, data source or module call.
 func (i *Instance) Rejection(b *config.Block) Rejection {
 	i.ev.refill()

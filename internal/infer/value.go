@@ -101,6 +101,8 @@ func (v *Value) elements() []part {
 		return nil
 	case v.parts != nil:
 		parts = v.parts()
+	case v.isDecoded:
+		parts = anyOf(&Value{isDecoded: true})
 	}
 	if v.secret.source == "" {
 		return parts
@@ -209,7 +211,7 @@ func oneOf(values ...*Value) *Value {
 	if len(values) == 1 {
 		return values[0]
 	}
-	either := &Value{Kind: values[0].Kind}
+	either := &Value{Kind: values[0].Kind, isDecoded: values[0].isDecoded}
 	var marks markSum
 	for _, v := range values {
 		switch {
@@ -220,6 +222,7 @@ func oneOf(values ...*Value) *Value {
 			either.Kind = Unknown
 		}
 		marks.add(v.Marks, true)
+		either.isDecoded = either.isDecoded && (v.isDecoded || v.Kind != Set && v.Kind != Unknown)
 		either.Sources = union(either.Sources, v.Sources)
 		either.secret, either.secretKeys = either.secret.or(v.secret), either.secretKeys.or(v.secretKeys)
 	}
@@ -264,6 +267,15 @@ func union[T comparable](list, items []T) []T {
 		}
 	}
 	return list
+}
+
+// IsTypedByData reports whether the value, or each element of a set, has the type that a variable of the top
+// module or a data file happens to give it.
+func (v *Value) IsTypedByData() bool {
+	if v.Kind == Set {
+		return slices.ContainsFunc(valuesOf(v.elements()), (*Value).IsTypedByData)
+	}
+	return v.Kind == Unknown && (v.isDecoded || slices.ContainsFunc(v.Sources, func(s Source) bool { return s.Variable != nil }))
 }
 
 // IsDecoded reports whether the value is parsed from text, as by jsondecode(), and so is no set.
