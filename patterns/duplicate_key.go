@@ -46,11 +46,7 @@ func (a *Analysis) repeatedByLoops(f ForEach) (matches []Duplicate) {
 	if !slices.ContainsFunc(f.Value.Sources, func(s infer.Source) bool { return s.Loop != nil }) {
 		return nil
 	}
-	instances := a.fromRoot(f)
-	if len(instances) == 0 { // it is called by others, or its environments cannot be read
-		instances = a.anywhere(f)
-	}
-	for _, in := range instances {
+	for _, in := range a.searched(f) {
 		if d := in.Rejection(f.Block).Duplicate; d != nil {
 			matches = append(matches, a.repeated(f, d, in))
 		}

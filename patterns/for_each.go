@@ -25,7 +25,8 @@ type ForEach struct {
 	Expr  *config.Node
 	Calls []*config.Block // that lead to the block, outermost first
 	Value *infer.Value    // with the arguments of those calls
-	Alone *infer.Value    // for any caller of the block's module
+
+	infer *infer.Analysis
 }
 
 // findForEaches leaves out dynamic blocks, which take lists and sensitive values.
@@ -36,7 +37,7 @@ func (a *Analysis) findForEaches() (found []ForEach) {
 		for _, b := range frame.Module.Blocks {
 			if hasStrictForEach(b) {
 				expr := b.Attr("for_each").Root()
-				found = append(found, ForEach{b, expr, frame.Calls, frame.Value(expr), a.Infer.Top(frame.Module).Value(expr)})
+				found = append(found, ForEach{b, expr, frame.Calls, frame.Value(expr), a.Infer})
 			}
 			if !b.IsCall() || b.ResolvedDir() == "" || len(frames) >= maxCallsFollowed {
 				continue
@@ -60,6 +61,9 @@ func hasStrictForEach(b *config.Block) bool {
 	}
 	return b.Type == "ephemeral" || (b.IsResource() || b.IsCall()) && b.Module.Block(b.Address()) == b
 }
+
+// Alone is the value for any caller of the block's module.
+func (f ForEach) Alone() *infer.Value { return f.infer.Top(f.Block.Module).Value(f.Expr) }
 
 // IsOwn reports whether the block is in the module that is being analysed.
 func (f ForEach) IsOwn() bool { return len(f.Calls) == 0 }
@@ -125,12 +129,16 @@ func (a *Analysis) deployed(f ForEach) (found []evaluated) {
 	return found
 }
 
-// fromRoot is deployed for a root. It is nothing for any other module, as the roots above it do that.
-func (a *Analysis) fromRoot(f ForEach) []evaluated {
-	if !a.isRoot() {
+// searched is where every run evaluates a for_each. A module that others call leaves to the roots above
+// it whatever depends on its variables.
+func (a *Analysis) searched(f ForEach) []evaluated {
+	if a.isRoot() && len(a.sites()) > 0 {
+		return a.deployed(f)
+	}
+	if !f.IsOwn() || f.Value.ReadsVariable() && !a.isRoot() {
 		return nil
 	}
-	return a.deployed(f)
+	return a.anywhere(f)
 }
 
 func evaluate(f ForEach, site deploy.Site) (found []evaluated) {

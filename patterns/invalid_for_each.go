@@ -2,7 +2,6 @@ package patterns
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -47,9 +46,10 @@ func (a *Analysis) wrongType(f ForEach) (WrongType, bool) {
 	m.Severity = edit.Error
 	failure := `every plan fails with "Invalid for_each argument"`
 	switch {
-	case !f.IsOwn() && isWrong(f.Block, f.Alone):
-		return m, false // it is that module's own finding
 	case isWrong(f.Block, f.Value):
+		if !f.IsOwn() && isWrong(f.Block, f.Alone()) {
+			return m, false // it is that module's own finding
+		}
 		m.Element = f.Value.ElementKind()
 	case f.IsOwn() && a.emptyListBesideMap(f) != nil:
 		m.EmptyList = a.emptyListBesideMap(f)
@@ -107,21 +107,18 @@ func (a *Analysis) rejectedValue(f ForEach) (v cty.Value, where string, ok bool)
 	if !f.Value.IsTypedByData() {
 		return cty.NilVal, "", false
 	}
-	instances := a.fromRoot(f)
-	if f.IsOwn() {
-		instances = slices.Concat(a.anywhere(f), instances)
-	}
-	for _, in := range instances {
-		if in.Rejection(f.Block).HasWrongType {
-			v, err := in.Value(f.Expr.Expr)
-			return v, in.where, err == nil && v.IsKnown() && (f.IsOwn() || !a.failsAlone(f))
+	for _, in := range a.searched(f) {
+		if !in.Rejection(f.Block).HasWrongType {
+			continue
 		}
+		v, err := in.Value(f.Expr.Expr)
+		ok = err == nil && v.IsKnown()
+		if a.standalone(f.Block.Module).Rejection(f.Block).HasWrongType {
+			return v, "", ok && f.IsOwn()
+		}
+		return v, in.where, ok
 	}
 	return cty.NilVal, "", false
-}
-
-func (a *Analysis) failsAlone(f ForEach) bool {
-	return a.standalone(f.Block.Module).Rejection(f.Block).HasWrongType
 }
 
 // ElementKindOf is what toset() makes of the elements of a known value.

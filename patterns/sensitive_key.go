@@ -28,8 +28,7 @@ type SensitiveKeys struct {
 // findSensitiveKeys leaves to a called module what is sensitive there for every caller.
 func findSensitiveKeys(a *Analysis) (matches []SensitiveKeys) {
 	for _, f := range a.forEaches() {
-		isCalleesOwn := !f.IsOwn() && slices.ContainsFunc(f.Alone.Marks, isSure)
-		if len(f.Value.Marks) == 0 || isCalleesOwn {
+		if len(f.Value.Marks) == 0 || !f.IsOwn() && slices.ContainsFunc(f.Alone().Marks, isSure) {
 			continue
 		}
 		if !slices.ContainsFunc(f.Value.Marks, isSure) && !a.isSensitiveSomewhere(f) {

@@ -110,7 +110,7 @@ func unmarkConditions(m patterns.SensitiveKeys, conditions []*config.Node) edit.
 
 // checkMapOrSet needs the type, as keys() fails on a set. Where every plan fails, the known values will do.
 func checkMapOrSet(in module, m patterns.SensitiveKeys) *reason.Reason {
-	kind := m.Alone.Kind
+	kind := m.Alone().Kind
 	if kind == infer.Map || kind == infer.Set {
 		return nil
 	}
@@ -119,14 +119,14 @@ func checkMapOrSet(in module, m patterns.SensitiveKeys) *reason.Reason {
 	}
 	known := in.KnownValues(m.ForEach)
 	isNoMap := func(v cty.Value) bool { return infer.KindOf(v.Type()) != infer.Map }
-	if isAlwaysMarked(m) && len(known) > 0 && !slices.ContainsFunc(known, isNoMap) || m.Alone.IsDecoded() && !slices.ContainsFunc(known, isNoMap) {
+	if isAlwaysMarked(m) && len(known) > 0 && !slices.ContainsFunc(known, isNoMap) || m.Alone().IsDecoded() && !slices.ContainsFunc(known, isNoMap) {
 		return nil
 	}
 	return reason.New(reason.MapOrSet, "for_each may be a map or a set, and each needs another fix").Then("declare the type of the variable")
 }
 
 func isAlwaysMarked(m patterns.SensitiveKeys) bool {
-	return slices.ContainsFunc(m.Alone.Marks, func(mark infer.Mark) bool { return mark.IsAlways })
+	return slices.ContainsFunc(m.Alone().Marks, func(mark infer.Mark) bool { return mark.IsAlways })
 }
 
 // unmarkKeys reads each value from the collection again, so it is sensitive exactly when it was.
@@ -137,7 +137,7 @@ func unmarkKeys(m patterns.SensitiveKeys) edit.Fix {
 	if !isAlwaysMarked(m) { // older engines reject nonsensitive() of what is not sensitive
 		open, end = "nonsensitive(sensitive(", "))"
 	}
-	if m.Alone.Kind == infer.Set {
+	if m.Alone().Kind == infer.Set {
 		wrap(&fix, m.Expr, open, end)
 		return fix
 	}

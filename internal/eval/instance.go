@@ -78,6 +78,7 @@ type evaluator struct {
 	view       *config.View
 	standalone bool
 	supplied   bool
+	isLimited  bool
 	files      funcs.Files
 	table      map[string]function.Function
 	foreign    *Foreign

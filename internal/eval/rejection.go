@@ -23,8 +23,9 @@ type Rejection struct {
 	Duplicate    *Duplicate
 }
 
-// Limit lowers the steps that are left under this root, for a question that may as well go unanswered.
-func (i *Instance) Limit(steps int) { i.ev.steps = min(i.ev.steps, steps) }
+// Limit is for questions that may as well go unanswered. It lowers the steps that are left under this
+// root, and leaves templates unknown, which cost far more than their steps.
+func (i *Instance) Limit(steps int) { i.ev.steps, i.ev.isLimited = min(i.ev.steps, steps), true }
 
 // Rejection evaluates the for_each of a resource, data source or module call.
 func (i *Instance) Rejection(b *config.Block) Rejection {

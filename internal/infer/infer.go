@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/refs"
 	"tf-fixkeys/internal/secrets"
@@ -23,17 +25,27 @@ const (
 type Analysis struct {
 	view  *config.View
 	tops  map[*config.Module]*Frame
+	types map[*config.Block]cty.Type
 	steps int // left
 }
 
 // New works out nothing yet.
 func New(view *config.View) *Analysis {
-	return &Analysis{view: view, tops: map[*config.Module]*Frame{}}
+	return &Analysis{view: view, tops: map[*config.Module]*Frame{}, types: map[*config.Block]cty.Type{}}
 }
 
 func (a *Analysis) spend() bool {
 	a.steps--
 	return a.steps >= 0
+}
+
+func (a *Analysis) typeOf(b *config.Block) cty.Type {
+	ty, isKnown := a.types[b]
+	if !isKnown {
+		ty, _, _ = b.ValueType()
+		a.types[b] = ty
+	}
+	return ty
 }
 
 // Frame is a module, with the arguments of the calls that lead to it.
@@ -99,8 +111,7 @@ func (f *Frame) forEach(b *config.Block) *Value {
 // variable takes the reference, to say where a sensitive one is read.
 func (f *Frame) variable(b *config.Block, reference *config.Node) *Value {
 	v := f.remember(b.Address(), func() *Value {
-		ty, _, _ := b.ValueType()
-		return f.analysis.converted(f.given(b), ty)
+		return f.analysis.converted(f.given(b), f.analysis.typeOf(b))
 	})
 	if isSensitive(b) {
 		return v.sensitive(Mark{Source: b.Address(), From: reference, IsAlways: true})
@@ -167,8 +178,7 @@ func (f *Frame) output(call *config.Block, name string, reference *config.Node) 
 	}
 	b := child.Module.Block("output." + name)
 	v := child.remember(b.Address(), func() *Value {
-		ty, _, _ := b.ValueType()
-		return f.analysis.converted(child.define(b.Attr("value")), ty)
+		return f.analysis.converted(child.define(b.Attr("value")), f.analysis.typeOf(b))
 	})
 	if !isSensitive(b) {
 		return v

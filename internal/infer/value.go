@@ -275,7 +275,12 @@ func (v *Value) IsTypedByData() bool {
 	if v.Kind == Set {
 		return slices.ContainsFunc(valuesOf(v.elements()), (*Value).IsTypedByData)
 	}
-	return v.Kind == Unknown && (v.isDecoded || slices.ContainsFunc(v.Sources, func(s Source) bool { return s.Variable != nil }))
+	return v.Kind == Unknown && (v.isDecoded || v.ReadsVariable())
+}
+
+// ReadsVariable reports whether a variable of the top module decides which elements the value has.
+func (v *Value) ReadsVariable() bool {
+	return slices.ContainsFunc(v.Sources, func(s Source) bool { return s.Variable != nil })
 }
 
 // IsDecoded reports whether the value is parsed from text, as by jsondecode(), and so is no set.
