@@ -75,6 +75,7 @@ func (a *Analysis) repeated(f ForEach, d *eval.Duplicate, in evaluated) Duplicat
 		site.Notes = append(site.Notes, "the key is not shown, since it may be a secret")
 	}
 	var names []string
+	written := in.writtenOut(loop.Coll)
 	for _, element := range d.Elements {
 		index, ok := addrs.ToStringKey(element)
 		name := index.Text()
@@ -85,7 +86,10 @@ func (a *Analysis) repeated(f ForEach, d *eval.Duplicate, in evaluated) Duplicat
 			break
 		}
 		names = append(names, name)
-		if places := refs.Parts(loop.Coll, index.Text()); len(places) == 1 && isWrittenOut(loop.Coll) {
+		if written == nil {
+			continue
+		}
+		if places := refs.Parts(written, index.Text()); len(places) == 1 {
 			site.Trace = append(site.Trace, step(places[0], "element "+name))
 		}
 	}
@@ -95,7 +99,20 @@ func (a *Analysis) repeated(f ForEach, d *eval.Duplicate, in evaluated) Duplicat
 	return Duplicate{Site: site}
 }
 
-func isWrittenOut(n *config.Node) bool { return refs.Inline(n).IsTuple() || refs.Inline(n).IsObject() }
+// writtenOut finds the list or the object that a collection is written as: in a local, or for a
+// variable of the root in a tfvars file. It is nil for any other.
+func (in evaluated) writtenOut(collection *config.Node) *config.Node {
+	n := refs.Inline(collection)
+	if ref := n.Ref(); ref.Kind == config.Variable && len(ref.Rest) == 0 && in.Address == addrs.Root && n.Module() == in.Module {
+		if value := in.Module.ValuesIn(in.vars[ref.Name].File).Attr(ref.Name); value != nil && !value.Block.File.JSON() {
+			n = value.Root()
+		}
+	}
+	if n.IsTuple() || n.IsObject() {
+		return n
+	}
+	return nil
+}
 
 func looksSecret(key string) bool { return secrets.InText(key) || secrets.IsKeyMaterial(key) }
 

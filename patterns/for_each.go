@@ -39,15 +39,26 @@ func (a *Analysis) findForEaches() (found []ForEach) {
 				expr := b.Attr("for_each").Root()
 				found = append(found, ForEach{b, expr, frame.Calls, frame.Value(expr), a.Infer})
 			}
-			if !b.IsCall() || b.ResolvedDir() == "" || len(frames) >= maxCallsFollowed {
-				continue
-			}
-			if a.View.Tree.MayHaveBelow(b.ResolvedDir(), config.ForEach) && frame.Child(b) != nil {
+			if b.IsCall() && len(frames) < maxCallsFollowed && a.mayLeadToForEach(frame, b) {
 				frames = append(frames, frame.Child(b))
 			}
 		}
 	}
 	return found
+}
+
+// mayLeadToForEach is false for a call that has no instance, since its arguments are then never evaluated.
+func (a *Analysis) mayLeadToForEach(frame *infer.Frame, call *config.Block) bool {
+	if dir := call.ResolvedDir(); dir == "" || !a.View.Tree.MayHaveBelow(dir, config.ForEach) {
+		return false
+	}
+	if count := call.Attr("count"); count != nil && count.Root().Text() == "0" {
+		return false
+	}
+	if forEach := call.Attr("for_each"); forEach != nil && frame.Value(forEach.Root()).IsEmpty() {
+		return false
+	}
+	return frame.Child(call) != nil
 }
 
 // hasStrictForEach reports whether a block has a for_each that must be a map or a set of strings.
@@ -105,7 +116,8 @@ func (a *Analysis) isRoot() bool { return a.Environments.IsRoot(a.Module.Dir) }
 // evaluated is a block's module in one environment.
 type evaluated struct {
 	*eval.Instance
-	where string // is "" if that holds for every input
+	where string    // is "" if that holds for every input
+	vars  eval.Vars // of the root
 }
 
 // anywhere evaluates with no variable values.
@@ -146,7 +158,7 @@ func evaluate(f ForEach, site deploy.Site) (found []evaluated) {
 	for _, instance := range instances {
 		e := evaluated{Instance: instance}
 		if site.Deployment != nil {
-			e.where = site.Deployment.Label
+			e.where, e.vars = site.Deployment.Label, site.Deployment.Environment.Inputs.Vars
 		}
 		found = append(found, e)
 	}

@@ -66,8 +66,11 @@ func (a *Analysis) wrongType(f ForEach) (WrongType, bool) {
 			failure = fmt.Sprintf(`with %s, the plan fails with "Invalid for_each argument"`, where)
 		}
 	}
-	if m.Kind == infer.Set && a.plansToday(f) {
-		m.Severity, failure = edit.Warning, "Terraform's plan fails as soon as the set has an element, and OpenTofu's even while it is empty"
+	if a.plansToday(f) {
+		m.Severity, failure = edit.Warning, "the known values happen to work, and the plan fails with others"
+		if m.Kind == infer.Set {
+			failure = "Terraform's plan fails as soon as the set has an element, and OpenTofu's even while it is empty"
+		}
 	}
 	if m.Argument = argumentFor(f); m.Argument != nil {
 		m.At, m.Address = m.Argument.Span(), f.Calls[0].Address()

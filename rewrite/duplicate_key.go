@@ -12,7 +12,7 @@ func init() { register(patterns.DuplicateKey, refuseDuplicate) }
 func refuseDuplicate(_ module, m patterns.Duplicate) edit.Fix {
 	if m.IsWritten {
 		return edit.Refuse(reason.New(reason.WhichDuplicate, "only you know whether both entries are meant").
-			Then("give the first another key, or delete it; the second is the one in use"))
+			Then("give the first entry another key, or delete it"))
 	}
 	return edit.Refuse(reason.New(reason.WhichDuplicate, "only you know what tells the two elements apart").
 		Then("correct or remove one of them, or add to the key what differs; a new key needs moved blocks for the instances that exist"))

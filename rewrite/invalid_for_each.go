@@ -41,7 +41,7 @@ func convertForEach(in module, m patterns.WrongType) edit.Fix {
 	for _, v := range c.known {
 		c.Element = cmp.Or(c.Element, patterns.ElementKindOf(v))
 	}
-	if refusal := cmp.Or(c.checkElements(), c.checkCaller(), c.checkSecrets(), c.checkPlanTime(), c.checkPositions()); refusal != nil {
+	if refusal := cmp.Or(c.checkElements(), c.checkCaller(), c.checkNoMapIsGiven(), c.checkSecrets(), c.checkPlanTime(), c.checkPositions()); refusal != nil {
 		return edit.Refuse(refusal)
 	}
 	fix := c.edit()
@@ -98,7 +98,7 @@ func (c conversion) checkElements() *reason.Reason {
 	} else if c.Element.IsList() {
 		key = `join("-", item)`
 	}
-	return reason.New(reason.ElementsNeedKey, "only you know what names an element for good").
+	return reason.New(reason.ElementsNeedKey, "the elements are no strings, and only you know what identifies one").
 		Then("key them by something unique that never changes, as in { for item in ... : %s => item }", key)
 }
 
@@ -123,6 +123,15 @@ func (c conversion) checkCaller() *reason.Reason {
 	}
 	return reason.New(reason.ListFromCaller, "the type comes from %s, and the module may rely on it elsewhere", c.Calls[0].Address()).
 		Then("pass a map or a set of strings, or declare the variable as set(string)")
+}
+
+// checkNoMapIsGiven refuses if a variable without a type is a list in one environment and a map in another.
+func (c conversion) checkNoMapIsGiven() *reason.Reason {
+	if !slices.ContainsFunc(c.known, func(v cty.Value) bool { return infer.KindOf(v.Type()) == infer.Map }) {
+		return nil
+	}
+	return reason.New(reason.MapOrSet, "another environment gives a map here, on which toset() fails").
+		Then("give a map in every environment, and declare the type of the variable")
 }
 
 func (c conversion) checkSecrets() *reason.Reason {
@@ -169,7 +178,7 @@ func (c conversion) checkPositions() *reason.Reason {
 	if len(uses) == 0 {
 		return nil
 	}
-	return reason.New(reason.PositionsUsed, "%s takes the key for a position, and it would be the element", reason.At(uses[0])).
+	return reason.New(reason.PositionsUsed, "%s needs positions as keys, and a set has none", reason.At(uses[0])).
 		Then("use a map from a name to all that an instance needs, or count if the order never changes")
 }
 
@@ -207,7 +216,7 @@ func (c conversion) kindOf(n *config.Node) infer.Kind {
 // doubts lists what makes the fix a guess.
 func (c conversion) doubts() (doubts []string) {
 	if !c.IsForEveryInput {
-		doubts = append(doubts, "the variable has no exact type, and a map that is passed from elsewhere would no longer work")
+		doubts = append(doubts, "the variable has no exact type, so a deployment that gives it a map would no longer plan")
 	}
 	if c.Element == infer.Unknown && !c.Value.IsEmpty() {
 		doubts = append(doubts, "the elements are taken to be strings, which the code does not show")

@@ -76,7 +76,7 @@ func (in module) fix(rule patterns.Definition, match patterns.Match) edit.Fix {
 	if rule.Rekeys { // rekey has checked it, since only it knows the new keys
 		return admitKeptPositions(in, match, fix)
 	}
-	return checked(fix, in.options.Checker(match.Sites()[0].At.Block.Module))
+	return checked(match, fix, in.options.Checker(match.Sites()[0].At.Block.Module))
 }
 
 var rewriters = map[patterns.Rule]func(module, patterns.Match) edit.Fix{}

@@ -31,7 +31,7 @@ func unmark(in module, m patterns.SensitiveKeys) edit.Fix {
 	}
 	if conditions := conditionsOf(m); conditions != nil {
 		// A condition in a local may mark other things too, which must stay sensitive.
-		if fix := checked(unmarkConditions(m, conditions), in.options.Checker(m.Block.Module)); fix.Class != edit.None {
+		if fix := checked(m, unmarkConditions(m, conditions), in.options.Checker(m.Block.Module)); fix.Class != edit.None {
 			return fix
 		}
 	}
@@ -97,7 +97,7 @@ func conditionsOf(m patterns.SensitiveKeys) (conditions []*config.Node) {
 
 func unmarkConditions(m patterns.SensitiveKeys, conditions []*config.Node) edit.Fix {
 	fix := edit.NewFix(edit.Unsafe, reason.New(reason.UnmarkCondition, "make only the result of the condition not sensitive").
-		With("which instances exist then gives that much away about %s", m.Value.Marks[0].Source))
+		With("a plan then shows that result, which tells something about %s", m.Value.Marks[0].Source))
 	for _, condition := range conditions {
 		if condition.Inner() != condition && condition.Text()[0] == '(' {
 			wrap(&fix, condition, "nonsensitive(sensitive", ")")
@@ -118,8 +118,8 @@ func checkMapOrSet(in module, m patterns.SensitiveKeys) *reason.Reason {
 		return reason.New(reason.MapOrSet, "for_each is also neither a map nor a set").Then("fix its invalid-for-each finding first")
 	}
 	known := in.KnownValues(m.ForEach)
-	isNoMap := func(v cty.Value) bool { return infer.KindOf(v.Type()) != infer.Map }
-	if isAlwaysMarked(m) && len(known) > 0 && !slices.ContainsFunc(known, isNoMap) || m.Alone().IsDecoded() && !slices.ContainsFunc(known, isNoMap) {
+	areMaps := !slices.ContainsFunc(known, func(v cty.Value) bool { return infer.KindOf(v.Type()) != infer.Map })
+	if areMaps && (m.Alone().IsNoSet() || isAlwaysMarked(m) && len(known) > 0) {
 		return nil
 	}
 	return reason.New(reason.MapOrSet, "for_each may be a map or a set, and each needs another fix").Then("declare the type of the variable")
@@ -133,6 +133,9 @@ func isAlwaysMarked(m patterns.SensitiveKeys) bool {
 func unmarkKeys(m patterns.SensitiveKeys) edit.Fix {
 	fix := edit.NewFix(edit.Unsafe, reason.New(reason.UnmarkKeys, "make only the keys not sensitive").
 		With("they then show in every plan, so check that they are no secret"))
+	if !m.IsOwn() {
+		fix.Reason = *fix.Reason.With("that holds for every caller of the module")
+	}
 	open, end := "nonsensitive(", ")"
 	if !isAlwaysMarked(m) { // older engines reject nonsensitive() of what is not sensitive
 		open, end = "nonsensitive(sensitive(", "))"

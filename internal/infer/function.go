@@ -21,7 +21,7 @@ func (s scope) call(n *config.Node) *Value {
 	first := args[0]
 	switch name {
 	case "sensitive":
-		return first.sensitive(Mark{Source: "sensitive()", From: n, IsAlways: true})
+		return first.sensitive(Mark{Source: "the result of sensitive()", From: n, IsAlways: true})
 	case "nonsensitive":
 		v := *first
 		v.Marks = nil
@@ -234,11 +234,11 @@ func resultOf(name string, args []*Value) *Value {
 func decoded(function string) *Value {
 	switch function {
 	case "csvdecode":
-		return &Value{Kind: List}
+		return collectionOf(List, collectionOf(Map, &Value{Kind: String}))
 	case "base64decode", "urldecode":
 		return &Value{Kind: String}
 	}
-	return &Value{isDecoded: true}
+	return decodedValue
 }
 
 func kindOfResult(function string) Kind {

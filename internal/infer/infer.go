@@ -113,10 +113,12 @@ func (f *Frame) variable(b *config.Block, reference *config.Node) *Value {
 	v := f.remember(b.Address(), func() *Value {
 		return f.analysis.converted(f.given(b), f.analysis.typeOf(b))
 	})
-	if isSensitive(b) {
-		return v.sensitive(Mark{Source: b.Address(), From: reference, IsAlways: true})
+	if !isSensitive(b) {
+		return v
 	}
-	return v
+	marked := *v.sensitive(Mark{Source: b.Address(), From: reference, IsAlways: true})
+	marked.isNoSet = marked.isNoSet || v.Kind == Unknown && b.Attr("default") != nil && b.Attr("default").Root().IsObject()
+	return &marked
 }
 
 func (f *Frame) given(variable *config.Block) *Value {
@@ -189,7 +191,11 @@ func (f *Frame) output(call *config.Block, name string, reference *config.Node) 
 // resourceAttribute keeps the marks of an argument, but of its type only a string: the provider converts the rest.
 func (f *Frame) resourceAttribute(b *config.Block, name string, reference *config.Node) *Value {
 	if secrets.IsSensitiveAttribute(b.Labels[0], name) {
-		return unknown.sensitive(Mark{Source: b.Address() + "." + name, From: reference})
+		v := unknown
+		if name == "data" || name == "plaintext" {
+			v = collectionOf(Map, &Value{Kind: String})
+		}
+		return v.sensitive(Mark{Source: b.Address() + "." + name, From: reference})
 	}
 	return f.remember(b.Address()+"."+name, func() *Value {
 		set := f.define(b.Attr(name))

@@ -54,16 +54,16 @@ func keyOf(collection *Value, element part) func() *Value {
 			return &Value{Kind: String, secret: collection.secretKeys}
 		case collection.Kind.IsList():
 			return &Value{Kind: Number}
-		case collection.isDecoded:
+		case collection.isNoSet:
 			return unknown
 		}
 		return &Value{secret: collection.secretKeys.or(element.value().secret)}
 	})
 }
 
-// mayRepeatKey is false for a loop that groups, and for one whose key is that of its collection.
+// mayRepeatKey is false for a loop that groups or is empty, and for one whose key is that of its collection.
 func mayRepeatKey(loop config.Loop, collection *Value) bool {
-	if loop.Key == nil || loop.For.Group || loop.KeepsKeys() {
+	if loop.Key == nil || loop.For.Group || loop.KeepsKeys() || collection.IsEmpty() {
 		return false
 	}
 	key := loop.Key.Inner().Ref()

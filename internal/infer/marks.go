@@ -9,7 +9,7 @@ import (
 
 // Mark is one reason why a value is sensitive.
 type Mark struct {
-	Source    string       // var.pin, sensitive(), module.db.password, data.aws_ssm_parameter.x.value
+	Source    string       // var.pin, module.db.password, data.aws_ssm_parameter.x.value
 	From      *config.Node // where the source is read
 	Condition *config.Node // the filter or the test through which alone it gets here, or nil
 	// IsUnsure says that it is on only some of the elements, which a filter or an index may leave out.

@@ -37,7 +37,8 @@ type Value struct {
 	secret     secret // its content
 	secretKeys secret // the keys of a map
 	isInput    bool   // it is a part of a variable of the top module, so nothing further down is marked
-	isDecoded  bool   // it is parsed from text, so it is no set
+	isDecoded  bool   // it is parsed from text
+	isNoSet    bool   // its kind is not known, but it is decoded, or its default is a map
 
 	parts  func() []part            // nil if nothing is known of them
 	byName func(name string) *Value // nil if an attribute is to be found among the parts
@@ -59,8 +60,9 @@ type part struct {
 }
 
 var (
-	unknown = &Value{}
-	absent  = &Value{Kind: nothing}
+	unknown      = &Value{}
+	absent       = &Value{Kind: nothing}
+	decodedValue = &Value{isDecoded: true, isNoSet: true}
 )
 
 // lazy computes a result once. A cycle reads as the placeholder.
@@ -102,7 +104,7 @@ func (v *Value) elements() []part {
 	case v.parts != nil:
 		parts = v.parts()
 	case v.isDecoded:
-		parts = anyOf(&Value{isDecoded: true})
+		parts = anyOf(decodedValue)
 	}
 	if v.secret.source == "" {
 		return parts
@@ -168,7 +170,7 @@ func (v *Value) attribute(name string) *Value {
 	inherited := v.secret
 	inherited.isName = inherited.source != "" && isName(name, v.Names())
 	field := *v.field(name).marked(v.Marks).holding(inherited)
-	field.isDecoded = field.isDecoded || v.isDecoded
+	field.isDecoded, field.isNoSet = field.isDecoded || v.isDecoded, field.isNoSet || v.isDecoded
 	return &field
 }
 
@@ -211,7 +213,7 @@ func oneOf(values ...*Value) *Value {
 	if len(values) == 1 {
 		return values[0]
 	}
-	either := &Value{Kind: values[0].Kind, isDecoded: values[0].isDecoded}
+	either := &Value{Kind: values[0].Kind, isNoSet: true}
 	var marks markSum
 	for _, v := range values {
 		switch {
@@ -222,7 +224,7 @@ func oneOf(values ...*Value) *Value {
 			either.Kind = Unknown
 		}
 		marks.add(v.Marks, true)
-		either.isDecoded = either.isDecoded && (v.isDecoded || v.Kind != Set && v.Kind != Unknown)
+		either.isDecoded, either.isNoSet = either.isDecoded || v.isDecoded, either.isNoSet && v.IsNoSet()
 		either.Sources = union(either.Sources, v.Sources)
 		either.secret, either.secretKeys = either.secret.or(v.secret), either.secretKeys.or(v.secretKeys)
 	}
@@ -283,5 +285,5 @@ func (v *Value) ReadsVariable() bool {
 	return slices.ContainsFunc(v.Sources, func(s Source) bool { return s.Variable != nil })
 }
 
-// IsDecoded reports whether the value is parsed from text, as by jsondecode(), and so is no set.
-func (v *Value) IsDecoded() bool { return v.isDecoded }
+// IsNoSet may be true even if the kind is not known, as for the result of jsondecode().
+func (v *Value) IsNoSet() bool { return v.isNoSet || v.Kind != Set && v.Kind != Unknown }

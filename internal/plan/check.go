@@ -51,6 +51,8 @@ type Intent struct {
 	// NeedsValues says that the fix is right only for some inputs, as a re-key is. It is then planned in
 	// every deployment.
 	NeedsValues bool
+	// AssumesType says that the fix tells the user of a type that a variable must have. Samples may have another.
+	AssumesType bool
 	// DropsWaits says that the fix tells the user of a dependency that it takes away.
 	DropsWaits bool
 }
@@ -88,6 +90,9 @@ func (c *Checker) Check(fix *edit.Fix, intent Intent) *reason.Reason {
 		if refusal := c.deployedBaseline(d, intent).compare(ch); refusal != nil {
 			return refusal
 		}
+	}
+	if intent.AssumesType {
+		return nil
 	}
 	if refusal := c.compareSamples(ch); refusal != nil {
 		return refusal

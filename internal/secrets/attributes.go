@@ -32,7 +32,7 @@ func IsSensitiveAttribute(resourceType, attribute string) bool {
 }
 
 var (
-	contents    = regexp.MustCompile(`(?i)(^|_)(value|key|pin|phrase|code|hash|salt|seed|otp|cert|pem|content|data|url|uri)s?$`)
+	contents    = regexp.MustCompile(`(?i)(^|_)(value|key|pin|phrase|code|hash|salt|seed|otp|cert|pem|content|data|url|uri|secret_id)s?$`)
 	identifiers = regexp.MustCompile(`(?i)(name|(^|_)(account|alias|database|domain|email|env|environment|group|host|label|login|role|slug|team|user))s?$`)
 )
 
