@@ -20,7 +20,7 @@ type Analysis struct {
 	Solver *keys.Solver
 	Flow   *flow.Analysis
 	Infer  *infer.Analysis
-	// Environments must be set for the rules that evaluate a for_each.
+	// Environments knows no flags and no settings, unless it is replaced before a rule runs.
 	Environments *deploy.Finder
 	// RequestedKey returns the key that the --key flag asks for a block, or "". It may be nil.
 	RequestedKey func(*config.Block) string
@@ -43,6 +43,7 @@ func Analyse(view *config.View, m *config.Module) *Analysis {
 	a.positionArguments = sync.OnceValue(a.findPositionArguments)
 	a.Infer, a.forEaches, a.sites = infer.New(view), sync.OnceValue(a.findForEaches), sync.OnceValue(a.findSites)
 	a.deployments = sync.OnceValue(func() deploy.Deployments { return a.Environments.Deployments(view, m) })
+	a.Environments = deploy.NewFinder(deploy.NewGraph(view.Tree, view.Tree.Snapshot()), deploy.Flags{}, nil)
 	a.standalones = map[*config.Module]*eval.Instance{}
 	return a
 }

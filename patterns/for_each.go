@@ -96,7 +96,7 @@ func (f ForEach) site(rule Rule) Site {
 	return Site{Rule: rule, At: f.Expr.Span(), Address: f.Block.Address()}
 }
 
-// findSites leaves out a root without its tfvars files, which is seldom deployed that way.
+// findSites skips the optional environments, such as a root without its prod.tfvars.
 func (a *Analysis) findSites() (sites []deploy.Site) {
 	for _, d := range a.deployments().Known {
 		if !d.Environment.Optional {

@@ -58,6 +58,9 @@ type Duplicate struct {
 }
 
 func duplicateIn(diags hcl.Diagnostics) *Duplicate {
+	if len(diags) == 0 {
+		return nil
+	}
 	d, _ := diags[0].Extra.(*Duplicate)
 	return d
 }

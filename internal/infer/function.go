@@ -188,14 +188,16 @@ var keepsElements = slices.Concat(refs.CombinesSets, refs.Functions{"coalesce", 
 func (a *Analysis) computed(name string, args []*Value) *Value {
 	v := *resultOf(name, args)
 	keepsParts := keepsElements.Has(name)
+	// transpose() makes keys from values, and so may a function that is not known.
+	mayMakeKeys := !keepsParts && !v.isDecoded && (v.Kind == Map || v.Kind == Unknown)
 	for _, arg := range args {
 		marks, content := a.deep(arg, 0)
 		v.Marks = union(v.Marks, marks)
 		if !keepsParts {
-			v.secret = v.secret.or(content)
+			v.secret, v.secretKeys = v.secret.or(content), v.secretKeys.or(arg.secretKeys)
 		}
-		if name == "transpose" {
-			v.secretKeys = content
+		if mayMakeKeys {
+			v.secretKeys = v.secretKeys.or(content)
 		}
 	}
 	return &v
