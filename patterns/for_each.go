@@ -142,8 +142,11 @@ func (a *Analysis) deployed(f ForEach) (found []evaluated) {
 }
 
 // searched is where every run evaluates a for_each. A module that others call leaves to the roots above
-// it whatever depends on its variables.
+// it whatever depends on its variables, and they leave the rest to it.
 func (a *Analysis) searched(f ForEach) []evaluated {
+	if !f.IsOwn() && !f.Value.ReadsData(f.Block.Module) || !f.Value.ReadsData(nil) {
+		return nil
+	}
 	if a.isRoot() && len(a.sites()) > 0 {
 		return a.deployed(f)
 	}

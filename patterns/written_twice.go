@@ -41,8 +41,8 @@ func (w *writtenKeys) twice(f ForEach) (matches []Duplicate) {
 }
 
 func (w *writtenKeys) objects(source infer.Source) (objects []*config.Node) {
-	if source.Object != nil && !source.Object.Module().IsInstalled() {
-		return []*config.Node{source.Object}
+	if source.Data != nil && !source.Data.Module().IsInstalled() {
+		return []*config.Node{source.Data}
 	}
 	if source.Variable == nil || !w.isRoot() {
 		return nil

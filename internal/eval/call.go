@@ -35,7 +35,7 @@ func (s *scope) call(e *hclsyntax.FunctionCallExpr) (cty.Value, hcl.Diagnostics)
 	ok = ok || refs.CatchesErrors.Has(name) || refs.Renders.Has(name)
 	// Only OpenTofu lets templates nest, and a template's variables have lost their marks.
 	ok = ok && (!s.inTemplate || !refs.Renders.Has(name) && name != "issensitive")
-	ok = ok && (!ev.isLimited || !refs.Renders.Has(name))
+	ok = ok && (!ev.isLimited || !isSlow(e, name))
 	switch {
 	case ev.Sample != nil && !refs.CatchesErrors.Has(name) && (len(s.bindings) == 0 || !isSearch(e, name)):
 	case refs.Impure.Has(name):

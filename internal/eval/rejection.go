@@ -1,12 +1,15 @@
 package eval
 
 import (
+	"strings"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/eval/funcs"
+	"tf-fixkeys/internal/refs"
 )
 
 // The reasons for which the engine rejects the value of a for_each.
@@ -24,8 +27,18 @@ type Rejection struct {
 }
 
 // Limit is for questions that may as well go unanswered. It lowers the steps that are left under this
-// root, and leaves templates unknown, which cost far more than their steps.
+// root, and leaves unknown the calls that cost far more than their steps.
 func (i *Instance) Limit(steps int) { i.ev.steps, i.ev.isLimited = min(i.ev.steps, steps), true }
+
+// isSlow recognises a template, and a fileset() whose pattern is not known to stay in one directory.
+func isSlow(call *hclsyntax.FunctionCallExpr, name string) bool {
+	if name == "fileset" && len(call.Args) == 2 {
+		pattern, _ := Constant(call.Args[1])
+		text, isKnown := knownString(pattern)
+		return !isKnown || strings.Contains(text, "**")
+	}
+	return refs.Renders.Has(name)
+}
 
 // Rejection evaluates the for_each of a resource, data source or module call.
 func (i *Instance) Rejection(b *config.Block) Rejection {

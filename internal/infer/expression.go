@@ -133,12 +133,19 @@ func traverse(v *Value, steps hcl.Traversal) *Value {
 }
 
 func (s scope) tuple(n *config.Node) *Value {
-	return &Value{Kind: Tuple, parts: lazyParts(func() (parts []part) {
+	return &Value{Kind: Tuple, Sources: dataAt(n), parts: lazyParts(func() (parts []part) {
 		for _, kid := range n.Kids {
 			parts = append(parts, part{value: s.later(kid)})
 		}
 		return parts
 	})}
+}
+
+func dataAt(n *config.Node) []Source {
+	if len(n.Kids) == 0 {
+		return nil
+	}
+	return []Source{{Data: n}}
 }
 
 // LiteralKey is the name that a field's key spells, as a, "a" or ("a").
@@ -151,7 +158,7 @@ func LiteralKey(key *config.Node) (string, bool) {
 }
 
 func (s scope) object(n *config.Node) *Value {
-	v := &Value{Kind: Map, Sources: []Source{{Object: n}}}
+	v := &Value{Kind: Map, Sources: dataAt(n)}
 	var parts []part
 	for _, field := range n.Fields() {
 		name, isLiteral := LiteralKey(field.Key)

@@ -63,7 +63,7 @@ func (s scope) call(n *config.Node) *Value {
 	case "setproduct":
 		return product(args)
 	}
-	return s.analysis.computed(name, args)
+	return s.analysis.computed(n, args)
 }
 
 // arguments takes those of f(list...) from the list.
@@ -185,11 +185,15 @@ func product(args []*Value) *Value {
 var keepsElements = slices.Concat(refs.CombinesSets, refs.Functions{"coalesce", "coalescelist", "distinct", "one", "toset"})
 
 // computed is the result of a function that does not keep marks apart.
-func (a *Analysis) computed(name string, args []*Value) *Value {
+func (a *Analysis) computed(call *config.Node, args []*Value) *Value {
+	name := call.Function()
 	v := *resultOf(name, args)
 	keepsParts := keepsElements.Has(name)
 	// transpose() makes keys from values, and so may a function that is not known.
 	mayMakeKeys := !keepsParts && !v.isDecoded && (v.Kind == Map || v.Kind == Unknown)
+	if !keepsParts && !v.Kind.IsPrimitive() {
+		v.Sources = union(dataAt(call), args[0].Sources)
+	}
 	for _, arg := range args {
 		marks, content := a.deep(arg, 0)
 		v.Marks = union(v.Marks, marks)
@@ -224,9 +228,7 @@ func resultOf(name string, args []*Value) *Value {
 	case name == "fileset":
 		return collectionOf(Set, &Value{Kind: String})
 	case refs.GivesStringList.Has(name):
-		v := collectionOf(List, &Value{Kind: String})
-		v.Sources = args[0].Sources
-		return v
+		return collectionOf(List, &Value{Kind: String})
 	case refs.Decodes(name):
 		return decoded(name)
 	}
@@ -240,7 +242,7 @@ func decoded(function string) *Value {
 	case "base64decode", "urldecode":
 		return &Value{Kind: String}
 	}
-	return decodedValue
+	return &Value{isDecoded: true, isNoSet: true}
 }
 
 func kindOfResult(function string) Kind {

@@ -46,7 +46,7 @@ type Value struct {
 
 // Source is one thing that decides the elements of a collection. Just one of its pointers is set.
 type Source struct {
-	Object   *config.Node  // an object that is written out
+	Data     *config.Node  // an object or a list that is written out, or a call such as yamldecode() or split()
 	Loop     *config.Node  // a loop that could give one key twice
 	Variable *config.Block // a variable of the top module
 	path     string        // to a part of that variable
@@ -60,9 +60,8 @@ type part struct {
 }
 
 var (
-	unknown      = &Value{}
-	absent       = &Value{Kind: nothing}
-	decodedValue = &Value{isDecoded: true, isNoSet: true}
+	unknown = &Value{}
+	absent  = &Value{Kind: nothing}
 )
 
 // lazy computes a result once. A cycle reads as the placeholder.
@@ -104,7 +103,7 @@ func (v *Value) elements() []part {
 	case v.parts != nil:
 		parts = v.parts()
 	case v.isDecoded:
-		parts = anyOf(decodedValue)
+		parts = anyOf(&Value{Sources: v.Sources, isDecoded: true, isNoSet: true})
 	}
 	if v.secret.source == "" {
 		return parts
@@ -170,7 +169,9 @@ func (v *Value) attribute(name string) *Value {
 	inherited := v.secret
 	inherited.isName = inherited.source != "" && isName(name, v.Names())
 	field := *v.field(name).marked(v.Marks).holding(inherited)
-	field.isDecoded, field.isNoSet = field.isDecoded || v.isDecoded, field.isNoSet || v.isDecoded
+	if v.isDecoded {
+		field.isDecoded, field.isNoSet, field.Sources = true, true, union(field.Sources, v.Sources)
+	}
 	return &field
 }
 
@@ -278,6 +279,11 @@ func (v *Value) IsTypedByData() bool {
 		return slices.ContainsFunc(valuesOf(v.elements()), (*Value).IsTypedByData)
 	}
 	return v.Kind == Unknown && (v.isDecoded || v.ReadsVariable())
+}
+
+// ReadsData reports whether elements come from a variable of the top module, or from data in a module other than one.
+func (v *Value) ReadsData(outside *config.Module) bool {
+	return v.ReadsVariable() || slices.ContainsFunc(v.Sources, func(s Source) bool { return s.Data != nil && s.Data.Module() != outside })
 }
 
 // ReadsVariable reports whether a variable of the top module decides which elements the value has.
