@@ -30,8 +30,8 @@ type Analysis struct {
 	positionArguments func() []PositionArgument
 	forEaches         func() []ForEach
 	deployments       func() deploy.Deployments
-	sites             func() []deploy.Site
 
+	sites       map[int][]deploy.Site // by their limit of steps
 	standalones map[*config.Module]*eval.Instance
 	ignored     map[*config.File]settings.Ignored
 }
@@ -41,10 +41,10 @@ func Analyse(view *config.View, m *config.Module) *Analysis {
 	a := &Analysis{View: view, Module: m, Solver: keys.New(m), Flow: flow.New(view, m), ignored: map[*config.File]settings.Ignored{}}
 	a.indexes, a.origins = sync.OnceValue(a.findIndexes), sync.OnceValue(a.findOrigins)
 	a.positionArguments = sync.OnceValue(a.findPositionArguments)
-	a.Infer, a.forEaches, a.sites = infer.New(view), sync.OnceValue(a.findForEaches), sync.OnceValue(a.findSites)
+	a.Infer, a.forEaches = infer.New(view), sync.OnceValue(a.findForEaches)
 	a.deployments = sync.OnceValue(func() deploy.Deployments { return a.Environments.Deployments(view, m) })
 	a.Environments = deploy.NewFinder(deploy.NewGraph(view.Tree, view.Tree.Snapshot()), deploy.Flags{}, nil)
-	a.standalones = map[*config.Module]*eval.Instance{}
+	a.sites, a.standalones = map[int][]deploy.Site{}, map[*config.Module]*eval.Instance{}
 	return a
 }
 

@@ -15,8 +15,10 @@ import (
 const (
 	// maxCallsFollowed bounds the module calls under one module, whose number can double at each level.
 	maxCallsFollowed = 2000
-	// maxSteps bounds the evaluation of one environment. Every run pays for it, also where nothing is wrong.
-	maxSteps = 50_000
+	// These bound the evaluation of one environment, for a module's own blocks and for those in the
+	// modules that it calls. Every run pays for it, also where nothing is wrong.
+	ownSteps    = 50_000
+	calledSteps = 5_000
 )
 
 // ForEach is the for_each of a block in the module, or in one that it calls.
@@ -96,18 +98,27 @@ func (f ForEach) site(rule Rule) Site {
 	return Site{Rule: rule, At: f.Expr.Span(), Address: f.Block.Address()}
 }
 
-// findSites skips the optional environments, such as a root without its prod.tfvars.
-func (a *Analysis) findSites() (sites []deploy.Site) {
+// sitesFor skips the optional environments, such as a root without its prod.tfvars.
+func (a *Analysis) sitesFor(f ForEach) []deploy.Site {
+	steps := calledSteps
+	if f.IsOwn() {
+		steps = ownSteps
+	}
+	sites, isKnown := a.sites[steps]
+	if isKnown {
+		return sites
+	}
 	for _, d := range a.deployments().Known {
 		if !d.Environment.Optional {
 			root := eval.Root(a.View, d.Top, d.Environment.Inputs)
-			root.Limit(maxSteps)
+			root.Limit(steps)
 			instances, _ := d.Instances(root)
 			for _, instance := range instances {
 				sites = append(sites, deploy.Site{Deployment: d, Instance: instance})
 			}
 		}
 	}
+	a.sites[steps] = sites
 	return sites
 }
 
@@ -128,14 +139,14 @@ func (a *Analysis) anywhere(f ForEach) []evaluated {
 func (a *Analysis) standalone(m *config.Module) *eval.Instance {
 	if a.standalones[m] == nil {
 		a.standalones[m] = eval.Standalone(a.View, m, a.Environments.NoInputs())
-		a.standalones[m].Limit(maxSteps)
+		a.standalones[m].Limit(ownSteps)
 	}
 	return a.standalones[m]
 }
 
 // deployed evaluates in each known environment. For a module that others call, that evaluates the callers.
 func (a *Analysis) deployed(f ForEach) (found []evaluated) {
-	for _, site := range a.sites() {
+	for _, site := range a.sitesFor(f) {
 		found = append(found, evaluate(f, site)...)
 	}
 	return found
@@ -147,7 +158,7 @@ func (a *Analysis) searched(f ForEach) []evaluated {
 	if !f.IsOwn() && !f.Value.ReadsData(f.Block.Module) || !f.Value.ReadsData(nil) {
 		return nil
 	}
-	if a.isRoot() && len(a.sites()) > 0 {
+	if a.isRoot() && len(a.sitesFor(f)) > 0 {
 		return a.deployed(f)
 	}
 	if !f.IsOwn() || f.Value.ReadsVariable() && !a.isRoot() {
