@@ -5,7 +5,10 @@ import (
 	"sync"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/deploy"
+	"tf-fixkeys/internal/eval"
 	"tf-fixkeys/internal/flow"
+	"tf-fixkeys/internal/infer"
 	"tf-fixkeys/internal/keys"
 	"tf-fixkeys/internal/settings"
 )
@@ -16,14 +19,21 @@ type Analysis struct {
 	Module *config.Module
 	Solver *keys.Solver
 	Flow   *flow.Analysis
+	Infer  *infer.Analysis
+	// Environments knows no flags and no settings, unless it is replaced before a rule runs.
+	Environments *deploy.Finder
 	// RequestedKey returns the key that the --key flag asks for a block, or "". It may be nil.
 	RequestedKey func(*config.Block) string
 
 	indexes           func() []Index
 	origins           func() []*KeyOrigin
 	positionArguments func() []PositionArgument
+	forEaches         func() []ForEach
+	deployments       func() deploy.Deployments
 
-	ignored map[*config.File]settings.Ignored
+	sites       map[int][]deploy.Site // by their limit of steps
+	standalones map[*config.Module]*eval.Instance
+	ignored     map[*config.File]settings.Ignored
 }
 
 // Analyse starts the analysis of a module.
@@ -31,6 +41,10 @@ func Analyse(view *config.View, m *config.Module) *Analysis {
 	a := &Analysis{View: view, Module: m, Solver: keys.New(m), Flow: flow.New(view, m), ignored: map[*config.File]settings.Ignored{}}
 	a.indexes, a.origins = sync.OnceValue(a.findIndexes), sync.OnceValue(a.findOrigins)
 	a.positionArguments = sync.OnceValue(a.findPositionArguments)
+	a.Infer, a.forEaches = infer.New(view), sync.OnceValue(a.findForEaches)
+	a.deployments = sync.OnceValue(func() deploy.Deployments { return a.Environments.Deployments(view, m) })
+	a.Environments = deploy.NewFinder(deploy.NewGraph(view.Tree, view.Tree.Snapshot()), deploy.Flags{}, nil)
+	a.sites, a.standalones = map[int][]deploy.Site{}, map[*config.Module]*eval.Instance{}
 	return a
 }
 

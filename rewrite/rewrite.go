@@ -27,6 +27,7 @@ type Finding struct {
 
 // Module runs the rules on a module. A finding can lie in a module that it calls, when the cause is here.
 func Module(a *patterns.Analysis, opts Options) (findings []Finding) {
+	a.Environments = opts.Rekey.Environments
 	a.Flow.SoleValues = opts.Rekey.Environments.SoleValues
 	a.Flow.Schemas = opts.Rekey.Environments.Schemas()
 	opts.Rekey.Checker = checkers(a.View, opts.Rekey.Environments)
@@ -63,6 +64,7 @@ func (in module) inside(view *config.View, b *config.Block) module {
 		in.options.Checker = checkers(view, in.options.Environments)
 	}
 	in.Analysis = patterns.Analyse(view, view.Module(b.Module.Dir))
+	in.Environments = in.options.Environments
 	return in
 }
 
@@ -74,7 +76,7 @@ func (in module) fix(rule patterns.Definition, match patterns.Match) edit.Fix {
 	if rule.Rekeys { // rekey has checked it, since only it knows the new keys
 		return admitKeptPositions(in, match, fix)
 	}
-	return checked(fix, in.options.Checker(match.Sites()[0].At.Block.Module))
+	return checked(match, fix, in.options.Checker(match.Sites()[0].At.Block.Module))
 }
 
 var rewriters = map[patterns.Rule]func(module, patterns.Match) edit.Fix{}

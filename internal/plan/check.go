@@ -51,6 +51,8 @@ type Intent struct {
 	// NeedsValues says that the fix is right only for some inputs, as a re-key is. It is then planned in
 	// every deployment.
 	NeedsValues bool
+	// AssumesType says that the fix tells the user of a type that a variable must have. Samples may have another.
+	AssumesType bool
 	// DropsWaits says that the fix tells the user of a dependency that it takes away.
 	DropsWaits bool
 }
@@ -99,6 +101,9 @@ func (c *Checker) compare(ch *change) *reason.Reason {
 		if refusal := c.deployedBaseline(d, ch.Intent).compare(ch); refusal != nil {
 			return refusal
 		}
+	}
+	if ch.AssumesType {
+		return nil
 	}
 	return c.compareSamples(ch)
 }
