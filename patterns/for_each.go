@@ -153,8 +153,11 @@ func (a *Analysis) deployed(f ForEach) (found []evaluated) {
 }
 
 // searched is where every run evaluates a for_each. A module that others call leaves to the roots above
-// it whatever depends on its variables, and they leave the rest to it.
+// it whatever depends on its variables, and they leave the rest to it. A test may pass wrong values on purpose.
 func (a *Analysis) searched(f ForEach) []evaluated {
+	if !f.IsOwn() && deploy.IsSampleCall(f.Calls[0]) {
+		return nil
+	}
 	if !f.IsOwn() && !f.Value.ReadsData(f.Block.Module) || !f.Value.ReadsData(nil) {
 		return nil
 	}

@@ -41,7 +41,7 @@ func (s *scope) call(e *hclsyntax.FunctionCallExpr) (cty.Value, hcl.Diagnostics)
 	case refs.Impure.Has(name):
 		return typed(fail(ApplyTime, "function "+name, "is not known until apply").Value(), cty.String), nil
 	case !ok || ev.foreign.lacks(name) || e.ExpandFinal && refs.CatchesErrors.Has(name):
-		return Hidden("function "+name, "cannot be evaluated offline"), nil
+		return Hidden("function "+name, "cannot be evaluated without the engine"), nil
 	case name == "can" && len(e.Args) != 1:
 		return callProblem(name, e)
 	case refs.CatchesErrors.Has(name):

@@ -52,7 +52,7 @@ func overLimit(limit string) *Failure {
 	return fail(OutOfSight, "evaluation", "stopped at the limit of %s", limit)
 }
 
-var errUntraced = fail(OutOfSight, "a value", "cannot be worked out offline")
+var errUntraced = fail(OutOfSight, "a value", "cannot be worked out without the engine")
 
 // Why is nil if v is wholly known, and else names the cause.
 func Why(v cty.Value) *Failure {
@@ -72,7 +72,7 @@ func causeIn(marks cty.ValueMarks) (cause *Failure) {
 		case Failure:
 			cause = graver(cause, &mark)
 		case funcs.Unanswered:
-			cause = graver(cause, fail(OutOfSight, "function "+mark.Function, "has no result offline: %s", mark.Why))
+			cause = graver(cause, fail(OutOfSight, "function "+mark.Function, "has no result without the engine: %s", mark.Why))
 		}
 	}
 	return cause

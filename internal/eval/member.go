@@ -124,7 +124,7 @@ func (m *member) missing(name string) *Failure {
 	case m.recorded() != nil:
 		return fail(OutOfSight, address+"."+name, "cannot be read from state")
 	case m.block.Type == "data":
-		return m.unread(address, "is a data source that is in no state at hand")
+		return m.unread(address, "is a data source, and no state that the tool has read holds it")
 	case m.schema(name).IsPlanned():
 		return &Failure{Kind: OutOfSight, Subject: address + "." + name, Reason: "has the provider's default", NeedsState: true}
 	case name != "":

@@ -16,7 +16,7 @@ type untyped struct{}
 // maybeSet reports whether the engine may hold a tuple as a set, which has no positions.
 func maybeSet(v cty.Value) bool { return v.Type().IsTupleType() && v.HasMark(untyped{}) }
 
-var errSchema = fail(OutOfSight, "the type of a collection", "depends on a provider's schema or on a value that is not known offline")
+var errSchema = fail(OutOfSight, "the type of a collection", "depends on a provider's schema or on a value that only the engine knows")
 
 func isMapping(ty cty.Type) bool { return ty.IsObjectType() || ty.IsMapType() }
 
