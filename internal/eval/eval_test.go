@@ -231,8 +231,8 @@ func TestKeys(t *testing.T) {
 		{`for_each = toset(["a", uuid()])`, `function uuid is not known until apply`},
 		{`for_each = a.b`, `a.b depends on itself, in a cycle`},
 		{`for_each = { for v in ["hunter2", "hunter2"] : v => v }`, `a.b is invalid: Duplicate object key`},
-		{`for_each = jsondecode(file(sensitive("hunter2")))`, `function file has no result offline: the path does not exist here, and may be generated`},
-		{`for_each = jsondecode(file("gone.json"))`, `function file has no result offline: gone.json: the path does not exist here, and may be generated`},
+		{`for_each = jsondecode(file(sensitive("hunter2")))`, `function file has no result without the engine: the path does not exist here, and may be generated`},
+		{`for_each = jsondecode(file("gone.json"))`, `function file has no result without the engine: gone.json: the path does not exist here, and may be generated`},
 	} {
 		view, m := configtest.Load(t, "data \"c\" \"d\" {}\nresource \"a\" \"b\" {\n"+c[0]+"\n}\n")
 		keys, err := eval.Root(view, m, eval.Inputs{}).Keys(m.Block("a.b"))

@@ -137,7 +137,7 @@ func TestValues(t *testing.T) {
 		{name: "null", module: output(`«1|null»`), want: value},
 		{name: "another key", module: output(`{ "«a|b»" = 1 }`), want: value},
 		{name: "no longer sensitive", module: output(`«|nonsensitive(»var.secret«|)»`), want: "whether it is sensitive"},
-		{name: "a function with no result offline", module: output(`cidrsubnet(aws_queue.q[keys(var.queues)[0]].cidr, 8, «1|2»)`), want: value},
+		{name: "a function with no result without the engine", module: output(`cidrsubnet(aws_queue.q[keys(var.queues)[0]].cidr, 8, «1|2»)`), want: value},
 		{name: "the same call of one", module: output(`provider::x::f(«var.names[0]|element(var.names, 0)»)`)},
 		{name: "what failed has no value to keep", module: output(`aws_queue.q«|["a"]».id`)},
 		{name: "a safe fix keeps even an unread local", module: queues + "locals {\n  a = «1|2»\n}", class: edit.Safe, want: "local.a would get another value"},
