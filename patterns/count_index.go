@@ -133,7 +133,7 @@ func (f *countFinder) describe(a *Analysis, l length, blocks []*config.Block) re
 	c.Element, c.Position = hclgen.Fresh(names, hclgen.ElementName(l.list), "item"), positionName(names)
 	c.Set, c.IsSetOfStrings = f.listedSet(l.list)
 	c.Parallel = parallelPicks(a, c)
-	c.AlwaysReadable = isAlwaysReadable(a, l.list)
+	c.AlwaysReadable = l.tried == nil && isAlwaysReadable(a, l.list)
 	// The next edit may put another type into a tuple that is written out.
 	c.Uniform = a.Solver.IsUniform(l.list) && (!refs.Inline(l.list).IsTuple() || !c.AlwaysReadable)
 	return c
@@ -149,12 +149,16 @@ func (f *countFinder) lengthOf(b *config.Block, depth int) length {
 		return length{}
 	}
 	l = l.withoutLengthTest(f.solver)
-	// The length of a counted block is that of its list.
+	// The length of a counted block is that of its list. A condition may only repeat one of that block.
 	if ref, _ := refs.CountedInstances(l.list); ref != nil {
-		if len(l.tests) > 0 {
+		inner := f.lengthOf(ref.Target(), depth+1)
+		isNew := func(test keys.Test) bool {
+			return !slices.ContainsFunc(inner.tests, func(other keys.Test) bool { return f.sameTest(test, other) })
+		}
+		if slices.ContainsFunc(l.tests, isNew) {
 			return length{}
 		}
-		return f.lengthOf(ref.Target(), depth+1)
+		return inner
 	}
 	l.list = f.listBehind(b, l.list)
 	if inner := l.withSwitchOutside(); inner.list != nil && !f.readsElements(b, l.list) {
@@ -167,8 +171,12 @@ func (f *countFinder) lengthOf(b *config.Block, depth int) length {
 
 // same reports whether two blocks always have as many instances.
 func (f *countFinder) same(a, b length) bool {
-	isSameTest := func(x, y keys.Test) bool { return x.Want == y.Want && f.solver.Same(x.Node, y.Node) }
-	return b.list != nil && f.solver.Same(listedCollection(a.list), listedCollection(b.list)) && slices.EqualFunc(a.tests, b.tests, isSameTest)
+	return b.list != nil && f.solver.Same(listedCollection(a.list), listedCollection(b.list)) &&
+		(a.tried == nil) == (b.tried == nil) && slices.EqualFunc(a.tests, b.tests, f.sameTest)
+}
+
+func (f *countFinder) sameTest(x, y keys.Test) bool {
+	return x.Want == y.Want && f.solver.Same(x.Node, y.Node)
 }
 
 func (f *countFinder) link(b *config.Block) {

@@ -16,12 +16,13 @@ import (
 // length is a count that is length(list) while some tests pass, and zero otherwise.
 type length struct {
 	list  *config.Node
-	tests []keys.Test // the outermost first: a later one may fail unless those before it pass
+	tests []keys.Test  // the outermost first: a later one may fail unless those before it pass
+	tried *config.Node // X in try(length(X), 0), which is evaluated after all the tests
 }
 
 // readLength takes a count apart. Its list is nil unless the count is one of these, at any depth and through locals:
 //
-//	length(LIST)    on ? N : 0    N * (on ? 1 : 0)    max(N, 0)
+//	length(LIST)    on ? N : 0    N * (on ? 1 : 0)    max(N, 0)    try(length(LIST), 0)
 func readLength(count *config.Node, depth int) length {
 	if depth > maxKeyDepth {
 		return length{}
@@ -42,6 +43,10 @@ func readLength(count *config.Node, depth int) length {
 			return readLength(n.Kids[1-i], depth+1)
 		}
 	}
+	if n.Function() == "try" && len(n.Kids) == 2 && !n.Expands() && isNumber(n.Kids[1], 0) {
+		list := n.Kids[0].Unwrap("length")
+		return length{list: list, tried: list}
+	}
 	return length{list: n.Unwrap("length")}
 }
 
@@ -57,10 +62,10 @@ func (l length) under(tests ...keys.Test) length {
 
 // withSwitchOutside reads length(on ? LIST : []) as on ? length(LIST) : 0. Its list is nil for any other.
 func (l length) withSwitchOutside() length {
-	if choice, ok := refs.Inline(l.list).Conditional(); ok {
+	if choice, ok := refs.Inline(l.list).Conditional(); ok && l.tried == nil {
 		for _, branch := range []*config.Node{choice.False, choice.True} {
 			if refs.IsEmpty(branch) {
-				inner := length{choice.Other(branch).Inner(), []keys.Test{{Node: choice.Test, Want: branch == choice.False}}}
+				inner := length{list: choice.Other(branch).Inner(), tests: []keys.Test{{Node: choice.Test, Want: branch == choice.False}}}
 				return inner.under(l.tests...)
 			}
 		}
@@ -73,7 +78,21 @@ func (l length) conditions() (texts []string) {
 	for _, test := range l.tests {
 		texts = append(texts, conditionText(test))
 	}
+	if l.tried != nil {
+		texts = append(texts, hasLengthText(l.tried))
+	}
 	return texts
+}
+
+// hasLengthText is a condition that holds unless length(list) fails. A comparison with null would
+// be sensitive if one attribute of an element is, so it is only for a list of plain values.
+func hasLengthText(list *config.Node) string {
+	if ref := list.Ref(); ref.Kind == config.Variable && len(ref.Rest) == 0 && list.Target() != nil {
+		if ty, _, _ := list.Target().ValueType(); (ty.IsListType() || ty.IsSetType()) && ty.ElementType().IsPrimitiveType() {
+			return list.Text() + " != null"
+		}
+	}
+	return "can(length(" + list.Text() + "))"
 }
 
 var negations = map[*hclsyntax.Operation]string{hclsyntax.OpEqual: "!=", hclsyntax.OpNotEqual: "=="}
@@ -104,7 +123,8 @@ func (l length) withoutLengthTest(solver *keys.Solver) length {
 	last := len(l.tests) - 1
 	test := l.tests[last]
 	if l.testsLength(solver, test) {
-		return length{l.list, l.tests[:last]}
+		l.tests = l.tests[:last]
+		return l
 	}
 	and, ok := test.Inner().Expr.(*hclsyntax.BinaryOpExpr)
 	if ok && and.Op == hclsyntax.OpLogicalAnd && test.Want && l.testsLength(solver, keys.Test{Node: test.Inner().Kids[1], Want: true}) {

@@ -60,20 +60,26 @@ func (f *countFinder) canLoopOver(p pick) bool {
 	switch source := p.list.Unwrap(refs.KeepsLength...); p.list.Function() {
 	case "keys", "values":
 		return f.solver.Kind(source) == keys.Map || !p.whole.Tolerated()
+	case "tolist":
+		return source != nil && f.solver.Kind(source) == keys.Set
 	default:
-		return source != nil && f.solver.Kind(source) == keys.Set && f.solver.ElementKind(source) == keys.String
+		return source != nil && f.solver.Kind(source) == keys.Set && slices.Contains([]keys.Kind{keys.String, keys.Number}, f.solver.ElementKind(source))
 	}
 }
 
 // givesElementsOf reports whether picked[i] is list[i] at every position of the list.
 func (f *countFinder) givesElementsOf(picked, list *config.Node) bool {
-	if f.solver.Same(picked, list) {
+	if f.solver.Same(picked, list) || looksUp(list, picked) {
 		return true
 	}
 	if start := paddedList(picked); start != nil && f.solver.Same(start, list) {
 		return true
 	}
 	if whole := shortenedList(list); whole != nil && f.solver.Same(picked, whole) {
+		return true
+	}
+	// coalesce() would convert the elements of a tuple to one type.
+	if whole := listOrEmpty(list); whole != nil && f.solver.Same(picked, whole) && f.solver.IsUniform(whole) {
 		return true
 	}
 	a, b := f.orderedSet(picked), f.orderedSet(list)
@@ -103,6 +109,24 @@ func shortenedList(n *config.Node) *config.Node {
 	case n.Expands():
 	case n.Function() == "slice" && len(n.Kids) == 3 && isNumber(n.Kids[1], 0),
 		n.Function() == "try" && len(n.Kids) == 2 && refs.IsEmpty(n.Kids[1]):
+		return n.Kids[0]
+	}
+	return nil
+}
+
+// looksUp reports whether a list is lookup(var.site, "names", []), and picked is var.site.names.
+func looksUp(list, picked *config.Node) bool {
+	if list = refs.Inline(list); list.Function() != "lookup" || list.Expands() || len(list.Kids) != 3 || !refs.IsEmpty(list.Kids[2]) {
+		return false
+	}
+	object := list.Kids[0].Text()
+	name, ok := list.Kids[1].StringLiteral()
+	return ok && (picked.Text() == object+"."+name || picked.Text() == object+"["+config.Quote(name)+"]")
+}
+
+// listOrEmpty is LIST in coalesce(LIST, []).
+func listOrEmpty(n *config.Node) *config.Node {
+	if n = refs.Inline(n); n.Function() == "coalesce" && !n.Expands() && len(n.Kids) == 2 && refs.IsEmpty(n.Kids[1]) {
 		return n.Kids[0]
 	}
 	return nil

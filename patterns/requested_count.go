@@ -21,13 +21,9 @@ func requestedCount(a *Analysis, b *config.Block, key string) (*CountedList, *re
 		return &CountedList{Counted: f.describeNumber(a, b)}, nil
 	}
 	if !f.mayBeList(l.list) {
-		counted := l.list
-		if l.list = listMadeFrom(a, counted, b); l.list == nil {
-			return nil, reason.New(reason.CountHasNoList, "its count is the length of %s, which is not a list", excerpt(counted)).
-				With("nothing says which element belongs to which instance").
-				Then("count a list instead, as in length(keys(MAP)) or length(sort(SET))")
-		}
-		f.lengths[b] = l
+		return nil, reason.New(reason.CountHasNoList, "its count is the length of %s, which is not a list", excerpt(l.list)).
+			With("nothing says which element belongs to which instance").
+			Then("count a list instead, as in length(keys(MAP)) or length(sort(SET))")
 	}
 	return &CountedList{Counted: f.describe(a, l, f.withCompanions(b))}, nil
 }
@@ -55,16 +51,4 @@ func mayShift(c *CountedList, key string) bool {
 		return strings.Contains(key, "[count.index") || strings.Contains(key, "element(")
 	}
 	return refs.Inline(c.List).Function() != "range"
-}
-
-// listMadeFrom finds values(MAP) or sort(SET), if a block that counts the map or the set picks from that.
-func listMadeFrom(a *Analysis, collection *config.Node, b *config.Block) *config.Node {
-	for _, use := range b.Uses(config.CountIndex) {
-		if _, list := refs.PickedBy(use); list != nil && list.IsClosed() {
-			if source := list.Unwrap("values", "sort", "tolist"); source != nil && a.Solver.Same(source, collection) {
-				return list
-			}
-		}
-	}
-	return nil
 }

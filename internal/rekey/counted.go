@@ -127,7 +127,7 @@ func (e *countedEdit) block(b *config.Block) *reason.Reason {
 	count := b.Attr("count")
 	if count.Span().HasComment() {
 		return reason.New(reason.CommentWouldBeLost, "for_each would lose the comment in count at %s", reason.At(count.Root())).
-			Then("move it above")
+			Then("move the comment to a line of its own")
 	}
 	if refusal := e.checkCallWaits(b); refusal != nil {
 		return refusal
@@ -156,15 +156,17 @@ func (e *countedEdit) position(use *config.Node, value *eachValue) *reason.Reaso
 	isAttribute := slices.Contains(e.Attributes, whole)
 	switch {
 	case !e.uncoverEach(use):
-		return reason.New(reason.NameHidden, "a loop hides the name each at %s", reason.At(use)).Then("rename its variable")
+		return reason.New(reason.NameHidden, "each.key cannot be used at %s, since a loop there has a variable called each", reason.At(use)).
+			Then("rename that variable")
 	case (isElement || isAttribute || isSibling) && whole.Span().HasComment():
 		return reason.New(reason.CommentWouldBeLost, "each.key would lose the comment in the expression at %s", reason.At(whole)).
-			Then("move it above")
+			Then("move the comment to a line of its own")
 	case isSibling:
 		e.pickSibling(s)
 	case use.Attr.TakesAddresses():
-		return reason.New(reason.AddressHasNoNewKey, "%s names an instance of a block that stays counted, where no expression may stand", reason.At(use)).
-			Then("give that block the same count, or remove that line")
+		return reason.New(reason.AddressHasNoNewKey, "%s uses count.index to name an instance of a block that keeps its count", reason.At(use)).
+			With("count.index goes away with for_each, and this argument cannot look up a position").
+			Then("give that block the same count, so that both are changed together, or remove that line")
 	case key != nil:
 		e.replace(key, "each.key")
 	case isElement && e.isSet:
@@ -234,7 +236,7 @@ func attributeSteps(pick *config.Node) string {
 func (e *countedEdit) forEach(value *eachValue) string {
 	s := e.source
 	if e.isSet && len(value.fields) == 0 {
-		return switched(e.Conds, e.asSet(), "[]")
+		return switched(e.Conds, e.asSet(), e.emptySet())
 	}
 	result := value.text(e.Element)
 	variables := e.variables(e.key, result)
@@ -250,6 +252,21 @@ func (e *countedEdit) asSet() string {
 		return "toset(" + collection.Text() + ")"
 	}
 	return "toset(" + e.source.list + ")"
+}
+
+// emptySet is the for_each while a condition is false. A plain [] becomes a set only beside a branch that
+// has a value, and toset(var.site.names) has none while var.site is null. for_each then rejects it as a tuple.
+func (e *countedEdit) emptySet() string {
+	list := e.List
+	if e.IsSetOfStrings {
+		list = e.Set
+	}
+	ref := list.Ref()
+	isPlainName := (ref.Kind == config.Variable || ref.Kind == config.Local) && len(ref.Rest) == 0
+	if isPlainName && (e.Uniform || e.AlwaysReadable || e.IsSetOfStrings) {
+		return "[]"
+	}
+	return "toset([])"
 }
 
 // loopedList is what a loop with some variables goes over. Only one that needs positions needs a set as a list.

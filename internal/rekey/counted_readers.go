@@ -23,13 +23,15 @@ func (e *countedEdit) reader(n *config.Node) *reason.Reason {
 	needsList := !n.Attr.TakesAddresses() && !ignoresKeys(n)
 	switch index := n.IndexKey(); {
 	case needsList && isHiddenAt(n, e.keyOf("0", e.source.operand)):
-		return reason.New(reason.NameHidden, "a loop hides a name that the new key needs at %s", reason.At(n)).Then("rename its variable")
+		return reason.New(reason.NameHidden, "the new key cannot be written at %s, since a loop there uses one of its names", reason.At(n)).
+			Then("rename the variable of that loop")
 	case len(n.Ref().Rest) > 0:
 		return e.literalReader(n)
 	case index != nil && n.Attr.TakesAddresses():
 		key, ok := importKey(index, e.listText(), e.Element, e.key)
 		if !ok {
-			return reason.New(reason.AddressHasNoNewKey, "%s names an instance by a computed position, where no other expression may stand", reason.At(n)).
+			return reason.New(reason.AddressHasNoNewKey, "%s names an instance by a computed position", reason.At(n)).
+				With("the new key would have to be looked up in the list, which this argument does not allow").
 				Then("remove that line first")
 		}
 		e.fix.Replace(index.Span(), key)
@@ -88,7 +90,8 @@ func (e *countedEdit) literalReader(n *config.Node) *reason.Reason {
 	case cycle != nil:
 		return cycle
 	}
-	return reason.New(reason.AddressHasNoNewKey, "%s names position %s, which has no one new key", reason.At(n), position).
+	return reason.New(reason.AddressHasNoNewKey, "%s names instance %s, whose new key depends on the input", reason.At(n), position).
+		With("this argument needs a literal key, and no literal is right for every deployment").
 		Then("remove that line first")
 }
 
@@ -176,11 +179,12 @@ func (e *countedEdit) listReader(n *config.Node) *reason.Reason {
 	switch {
 	case at.Span().HasComment():
 		return reason.New(reason.CommentWouldBeLost, "a loop would lose the comment in the splat at %s", reason.At(n)).
-			Then("move it above")
+			Then("move the comment to a line of its own")
 	case at.Outer().Parent.Function() == "length":
 		e.fix.Replace(at.Span(), n.Ref().Address)
 	case e.pairing.hasTypedOutputs(n.Target()) && e.pairing.hasEmptySite():
-		return reason.New(reason.KeysObserved, "%s lists instances with typed outputs, and would not keep its type where there are none", reason.At(n)).
+		return reason.New(reason.KeysObserved, "the list of module instances at %s would change its type when it is empty", reason.At(n)).
+			With("the module's outputs declare types, which count keeps in an empty list and a for expression does not").
 			Then(editAndAskForMoves)
 	case steps == "" && n.Attr.Block.Top().Type != "data": // a data source waits only for what it names itself
 		e.fix.Replace(at.Span(), e.orderedLocal(n.Target()))
