@@ -39,7 +39,7 @@ func findDroppedKeys(a *Analysis) []Mismatch {
 				continue
 			}
 			rel := a.Solver.Compare(x.question())
-			rel.Dropped = slices.DeleteFunc(rel.Dropped, testsOwnCollection)
+			rel.Dropped = slices.DeleteFunc(rel.Dropped, dropsNoKey)
 			if rel.Subset || rel.FromState || len(rel.Dropped) == 0 {
 				continue
 			}
@@ -57,29 +57,6 @@ func findDroppedKeys(a *Analysis) []Mismatch {
 		}
 	}
 	return matches
-}
-
-// testsOwnCollection recognises a condition on the very collection that it filters. Such a one drops
-// no key: it tests that there are any elements, or keeps the first of several with one key.
-//
-//	var.vaults != [] ? { for v in var.vaults : v.name => v } : {}
-//	{ for i, n in var.nodes : n.zone => n if index(var.nodes[*].zone, n.zone) == i }
-func testsOwnCollection(condition *config.Node) bool {
-	if op, ok := condition.Inner().Expr.(*hclsyntax.BinaryOpExpr); ok && op.Op == hclsyntax.OpLogicalAnd {
-		return testsOwnCollection(condition.Inner().Kids[0]) && testsOwnCollection(condition.Inner().Kids[1])
-	}
-	read := map[string]bool{}
-	for n := range condition.All() {
-		if kind := n.Ref().Kind; kind == config.Variable || kind == config.Local {
-			read[n.Text()] = n.IndexKey() == nil
-		}
-	}
-	for n := range condition.Attr.Root().All() {
-		if loop, ok := n.Loop(); ok && !n.Within(condition) && read[loop.Coll.Inner().Text()] {
-			return true
-		}
-	}
-	return false
 }
 
 // findOppositeConditions reports each block or local once for each block that it indexes in vain:
@@ -109,13 +86,13 @@ func findOppositeConditions(a *Analysis) (matches []Mismatch) {
 	return matches
 }
 
-// instanceIndex reads R[KEY], R["a"] and R[0] from the reference to R. A literal key is nil.
+// instanceIndex reads R[KEY], lookup(R, KEY), R["a"] and R[0] from the reference to R. A literal key is nil.
 func instanceIndex(ref *config.Node) (index, key *config.Node) {
 	if rest := ref.Ref().Rest; len(rest) > 0 {
 		if _, isIndex := rest[0].(hcl.TraverseIndex); isIndex {
 			return ref, nil
 		}
-	} else if key = ref.IndexKey(); key != nil {
+	} else if key = RequiredKey(ref); key != nil {
 		return key.Parent, key
 	}
 	return nil, nil
