@@ -46,7 +46,7 @@ func (w *readerWalk) follow(ordered bool, start ...refs.Use) {
 		case u.Lost: // a remote module may be given the configuration too
 			w.LooksBack = true
 		case u.Step != nil:
-			w.readsPosition(n, ordered)
+			w.readsElement(n, ordered)
 		case refs.Renders.Has(n.Parent.Function()): // and so may a template
 			w.LooksBack = w.LooksBack || !InManagedBody(n)
 		case len(u.Path) == 0 && !w.seen[step]:
@@ -62,6 +62,14 @@ func (w *readerWalk) readsPosition(reader *config.Node, ordered bool) {
 	}
 }
 
+// readsElement is for an index into n. A missing element fails it as before, unless try() or can() hides that.
+func (w *readerWalk) readsElement(n *config.Node, ordered bool) {
+	w.readsPosition(n, ordered)
+	if n.Tolerated() {
+		w.decides(n.Parent)
+	}
+}
+
 func (w *readerWalk) use(n *config.Node, ordered bool) {
 	loop, _ := n.Parent.Loop()
 	switch b := n.Attr.Block; {
@@ -71,7 +79,7 @@ func (w *readerWalk) use(n *config.Node, ordered bool) {
 		}
 		w.instances(b, nil)
 	case n.IndexKey() != nil:
-		w.readsPosition(n, ordered)
+		w.readsElement(n, ordered)
 	case n == loop.Coll:
 		w.readsPosition(n, ordered && len(loop.Uses(config.LoopKey)) > 0)
 		w.LooksBack = w.LooksBack || !InManagedBody(loop.Node) && len(lookupsBy(loop)) > 0
