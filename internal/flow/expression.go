@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -88,7 +89,15 @@ func (s *scope) tuple(n *config.Node) value {
 	for i, kid := range n.Kids {
 		entries[i] = entry{value: s.evalLater(kid), sure: true}
 	}
-	return found(collection(list, entries), len(entries) == 0)
+	v := found(collection(list, entries), len(entries) == 0)
+	isComputed := func(kid *config.Node) bool {
+		_, isLiteral := kid.Literal()
+		return !isLiteral
+	}
+	if slices.ContainsFunc(n.Kids, isComputed) {
+		return v
+	}
+	return v.called(n.Text()) // so that two tests of contains(["a", "b"], var.mode) are one
 }
 
 func (s *scope) object(n *config.Node) value {

@@ -17,7 +17,9 @@ func (s *scope) loop(n *config.Node) value {
 	unknown := source.unknown
 	pairs := limit(source.pairs(), maxUnrolled/s.unrolled)
 	var entries []entry
+	var enabled premises
 	for _, pair := range pairs {
+		var kept premises
 		inner := s.bind(binder{node: n}, pair, len(pairs))
 		e := entry{value: inner.evalLater(l.Value), sure: pair.sure}
 		if l.Cond != nil {
@@ -25,11 +27,17 @@ func (s *scope) loop(n *config.Node) value {
 			if keep.is(false) {
 				continue
 			}
-			e.sure = e.sure && keep.is(true)
+			e.sure, kept = e.sure && keep.is(true), keep.implies(true)
+			if len(kept) > 0 {
+				e.value = later(func() value { return inner.eval(l.Value).given(kept) })
+			}
+			if l.Cond.IsClosed() {
+				enabled = kept
+			}
 			unknown = unknown.and(keep.unknown.spread(Filter, l.Cond, "the filter reads the value"))
 		}
 		if l.Key != nil {
-			e.key = inner.eval(l.Key)
+			e.key = inner.eval(l.Key).given(kept)
 			unknown = unknown.and(e.key.unknown.spread(Direct, l.Key, "the value becomes a key"))
 		}
 		entries = append(entries, e)
@@ -42,7 +50,7 @@ func (s *scope) loop(n *config.Node) value {
 		entries = grouped(entries)
 	}
 	v := collection(k, entries).hiddenBy(unknown)
-	v.present, v.untyped = false, len(unknown) > 0
+	v.present, v.untyped, v.enabled = false, len(unknown) > 0, enabled
 	if l.KeepsKeys() && source.kind != list && source.kind != set {
 		v.body.lookup = func(key string) value { return s.iteration(l, entry{key: name(key), value: ready(source.held(key))}) }
 	}

@@ -29,7 +29,8 @@ func (p premise) contradicts(other premise) bool {
 	if p.literal == other.literal {
 		return p.equal != other.equal
 	}
-	return p.equal && other.equal
+	// What passes as true need not be the bool: "true" does, and anything but false passes x != false.
+	return p.equal && other.equal && p.literal != "true" && other.literal != "true"
 }
 
 type premises []premise

@@ -26,9 +26,11 @@ var (
 	generatedNames = strings.Fields("id ids arn name result hex dec b64_url b64_std email number guid uuid uid etag generation " +
 		"secret ip_address address public_ip private_ip public_dns private_dns dns_name name_servers latest_version " +
 		"principal_id client_id object_id application_id unique_id owner_id hosted_zone_id allocation_id association_id version_id " +
-		"invoke_arn execution_arn qualified_arn stream_arn arn_suffix writer_identity")
+		"invoke_arn execution_arn qualified_arn stream_arn arn_suffix writer_identity " +
+		"zone_id node_id resource_id root_resource_id main_route_table_id network_interface_id network_interface_ids " +
+		"private_ip_address private_ip_addresses ipv4_address bucket_domain_name dkim_tokens")
 	generatedEndings = strings.Fields("_link _endpoint _endpoints _fqdn _hostname _fingerprint _thumbprint _ips _at _timestamp " +
-		"_pem _openssh _connection_string _access_key")
+		"_pem _openssh _connection_string _access_key _regional_domain_name _default_route_table_id")
 	generatedWords = strings.Fields("url uri endpoint endpoints fqdn hostname fingerprint")
 )
 
@@ -43,7 +45,9 @@ func isGenerated(resourceType, attr string) bool {
 		return false
 	}
 	// It names the resource itself, as key_id of aws_kms_key does, or what comes with it, as default_route_table_id does.
-	return strings.HasSuffix(resourceType, "_"+attr[:cut]) || strings.HasPrefix(attr, "default_") || strings.HasPrefix(attr, "primary_")
+	// A default_redirect_uri is a setting.
+	comesWithIt := strings.HasPrefix(attr, "default_") && attr[cut+1:] == "id" || strings.HasPrefix(attr, "primary_")
+	return strings.HasSuffix(resourceType, "_"+attr[:cut]) || comesWithIt
 }
 
 // guessKind tells from its name whether an attribute is one string or a list of them.

@@ -30,6 +30,16 @@ func usedArguments(call *config.Node) []*config.Node {
 	return call.Kids
 }
 
+// alwaysCan reports whether a test is can(p.name), where the type of p declares name.
+func alwaysCan(test *config.Node) bool {
+	tested := test.Inner().Unwrap("can")
+	if tested == nil {
+		return false
+	}
+	part := declaredPart(tested, 0)
+	return part != nil && !part.mayFail
+}
+
 // typedPart is a variable or a part of one, as its declaration describes it.
 type typedPart struct {
 	ty        cty.Type

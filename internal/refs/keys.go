@@ -93,6 +93,9 @@ func (b *backward) textSources(e expr) []*config.Node {
 	case *hclsyntax.ScopeTraversalExpr, *hclsyntax.RelativeTraversalExpr:
 		return nodes(b.definitions(e, nil))
 	case *hclsyntax.ConditionalExpr:
+		if alwaysCan(e.Kid(node.Condition)) {
+			return []*config.Node{e.Kid(node.TrueResult)}
+		}
 		return []*config.Node{e.Kid(node.TrueResult), e.Kid(node.FalseResult)}
 	case *hclsyntax.IndexExpr, *hclsyntax.ForExpr:
 		return nil
