@@ -174,7 +174,7 @@ resource "terraform_data" "b" { for_each = local.used }
 	if want := []string{"m/main.tf:5", "m/main.tf:3", "m/main.tf:1", "main.tf:3", "cert.tf:1"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if last := sites[0].Trace[len(got)-1].Note; !strings.Contains(last, "filter on something that the configuration sets") {
-		t.Errorf("the trace ends in %q, with no advice on filters", last)
+	if last := sites[0].Trace[len(got)-1].Note; !strings.Contains(last, "gets its output only when it is created") {
+		t.Errorf("the trace ends in %q, and not at the cause", last)
 	}
 }
