@@ -68,7 +68,7 @@ func findDroppedKeys(a *Analysis) []Mismatch {
 func findOppositeConditions(a *Analysis) (matches []Mismatch) {
 	for _, b := range a.Module.Blocks {
 		isRepeated := b.IsRepeated() && (b.IsResource() || b.IsCall()) && a.Module.Block(b.Address()) == b
-		if !isRepeated || !a.Solver.IsSwitched(b) {
+		if !isRepeated || !b.MayBeReadUnderOtherCondition() || !a.Solver.IsSwitched(b) {
 			continue
 		}
 		reported := map[string]bool{}

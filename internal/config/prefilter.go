@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -113,6 +114,25 @@ func (m *Module) Mentions(name string) []*Attr {
 		return slices.Collect(m.AllAttrs())
 	}
 	return m.members()[name]
+}
+
+// MayBeReadUnderOtherCondition is false for a repeated block whose readers have no condition at all, or
+// only a count or for_each that is written as its own is.
+func (b *Block) MayBeReadUnderOtherCondition() bool {
+	repeater := func(b *Block) []byte {
+		if a := cmp.Or(b.Attr("for_each"), b.Attr("count")); a != nil {
+			return a.source()
+		}
+		return nil
+	}
+	return b.Module.tree.NoPrefilters || slices.ContainsFunc(b.Module.Mentions(b.Name()), func(a *Attr) bool {
+		if !a.mayContain(b.Labels[0]) {
+			return false
+		}
+		around := repeater(a.Block.Top())
+		return a.mayContain("?") || a.mayContain("for") || a.mayContain("%{") || len(a.Dynamics()) > 0 ||
+			around != nil && !bytes.Equal(around, repeater(b))
+	})
 }
 
 func (m *Module) indexMembers() map[string][]*Attr {
