@@ -60,7 +60,7 @@ func (a *Analysis) repeated(f ForEach, d *eval.Duplicate, in evaluated) Duplicat
 	if loop.Module().IsInstalled() {
 		site = f.site(DuplicateKey)
 	}
-	isSecret := d.IsSecret || secrets.EndsName(loop.Key.Text()) || looksSecret(d.Key)
+	isSecret := d.IsSecret || readsSecretField(loop.Key) || looksSecret(d.Key)
 	key := "the key " + config.Quote(d.Key)
 	if isSecret {
 		key = "the same key"
@@ -70,6 +70,10 @@ func (a *Analysis) repeated(f ForEach, d *eval.Duplicate, in evaluated) Duplicat
 	site.Notes = []string{`the plan fails with "Duplicate object key"`}
 	if in.where != "" && in.Supplied() {
 		site.Notes[0] = "with " + in.where + ", " + site.Notes[0]
+	}
+	if d.Key == "" && !in.Supplied() && readsVariable(loop.Node) {
+		site.Severity = edit.Note
+		site.Notes[0] += ", unless the variables get other values than their empty defaults"
 	}
 	if isSecret {
 		site.Notes = append(site.Notes, "the key is not shown, since it may be a secret")
@@ -112,6 +116,20 @@ func (in evaluated) writtenOut(collection *config.Node) *config.Node {
 		return n
 	}
 	return nil
+}
+
+// readsSecretField finds the password in "${user.password}-${user.name}".
+func readsSecretField(key *config.Node) bool {
+	return slices.ContainsFunc(slices.Collect(key.All()), func(n *config.Node) bool { return secrets.IsSecretField(n.Text()) })
+}
+
+func readsVariable(n *config.Node) bool {
+	for dependency := range (refs.Tracer{}).Dependencies(n) {
+		if dependency.Ref().Kind == config.Variable {
+			return true
+		}
+	}
+	return false
 }
 
 func looksSecret(key string) bool { return secrets.InText(key) || secrets.IsKeyMaterial(key) }

@@ -28,13 +28,14 @@ type WrongType struct {
 	IsForEveryInput bool
 	// Argument is what the caller passes, if for_each is just that variable.
 	Argument *config.Node
-	// EmptyList is the [] in on ? MAP : [].
-	EmptyList *config.Node
+	// Empty is set if the branch or the fallback for no instances has the wrong type.
+	Empty *NoInstances
 }
 
 func findWrongTypes(a *Analysis) (matches []WrongType) {
 	for _, f := range a.forEaches() {
 		if m, ok := a.wrongType(f); ok {
+			a.quietIfSwitchedOff(f, &m.Site)
 			matches = append(matches, m)
 		}
 	}
@@ -45,21 +46,33 @@ func (a *Analysis) wrongType(f ForEach) (WrongType, bool) {
 	m := WrongType{ForEach: f, Site: f.site(InvalidForEach), Kind: f.Value.Kind, IsForEveryInput: true}
 	m.Severity = edit.Error
 	failure := `every plan fails with "Invalid for_each argument"`
-	switch {
+	m.HidesLine = holdsSecretText(m.At)
+	switch empty := a.noInstances(f); {
 	case isWrong(f.Block, f.Value):
 		if !f.IsOwn() && isWrong(f.Block, f.Alone()) {
 			return m, false // it is that module's own finding
 		}
 		m.Element = f.Value.ElementKind()
-	case f.IsOwn() && a.emptyListBesideMap(f) != nil:
-		m.EmptyList = a.emptyListBesideMap(f)
-		m.Message = fmt.Sprintf("for_each of %s chooses between a map and an empty list", f.Path())
+	case empty.isInconsistent():
+		m.Empty, m.Value, m.Kind, m.Element = empty, empty.Beside, empty.Beside.Kind, empty.Beside.ElementKind()
+		m.Message = fmt.Sprintf("for_each of %s chooses between a %s and an empty %s", f.Path(), collectionNames[m.Kind], collectionNames[empty.Kind])
 		m.Notes = []string{`every plan fails with "Inconsistent conditional result types"`}
-		return m, true
+		return m, f.IsOwn()
+	case !f.Value.IsTypedByData() && !empty.mayStayList():
+		return m, false
 	default:
 		v, where, ok := a.rejectedValue(f)
 		if !ok {
 			return m, false
+		}
+		if empty.mayStayList() && v.Type().Equals(cty.EmptyTuple) && !f.Block.Module.IsInstalled() {
+			m.Empty, m.Kind = empty, empty.Beside.Kind
+			m.Message = fmt.Sprintf("for_each of %s falls back on an empty list, but takes only a map or a set of strings", f.Path())
+			m.Notes = []string{`the plan fails with "Invalid for_each argument" whenever the fallback is used`}
+			if where != "" {
+				m.Notes = append(m.Notes, "it is used with "+where)
+			}
+			return m, true
 		}
 		m.Kind, m.Element, m.IsForEveryInput = infer.KindOf(v.Type()), ElementKindOf(v), where == ""
 		if where != "" {
@@ -75,7 +88,7 @@ func (a *Analysis) wrongType(f ForEach) (WrongType, bool) {
 	if m.Argument = argumentFor(f); m.Argument != nil {
 		m.At, m.Address = m.Argument.Span(), f.Calls[0].Address()
 	}
-	m.HidesLine = holdsSecretText(m.At)
+	m.HidesLine = holdsSecretText(m.At) || m.Argument != nil && len(f.Value.Marks) > 0 && hasText(m.Argument)
 	m.Message = fmt.Sprintf("for_each of %s gets %s, but takes only a map or a set of strings", f.Path(), describeType(m.Kind, m.Element))
 	m.Notes = []string{failure}
 	return m, true
@@ -91,25 +104,8 @@ func isWrong(b *config.Block, v *infer.Value) bool {
 	return v.Kind == infer.List || v.Kind.IsPrimitive()
 }
 
-// emptyListBesideMap finds the [] in on ? MAP : [], where the branches have no type in common.
-func (a *Analysis) emptyListBesideMap(f ForEach) *config.Node {
-	choice, ok := refs.Inline(f.Expr).Conditional()
-	if !ok {
-		return nil
-	}
-	for _, branch := range []*config.Node{choice.True, choice.False} {
-		if list := branch.Inner(); list.IsTuple() && len(list.Kids) == 0 && a.Infer.Top(a.Module).Value(choice.Other(branch)).Kind == infer.Map {
-			return list
-		}
-	}
-	return nil
-}
-
 // rejectedValue evaluates a for_each whose type the source leaves open, as a variable without a type or a data file does.
 func (a *Analysis) rejectedValue(f ForEach) (v cty.Value, where string, ok bool) {
-	if !f.Value.IsTypedByData() {
-		return cty.NilVal, "", false
-	}
 	for _, in := range a.searched(f) {
 		if !in.Rejection(f.Block).HasWrongType {
 			continue
@@ -148,6 +144,8 @@ var kindNames = map[infer.Kind]string{
 	infer.String: "string", infer.Number: "number", infer.Bool: "bool",
 	infer.Tuple: "list", infer.List: "list", infer.Set: "set", infer.Map: "object",
 }
+
+var collectionNames = map[infer.Kind]string{infer.Tuple: "list", infer.List: "list", infer.Set: "set", infer.Map: "map"}
 
 func describeType(kind, element infer.Kind) string {
 	if kind.IsPrimitive() || element == infer.Unknown {

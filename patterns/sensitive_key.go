@@ -23,6 +23,8 @@ var sensitiveKey = Definition{Name: SensitiveKey, Needs: config.ForEach | config
 type SensitiveKeys struct {
 	Site
 	ForEach
+	// IsInconsistent says that it also chooses between a map, and a list or a set.
+	IsInconsistent bool
 }
 
 // findSensitiveKeys leaves to a called module what is sensitive there for every caller.
@@ -35,7 +37,7 @@ func findSensitiveKeys(a *Analysis) (matches []SensitiveKeys) {
 			continue
 		}
 		mark := f.Value.Marks[max(0, slices.IndexFunc(f.Value.Marks, isSure))]
-		m := SensitiveKeys{f.site(SensitiveKey), f}
+		m := SensitiveKeys{f.site(SensitiveKey), f, a.noInstances(f).isInconsistent()}
 		m.Severity, m.HidesLine, m.Trace = edit.Error, holdsSecretText(m.At), markTrace(f, mark)
 		m.Message = fmt.Sprintf("for_each of %s is sensitive, because it comes from %s", f.Path(), mark.Source)
 		if mark.Condition != nil {
@@ -46,6 +48,7 @@ func findSensitiveKeys(a *Analysis) (matches []SensitiveKeys) {
 			m.Severity = edit.Warning
 			m.Notes = append(m.Notes, "the known values give no element that reads it yet")
 		}
+		a.quietIfSwitchedOff(f, &m.Site)
 		matches = append(matches, m)
 	}
 	return matches
@@ -77,10 +80,15 @@ func step(n *config.Node, note string) edit.Step {
 	return edit.Step{Location: at, Note: note}
 }
 
-var sensitiveLiteral = regexp.MustCompile(`\bsensitive\([^)]*"`)
+var (
+	sensitiveLiteral = regexp.MustCompile(`\bsensitive\([^)]*"`)
+	namedLiteral     = regexp.MustCompile(`(\w+)"?\]?\s*(?:=|==|!=)\s*\[?"[^"$]`)
+)
 
-// holdsSecretText reports whether the line on which a span starts spells out a secret, as sensitive("…") does.
+// holdsSecretText reports whether the line on which a span starts spells out a secret, as sensitive("…")
+// and password = "…" do.
 func holdsSecretText(at config.Span) bool {
 	line := edit.Locate(at).Text
-	return at.File.JSON() || sensitiveLiteral.MatchString(line) || secrets.InText(line)
+	namesSecret := slices.ContainsFunc(namedLiteral.FindAllStringSubmatch(line, -1), func(match []string) bool { return secrets.IsSecretField(match[1]) })
+	return at.File.JSON() || namesSecret || sensitiveLiteral.MatchString(line) || secrets.InText(line)
 }

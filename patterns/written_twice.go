@@ -34,7 +34,7 @@ func (w *writtenKeys) twice(f ForEach) (matches []Duplicate) {
 		}
 		w.seen[source] = true
 		for _, object := range w.objects(source) {
-			matches = append(matches, repeatedFields(f, object)...)
+			matches = append(matches, repeatedFields(f, object, source.IsSensitive)...)
 		}
 	}
 	return matches
@@ -112,14 +112,14 @@ func repeats(object *config.Node) (found []repeat) {
 	return found
 }
 
-func repeatedFields(f ForEach, object *config.Node) (matches []Duplicate) {
+func repeatedFields(f ForEach, object *config.Node, isSensitive bool) (matches []Duplicate) {
 	for _, r := range repeats(object) {
 		site := Site{Rule: DuplicateKey, At: r.second.Key.Span(), Address: object.Attr.Address(), HidesLine: true}
 		if object.Attr.Block.Type == "tfvars" {
 			site.Address = "var." + object.Attr.Name
 		}
 		key := "the key " + config.Quote(r.name)
-		if looksSecret(r.name) {
+		if isSensitive || looksSecret(r.name) {
 			key = "a key"
 		}
 		site.Message = fmt.Sprintf("%s is written twice in a map that %s takes its instances from", key, f.Path())

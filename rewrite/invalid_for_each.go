@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
 
 	"tf-fixkeys/internal/config"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/eval/funcs"
-	"tf-fixkeys/internal/flow"
 	"tf-fixkeys/internal/hclgen"
 	"tf-fixkeys/internal/infer"
 	"tf-fixkeys/internal/reason"
@@ -31,24 +30,63 @@ func init() { register(patterns.InvalidForEach, convertForEach) }
 // The second keeps each.value a number. Where the original fails for every input, no instance exists
 // that the fix could change. The one input that works, an empty set of numbers, still gives no instance.
 func convertForEach(in module, m patterns.WrongType) edit.Fix {
-	if m.EmptyList != nil {
-		fix := edit.NewFix(edit.Safe, reason.New(reason.MakeMap, "write {} for no instances"))
-		fix.Replace(m.EmptyList.Span().Between(m.EmptyList.Span().Start, m.EmptyList.Span().Start+1), "{")
-		fix.Replace(m.EmptyList.Span().Between(m.EmptyList.Span().End-1, m.EmptyList.Span().End), "}")
-		return fix
+	if m.Empty != nil && !m.Kind.IsList() {
+		return retypeEmpty(in, m)
 	}
 	c := conversion{in: in, WrongType: m, list: cmp.Or(m.Argument, m.Expr), known: in.KnownValues(m.ForEach)}
 	for _, v := range c.known {
 		c.Element = cmp.Or(c.Element, patterns.ElementKindOf(v))
 	}
-	if refusal := cmp.Or(c.checkElements(), c.checkCaller(), c.checkNoMapIsGiven(), c.checkSecrets(), c.checkPlanTime(), c.checkPositions()); refusal != nil {
+	if refusal := c.check(); refusal != nil {
 		return edit.Refuse(refusal)
 	}
 	fix := c.edit()
+	c.emptyOtherBranch(&fix)
 	if doubts := c.doubts(); len(doubts) > 0 && fix.Class != edit.None {
 		fix.Class, fix.Reason.Details = edit.Unsafe, doubts
 	}
+	if value := defaultOf(c.list); value != nil && isNull(value) {
+		fix.Reason = *fix.Reason.With("the variable's default is null, which for_each still rejects: make it []")
+	}
 	return fix
+}
+
+// retypeEmpty gives the branch for no instances the type of the other:
+//
+//	for_each = var.on ? var.ports : {}
+//	for_each = try(toset(var.vpc.zones), toset([]))
+func retypeEmpty(in module, m patterns.WrongType) edit.Fix {
+	if m.Kind == infer.Map {
+		if refusal := checkValuesShareType(in, m); refusal != nil {
+			return edit.Refuse(refusal)
+		}
+		fix := edit.NewFix(edit.Safe, reason.New(reason.MakeMap, "write {} for no instances"))
+		replaceEmpty(&fix, m.Empty.Node, "{", "}")
+		return fix
+	}
+	fix := edit.NewFix(edit.Safe, reason.New(reason.MakeSet, "write toset([]) for no instances"))
+	replaceEmpty(&fix, m.Empty.Node, "toset([", "])")
+	return fix
+}
+
+// checkValuesShareType refuses on ? { a = "x", b = ["y"] } : {}, where the engine finds no type of map for both branches.
+func checkValuesShareType(in module, m patterns.WrongType) *reason.Reason {
+	branch := m.ForEach
+	branch.Expr = m.Empty.Other
+	for _, v := range in.KnownValues(branch) {
+		if common, _ := convert.UnifyUnsafe([]cty.Type{v.Type(), cty.EmptyObject}); common == cty.NilType && m.Empty.IsBranch() {
+			return reason.New(reason.MixedValues, "the map's values differ in type, so {} in place of the list would fail too").
+				Then("move the condition into a filter, as in { for key, value in ... : key => value if ... }")
+		}
+	}
+	return nil
+}
+
+// replaceEmpty keeps a comment between the brackets.
+func replaceEmpty(fix *edit.Fix, empty *config.Node, open, end string) {
+	whole, brackets := empty.Span(), cmp.Or(empty.Unwrap("toset"), empty).Inner().Span()
+	fix.Replace(whole.Between(whole.Start, brackets.Start+1), open)
+	fix.Replace(whole.Between(brackets.End-1, whole.End), end)
 }
 
 type conversion struct {
@@ -58,13 +96,23 @@ type conversion struct {
 	known []cty.Value
 }
 
+func (c conversion) check() *reason.Reason {
+	return cmp.Or(c.checkElements(), c.checkCaller(), c.checkNoMapIsGiven(), c.checkSecrets(), c.checkNulls(), c.checkPlanTime(), c.checkPositions())
+}
+
+// elementsFrom is the list without a toset() around it.
+func (c conversion) elementsFrom() *config.Node { return cmp.Or(c.list.Unwrap("toset"), c.list) }
+
 func (c conversion) edit() edit.Fix {
 	if c.Element != infer.Number && c.Element != infer.Bool {
 		fix := edit.NewFix(edit.Safe, reason.New(reason.MakeSet, "make it a set with toset()"))
-		wrap(&fix, c.list, "toset(", ")")
+		makeSet(&fix, c.list)
 		return fix
 	}
-	name := hclgen.Fresh(c.list.Names(), hclgen.ElementName(cmp.Or(c.list.Unwrap("toset"), c.list)), "item")
+	if literals, ok := writtenElements(c.list); ok && c.IsOwn() && len(c.Block.Uses(config.EachValue)) == 0 {
+		return c.quote(literals)
+	}
+	name := hclgen.Fresh(c.list.Names(), hclgen.ElementName(c.elementsFrom()), "item")
 	open, end := "", ""
 	if c.Kind != infer.Set && c.list.Inner().Function() != "range" { // a list may hold a number twice
 		open, end = "toset(", ")"
@@ -72,6 +120,61 @@ func (c conversion) edit() edit.Fix {
 	fix := edit.NewFix(edit.Safe, reason.New(reason.MakeMap, "key each element by its text, and keep its type in each.value"))
 	wrap(&fix, c.list, fmt.Sprintf("{ for %s in %s", name, open), fmt.Sprintf("%s : tostring(%s) => %s }", end, name, name))
 	return fix
+}
+
+// quote is for numbers that only stand for keys: var.on ? [1] : [] becomes toset(var.on ? ["1"] : []).
+func (c conversion) quote(literals []*config.Node) edit.Fix {
+	fix := edit.NewFix(edit.Safe, reason.New(reason.MakeSet, "make it a set of strings"))
+	for _, literal := range literals {
+		key, _ := infer.LiteralKey(literal)
+		fix.Replace(literal.Span(), config.Quote(key))
+	}
+	if c.Kind != infer.Set {
+		makeSet(&fix, c.list)
+	}
+	return fix
+}
+
+// writtenElements is false unless every element is a literal that stands in the expression itself.
+func writtenElements(n *config.Node) ([]*config.Node, bool) {
+	n = cmp.Or(n.Unwrap("toset"), n).Inner()
+	if choice, ok := n.Conditional(); ok {
+		yes, isYesWritten := writtenElements(choice.True)
+		no, isNoWritten := writtenElements(choice.False)
+		return slices.Concat(yes, no), isYesWritten && isNoWritten
+	}
+	isComputed := func(element *config.Node) bool {
+		_, isLiteral := infer.LiteralKey(element)
+		return !isLiteral
+	}
+	return n.Kids, n.IsTuple() && !slices.ContainsFunc(n.Kids, isComputed)
+}
+
+// makeSet turns tolist(x) into toset(x), and puts toset() around anything else.
+func makeSet(fix *edit.Fix, list *config.Node) {
+	if span := list.Span(); list.Unwrap("tolist") != nil && strings.HasPrefix(list.Text(), "tolist") {
+		fix.Claim(span)
+		fix.Replace(span.Between(span.Start, span.Start+len("tolist")), "toset")
+		return
+	}
+	wrap(fix, list, "toset(", ")")
+}
+
+// emptyOtherBranch writes [] for the {} or the null in var.on ? var.names : null. A null in a local or
+// in an argument stays, since other code may test for it.
+func (c conversion) emptyOtherBranch(fix *edit.Fix) {
+	if c.Empty != nil {
+		replaceEmpty(fix, c.Empty.Node, "[", "]")
+	}
+	choice, ok := c.Expr.Inner().Conditional()
+	if !ok {
+		return
+	}
+	for _, branch := range []*config.Node{choice.True, choice.False} {
+		if isNull(branch) {
+			fix.Replace(branch.Span(), "[]")
+		}
+	}
 }
 
 // wrap puts text around an expression.
@@ -107,8 +210,21 @@ func (c conversion) readsIntoElement() bool {
 	return slices.ContainsFunc(c.Block.Uses(config.EachValue), func(use *config.Node) bool {
 		parent := use.Outer().Parent
 		isLookedInto := refs.GivesElement.Has(parent.Function()) && parent.Kids[0] == use.Outer()
-		return len(use.Ref().Rest) > 0 || use.IndexKey() != nil || isLookedInto
+		return len(use.Ref().Rest) > 0 || use.IndexKey() != nil || isLookedInto || c.isPassedAsCollection(use)
 	})
+}
+
+// isPassedAsCollection finds user = each.value in a module call, where var.user is declared as an object or the like.
+func (c conversion) isPassedAsCollection(use *config.Node) bool {
+	if !c.Block.IsCall() || use.Outer().Parent != nil {
+		return false
+	}
+	callee := c.in.View.Callee(c.Block)
+	if callee == nil || callee.Block("var."+use.Attr.Name) == nil {
+		return false
+	}
+	ty, _, _ := callee.Block("var." + use.Attr.Name).ValueType()
+	return ty != cty.DynamicPseudoType && !ty.IsPrimitiveType()
 }
 
 // checkCaller lets an argument be converted only if nothing but for_each reads the variable:
@@ -135,82 +251,27 @@ func (c conversion) checkNoMapIsGiven() *reason.Reason {
 }
 
 func (c conversion) checkSecrets() *reason.Reason {
-	if source := c.Value.SecretInKeys(); source != "" {
+	if source := secretForAnyCaller(c.in, c.ForEach); source != "" {
 		return secretInKeys(source)
 	}
 	return nil
 }
 
+func (c conversion) checkNulls() *reason.Reason {
+	if !slices.ContainsFunc(c.known, func(list cty.Value) bool { return slices.ContainsFunc(elementsOf(list), cty.Value.IsNull) }) {
+		return nil
+	}
+	return reason.New(reason.NullElement, "an element is null, which cannot be a key").
+		Then("give it a value, or leave it out, as in toset([for item in ... : item if item != null])")
+}
+
 // checkPlanTime refuses a list of ids, for which toset() would only trade one error for another.
 func (c conversion) checkPlanTime() *reason.Reason {
-	if !c.in.Flow.ApplyTime(c.list) && !c.isPassedApplyTime() {
+	if !c.in.Flow.ApplyTime(c.list) && !isPassedApplyTime(c.in.View, c.list, map[*config.Attr]bool{}) {
 		return nil
 	}
 	return reason.New(reason.NoStaticKey, "the elements are not known until apply, so they cannot be keys").
 		Then("build a map whose keys are names that the configuration sets, with these elements as its values")
-}
-
-func (c conversion) isPassedApplyTime() bool {
-	calls, _ := c.in.View.Callers(c.in.Module)
-	for n := range (refs.Tracer{}).Dependencies(c.list) {
-		for _, call := range calls {
-			if argument := call.Attr(n.Ref().Name); n.Ref().Kind == config.Variable && argument != nil &&
-				flow.New(c.in.View, call.Module).ElementsApplyTime(argument.Root()) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// checkPositions refuses code that expects a list's positions as keys, as in var.zones[each.key] or
-// aws_subnet.this[0]. The elements of range(n) are their positions.
-func (c conversion) checkPositions() *reason.Reason {
-	if c.Kind == infer.Set || refs.Inline(c.list).Unwrap("range") != nil {
-		return nil
-	}
-	uses := slices.DeleteFunc(c.Block.Uses(config.EachKey), func(use *config.Node) bool { return !c.isUsedAsNumber(use) })
-	for _, reference := range c.Block.Module.References(c.Block.Address()) {
-		if c.Element != infer.Number && c.isReadByPosition(reference) {
-			uses = append(uses, reference)
-		}
-	}
-	if len(uses) == 0 {
-		return nil
-	}
-	return reason.New(reason.PositionsUsed, "%s needs positions as keys, and a set has none", reason.At(uses[0])).
-		Then("use a map from a name to all that an instance needs, or count if the order never changes")
-}
-
-func (c conversion) isUsedAsNumber(key *config.Node) bool {
-	parent := key.Outer().Parent
-	if parent == nil {
-		return false
-	}
-	if collection := key.IndexOf(); collection != nil {
-		return c.kindOf(collection).IsList()
-	}
-	if operation, ok := parent.Expr.(*hclsyntax.BinaryOpExpr); ok {
-		return operation.Op.Type == cty.Number || slices.ContainsFunc(parent.Kids, func(n *config.Node) bool { return c.kindOf(n) == infer.Number })
-	}
-	takesNumbers := refs.Functions{"cidrhost", "cidrsubnet", "element", "slice", "tonumber"}
-	return takesNumbers.Has(parent.Function()) && parent.Kids[len(parent.Kids)-1] == key.Outer()
-}
-
-func (c conversion) isReadByPosition(reference *config.Node) bool {
-	if rest := reference.Ref().Rest; len(rest) > 0 {
-		index, ok := rest[0].(hcl.TraverseIndex)
-		return ok && index.Key.Type() == cty.Number
-	}
-	if key := reference.IndexKey(); key != nil {
-		return c.kindOf(key) == infer.Number
-	}
-	splat, ok := reference.Parent.Splat()
-	return ok && splat.Source == reference
-}
-
-func (c conversion) kindOf(n *config.Node) infer.Kind {
-	return c.in.Infer.Top(n.Module()).Value(n).Kind
 }
 
 // doubts lists what makes the fix a guess.
@@ -221,6 +282,9 @@ func (c conversion) doubts() (doubts []string) {
 	if c.Element == infer.Unknown && !c.Value.IsEmpty() {
 		doubts = append(doubts, "the elements are taken to be strings, which the code does not show")
 	}
+	if slices.ContainsFunc(c.Block.Uses(config.EachKey), c.isComparedWithNumber) {
+		doubts = append(doubts, "each.key is a string, so it never equals the number that it is compared with: use each.value")
+	}
 	if slices.ContainsFunc(c.known, hasRepeats) {
 		doubts = append(doubts, "the list holds an element twice, and the two become one instance")
 	}
@@ -230,10 +294,16 @@ func (c conversion) doubts() (doubts []string) {
 	return doubts
 }
 
+func elementsOf(list cty.Value) []cty.Value {
+	if list, _ = list.UnmarkDeep(); list.CanIterateElements() {
+		return list.AsValueSlice()
+	}
+	return nil
+}
+
 func hasRepeats(list cty.Value) bool {
-	list, _ = list.UnmarkDeep()
 	seen := map[string]bool{}
-	for _, element := range list.Elements() {
+	for _, element := range elementsOf(list) {
 		if element.IsWhollyKnown() && seen[element.GoString()] {
 			return true
 		}

@@ -29,7 +29,7 @@ func unmark(in module, m patterns.SensitiveKeys) edit.Fix {
 	if refusal := cmp.Or(checkKeysAreNoSecret(in, m), checkKeysAreKnown(in, m)); refusal != nil {
 		return edit.Refuse(refusal)
 	}
-	if conditions := conditionsOf(m); conditions != nil {
+	if conditions := conditionsOf(m); conditions != nil && !m.Value.HasUnmarkedSecret() {
 		// A condition in a local may mark other things too, which must stay sensitive.
 		if fix := checked(m, unmarkConditions(m, conditions), in.options.Checker(m.Block.Module)); fix.Class != edit.None {
 			return fix
@@ -42,7 +42,7 @@ func unmark(in module, m patterns.SensitiveKeys) edit.Fix {
 }
 
 func checkKeysAreNoSecret(in module, m patterns.SensitiveKeys) *reason.Reason {
-	if source := m.Value.SecretInKeys(); source != "" {
+	if source := secretForAnyCaller(in, m.ForEach); source != "" {
 		return secretInKeys(source)
 	}
 	if slices.ContainsFunc(in.KnownValues(m.ForEach), hasSecretKey) {
@@ -114,7 +114,7 @@ func checkMapOrSet(in module, m patterns.SensitiveKeys) *reason.Reason {
 	if kind == infer.Map || kind == infer.Set {
 		return nil
 	}
-	if m.Value.Kind != infer.Unknown && m.Value.Kind != infer.Map && m.Value.Kind != infer.Set {
+	if m.IsInconsistent || m.Value.Kind != infer.Unknown && m.Value.Kind != infer.Map && m.Value.Kind != infer.Set {
 		return reason.New(reason.MapOrSet, "for_each is also neither a map nor a set").Then("fix its invalid-for-each finding first")
 	}
 	known := in.KnownValues(m.ForEach)
@@ -135,6 +135,9 @@ func unmarkKeys(m patterns.SensitiveKeys) edit.Fix {
 		With("they then show in every plan, so check that they are no secret"))
 	if !m.IsOwn() {
 		fix.Reason = *fix.Reason.With("that holds for every caller of the module")
+	}
+	if m.Alone().Kind == infer.Unknown {
+		fix.Reason = *fix.Reason.With("the value is taken to be a map, which no type declares")
 	}
 	open, end := "nonsensitive(", ")"
 	if !isAlwaysMarked(m) { // older engines reject nonsensitive() of what is not sensitive

@@ -53,7 +53,9 @@ func (s scope) call(n *config.Node) *Value {
 	case "concat":
 		return joined(Tuple, args...).unified(Tuple)
 	case "merge":
-		return joined(Map, args...)
+		v := joined(Map, args...)
+		v.Marks = notAlways(v.Marks) // it skips a null, with its marks
+		return v
 	case "flatten":
 		return s.analysis.flattened(first, 0)
 	case "zipmap":

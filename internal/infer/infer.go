@@ -117,6 +117,7 @@ func (f *Frame) variable(b *config.Block, reference *config.Node) *Value {
 		return v
 	}
 	marked := *v.sensitive(Mark{Source: b.Address(), From: reference, IsAlways: true})
+	marked.name = b.Name()
 	marked.isNoSet = marked.isNoSet || v.Kind == Unknown && b.Attr("default") != nil && b.Attr("default").Root().IsObject()
 	return &marked
 }
@@ -133,7 +134,9 @@ func (f *Frame) given(variable *config.Block) *Value {
 		}
 		return &v
 	}
-	return f.define(variable.Attr("default"))
+	v := *f.define(variable.Attr("default"))
+	v.Sources = mapSources(v.Sources, func(s *Source) { s.isDefault = true })
+	return &v
 }
 
 // input is a part of a variable of the top module.

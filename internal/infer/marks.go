@@ -60,12 +60,19 @@ func (v *Value) SecretInKeys() string {
 	return ""
 }
 
+// HasUnmarkedSecret reports whether an element comes from a sensitive value and has no mark of its own,
+// as in a loop over nonsensitive(var.users). Only the marks of the whole then hide it.
+func (v *Value) HasUnmarkedSecret() bool {
+	return slices.ContainsFunc(valuesOf(v.elements()), func(element *Value) bool { return element.secret.isShown() && len(element.Marks) == 0 })
+}
+
 func (v *Value) holding(s secret) *Value {
 	if v.secret.or(s) == v.secret {
 		return v
 	}
 	changed := *v
 	changed.secret = v.secret.or(s)
+	changed.Sources = mapSources(v.Sources, func(source *Source) { source.IsSensitive = true })
 	return &changed
 }
 

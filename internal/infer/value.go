@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/secrets"
 )
 
 // Kind is the type of a value, as far as the source shows it.
@@ -38,6 +39,7 @@ type Value struct {
 	secretKeys secret // the keys of a map
 	isInput    bool   // it is a part of a variable of the top module, so nothing further down is marked
 	isDecoded  bool   // it is parsed from text
+	name       string // of the variable or the attribute that it was last read as
 	isNoSet    bool   // its kind is not known, but it is decoded, or its default is a map
 
 	parts  func() []part            // nil if nothing is known of them
@@ -50,6 +52,9 @@ type Source struct {
 	Loop     *config.Node  // a loop that could give one key twice
 	Variable *config.Block // a variable of the top module
 	path     string        // to a part of that variable
+
+	IsSensitive bool // it is within a sensitive value, so its keys must not be shown
+	isDefault   bool // it is the default of a called module's variable, which the caller chose by leaving it out
 }
 
 // part is an element or an attribute. One without a name stands for any number of elements.
@@ -167,8 +172,9 @@ func (v *Value) field(name string) *Value {
 // attribute is v.name or v["name"].
 func (v *Value) attribute(name string) *Value {
 	inherited := v.secret
-	inherited.isName = inherited.source != "" && isName(name, v.Names())
+	inherited.isName = inherited.source != "" && !secrets.HoldsOnlySecrets(v.name) && isName(name, v.Names())
 	field := *v.field(name).marked(v.Marks).holding(inherited)
+	field.name = name
 	if v.isDecoded {
 		field.isDecoded, field.isNoSet, field.Sources = true, true, union(field.Sources, v.Sources)
 	}
@@ -255,6 +261,14 @@ func oneOf(values ...*Value) *Value {
 	return either
 }
 
+func mapSources(sources []Source, change func(*Source)) []Source {
+	sources = slices.Clone(sources)
+	for i := range sources {
+		change(&sources[i])
+	}
+	return sources
+}
+
 func (v *Value) ofKind(kind Kind) *Value {
 	changed := *v
 	changed.Kind = kind
@@ -281,9 +295,12 @@ func (v *Value) IsTypedByData() bool {
 	return v.Kind == Unknown && (v.isDecoded || v.ReadsVariable())
 }
 
-// ReadsData reports whether elements come from a variable of the top module, or from data in a module other than one.
+// ReadsData reports whether elements come from a variable of the top module, from a default, or from data in a
+// module other than one.
 func (v *Value) ReadsData(outside *config.Module) bool {
-	return v.ReadsVariable() || slices.ContainsFunc(v.Sources, func(s Source) bool { return s.Data != nil && s.Data.Module() != outside })
+	return v.ReadsVariable() || slices.ContainsFunc(v.Sources, func(s Source) bool {
+		return s.Data != nil && (s.isDefault || s.Data.Module() != outside)
+	})
 }
 
 // ReadsVariable reports whether a variable of the top module decides which elements the value has.

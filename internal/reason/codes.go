@@ -61,6 +61,8 @@ const (
 	NoStaticKey            Code = "no-static-key"
 	NoCollection           Code = "no-collection"
 	ElementsNeedKey        Code = "elements-need-key"
+	NullElement            Code = "null-element"
+	MixedValues            Code = "mixed-values"
 	PositionsUsed          Code = "positions-used"
 	ListFromCaller         Code = "list-from-caller"
 	SecretInKeys           Code = "secret-in-keys"

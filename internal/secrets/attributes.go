@@ -32,14 +32,22 @@ func IsSensitiveAttribute(resourceType, attribute string) bool {
 }
 
 var (
-	contents    = regexp.MustCompile(`(?i)(^|_)(value|key|pin|phrase|code|hash|salt|seed|otp|cert|pem|content|data|url|uri|secret_id)s?$`)
+	codes       = regexp.MustCompile(`(?i)(^|[\W_])(pin|otp|auth|authorization|bearer|jwt|pat|sas|cookie|signature|mnemonic|ssn|iban|cvv)s?\W*$`)
+	contents    = regexp.MustCompile(`(?i)(^|_)(value|key|phrase|code|hash|salt|seed|cert|pem|content|data|url|uri|secret_id)s?$`)
+	plurals     = regexp.MustCompile(`(?i)(password|passphrase|secret|token|api_?key)s$`)
 	identifiers = regexp.MustCompile(`(?i)(name|(^|_)(account|alias|database|domain|email|env|environment|group|host|label|login|role|slug|team|user))s?$`)
 )
 
+// IsSecretField is wider than EndsName: it also takes pin, jwt, ssn and the like.
+func IsSecretField(name string) bool { return EndsName(name) || codes.MatchString(name) }
+
 // MayHoldSecret is wider than InName. It is for an attribute of a value that is known to be sensitive.
 func MayHoldSecret(attribute string) bool {
-	return InName(attribute) || contents.MatchString(attribute)
+	return InName(attribute) || codes.MatchString(attribute) || contents.MatchString(attribute)
 }
+
+// HoldsOnlySecrets recognises a map such as passwords, in which passwords.admin_user is no name.
+func HoldsOnlySecrets(name string) bool { return plurals.MatchString(name) }
 
 // Identifies is wider than HoldsNames: it also takes username, email, host and the like.
 func Identifies(attribute string) bool {
