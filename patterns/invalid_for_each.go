@@ -57,6 +57,9 @@ func (a *Analysis) wrongType(f ForEach) (WrongType, bool) {
 		m.Empty, m.Value, m.Kind, m.Element = empty, empty.Beside, empty.Beside.Kind, empty.Beside.ElementKind()
 		m.Message = fmt.Sprintf("for_each of %s chooses between a %s and an empty %s", f.Path(), collectionNames[m.Kind], collectionNames[empty.Kind])
 		m.Notes = []string{`every plan fails with "Inconsistent conditional result types"`}
+		if f.IsOwn() && a.plansToday(f) { // the engine ignores the type of a branch that fails and is not taken
+			m.Severity, m.Notes = edit.Warning, []string{`the plan fails with "Inconsistent conditional result types" once the other branch is taken`}
+		}
 		return m, f.IsOwn()
 	case !f.Value.IsTypedByData() && !empty.mayStayList():
 		return m, false

@@ -243,7 +243,7 @@ func (c conversion) checkCaller() *reason.Reason {
 
 // checkNoMapIsGiven refuses if a variable without a type is a list in one environment and a map in another.
 func (c conversion) checkNoMapIsGiven() *reason.Reason {
-	if !slices.ContainsFunc(c.known, func(v cty.Value) bool { return infer.KindOf(v.Type()) == infer.Map }) {
+	if c.Empty != nil || !slices.ContainsFunc(c.known, func(v cty.Value) bool { return infer.KindOf(v.Type()) == infer.Map }) {
 		return nil
 	}
 	return reason.New(reason.MapOrSet, "another environment gives a map here, on which toset() fails").
