@@ -78,6 +78,9 @@ func (a *Analysis) repeated(f ForEach, d *eval.Duplicate, in evaluated) Duplicat
 	if isSecret {
 		site.Notes = append(site.Notes, "the key is not shown, since it may be a secret")
 	}
+	if !f.IsOwn() && !loop.Module().IsInstalled() && loop.Module() != a.Module {
+		site.Trace = append(site.Trace, step(f.Calls[0].Attr("source").Root(), "with the values that "+f.Calls[0].Address()+" is given"))
+	}
 	var names []string
 	written := in.writtenOut(loop.Coll)
 	for _, element := range d.Elements {
