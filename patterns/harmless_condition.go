@@ -58,10 +58,14 @@ func testedForElements(test *config.Node) *config.Node {
 	return measured
 }
 
-// searchesForOwnKey reports whether one side of an == reads both the collection of a loop, and the key
+// searchesForOwnKey reports whether one side of an == or a > 0 reads both the collection of a loop, and the key
 // that the loop gives its element.
 func searchesForOwnKey(test *config.Node, loop config.Loop) bool {
-	if comparison, ok := test.Expr.(*hclsyntax.BinaryOpExpr); !ok || comparison.Op != hclsyntax.OpEqual || loop.Key == nil {
+	comparison, ok := test.Expr.(*hclsyntax.BinaryOpExpr)
+	if !ok || loop.Key == nil {
+		return false
+	}
+	if findsAny := comparison.Op == hclsyntax.OpGreaterThan && isNumber(test.Kids[1], 0); !findsAny && comparison.Op != hclsyntax.OpEqual {
 		return false
 	}
 	return slices.ContainsFunc(test.Kids, func(side *config.Node) bool {
