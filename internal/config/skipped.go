@@ -109,8 +109,10 @@ func (s *Skipped) readWords(files *Revision, path string) {
 
 func (s *Skipped) addWords(src []byte) {
 	for scan := (scanner{src: src}); scan.pos < len(src); scan.pos++ {
-		// A name may follow a number or a minus sign without a space.
-		word := bytes.TrimLeft(scan.name(), "-0123456789")
+		word := scan.name()
+		if len(word) > 0 && (word[0] == '-' || '0' <= word[0] && word[0] <= '9') {
+			word = word[len(leadingNumbers.Find(word)):]
+		}
 		if len(word) == 0 {
 			continue
 		}
@@ -125,6 +127,8 @@ func (s *Skipped) addWords(src []byte) {
 
 var (
 	blockTypes = strings.Fields("terraform provider variable output module resource data moved removed import")
+	// leadingNumbers is what a name may follow without a space, as in -x, 1-x and 1e3-x.
+	leadingNumbers = regexp.MustCompile(`^(?:-|\d+(?:[eE]-?\d+)?)*`)
 	// startsBlock matches after the type in: moved {   module "a"   module a {   data a b {   "moved":   moved /*
 	startsBlock = regexp.MustCompile(`^(?:"\s*:|(?:[ \t]+[^\s"{]+){0,2}[ \t]*(?:["{]|/\*))`)
 )
