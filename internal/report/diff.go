@@ -2,8 +2,11 @@ package report
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,30 +22,46 @@ var signColor = map[string]color.Attribute{"-": color.FgRed, "+": color.FgGreen}
 
 // Diff prints changes as a unified diff. Without Color and Terminal it is exact to the byte, and
 // git apply takes it in the directory Top.
+//
+// In the working directory, git apply must take all of it or fail: a key edit without its moves would
+// plan to destroy. There it reads the path of a "diff --git" line from Top, but skips a file outside
+// the directory in silence. So only a file inside gets that line. Git looks for any other file under
+// the working directory, and fails when it finds none.
 func (p Printer) Diff(w io.Writer, changes []edit.Change) error {
-	isOutside := func(c edit.Change) bool { return !config.Under(c.Path, p.Dir) }
-	patch := patch{p.fromTop(), bufio.NewWriter(w), p.top() != p.Dir && !slices.ContainsFunc(changes, isOutside)}
+	patch := patch{p.fromTop(), bufio.NewWriter(w)}
+	isAtTop := p.top() == p.Dir
+	isInside := func(c edit.Change) bool { return isAtTop || config.Under(c.Path, p.Dir) }
+	failsHere := func(c edit.Change) bool { return !isInside(c) && c.Old != nil && !p.hasNamesake(c.Path) }
+	needsFailure := !isAtTop && !p.Color && !p.Terminal && config.Under(p.Dir, p.top()) && !slices.ContainsFunc(changes, failsHere)
 	for _, change := range changes {
-		patch.file(change)
+		if needsFailure && change.Old == nil && !isInside(change) {
+			// Git would create it under the working directory. It fails if it must add to a file that it has skipped.
+			firstLine := change.New[:bytes.IndexByte(change.New, '\n')+1]
+			patch.file(edit.Change{Path: change.Path, New: firstLine}, true)
+			change.Old, needsFailure = firstLine, false
+		}
+		patch.file(change, !isAtTop && isInside(change))
 	}
 	return patch.out.Flush()
+}
+
+// hasNamesake reports whether a file's path from Top also names a file from the working directory.
+func (p Printer) hasNamesake(path string) bool {
+	_, err := os.Lstat(filepath.Join(p.Dir, p.fromTop().relative(path)))
+	return err == nil
 }
 
 type patch struct {
 	Printer
 	out *bufio.Writer
-
-	// With "diff --git" lines, git apply also takes the patch in the working directory. There it skips
-	// any file outside that directory in silence, so a patch with such a file must not have them.
-	gitHeaders bool
 }
 
-func (p patch) file(change edit.Change) {
+func (p patch) file(change edit.Change, withGitHeader bool) {
 	c := compareFile(change)
 	if len(c.regions) == 0 {
 		return
 	}
-	if p.gitHeaders {
+	if withGitHeader {
 		p.gitHeader(change)
 	}
 	from := p.fileName("a/", change.Path)

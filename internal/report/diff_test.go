@@ -204,7 +204,8 @@ func TestDiffFromASubdirectoryHasGitHeaders(t *testing.T) {
 	if got := diffOf(t, p, changes...); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
-	if got := diffOf(t, p, append(changes, change(abs("other/main.tf"), "a\n", "b\n"))...); strings.Contains(got, "diff --git") {
+	want += "--- a/other/main.tf\n+++ b/other/main.tf\n@@ -1 +1 @@\n-a\n+b\n"
+	if got := diffOf(t, p, append(changes, change(abs("other/main.tf"), "a\n", "b\n"))...); got != want {
 		t.Errorf("git would skip the file outside the working directory:\n%s", got)
 	}
 }
