@@ -74,10 +74,12 @@ resource "terraform_data" "subnet_N" {
 
 // BenchmarkReader re-keys blocks that are all read in one place.
 func BenchmarkReader(b *testing.B) {
-	for _, reader := range []struct{ name, text string }{
-		{"output", "output \"ids\" {\n  value = {\n%s  }\n}\n"},
-		{"local", "locals {\n  ids = {\n%s  }\n}\n\noutput \"ids\" {\n  value = local.ids\n}\n"},
-		{"resource", "resource \"terraform_data\" \"ids\" {\n  input = {\n%s  }\n}\n"},
+	const output = "output \"ids\" {\n  value = {\n%s  }\n}\n"
+	for _, reader := range []struct{ name, format, text string }{
+		{"output", "text", output},
+		{"json", "json", output},
+		{"local", "text", "locals {\n  ids = {\n%s  }\n}\n\noutput \"ids\" {\n  value = local.ids\n}\n"},
+		{"resource", "text", "resource \"terraform_data\" \"ids\" {\n  input = {\n%s  }\n}\n"},
 	} {
 		b.Run(reader.name, func(b *testing.B) {
 			grow(b, 100, func(size int) workload {
@@ -87,7 +89,7 @@ func BenchmarkReader(b *testing.B) {
 					entries.WriteString(numbered("    subnet_N = terraform_data.subnet_N[*].id\n", i))
 				}
 				files := tree{"main.tf": blocks.String(), "reader.tf": fmt.Sprintf(reader.text, &entries)}
-				return workload{files: files, args: []string{"--rekey", "--unsafe"}, mark: "moved {", marks: 2 * size}
+				return workload{files: files, args: []string{"--rekey", "--unsafe", "--format", reader.format}, mark: "moved {", marks: 2 * size}
 			})
 		})
 	}

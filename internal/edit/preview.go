@@ -12,7 +12,8 @@ const margin = 8
 
 // Previewer shows fixes one at a time, at a cost that does not grow with the size of their files.
 type Previewer struct {
-	lines map[*byte]config.Lines // by the start of each content
+	lines   map[*byte]config.Lines // by the start of each content
+	layouts map[Claim]int          // by block
 }
 
 // Preview is Apply on an excerpt of each file.
@@ -55,24 +56,7 @@ const largeBlock = 2048
 // change only pieces of a large block, it shows those without the alignment and the line breaks that Apply adds.
 // Edits that lie far apart in a file give a change each.
 func (p *Previewer) Sketch(edits []Edit) ([]Change, error) {
-	var sketched []Edit
-	for _, edits := range inBlocks(edits) {
-		first := edits[0]
-		var pieces []EditedPiece
-		if first.blockEnd-first.blockStart >= largeBlock {
-			_, pieces = tidyPieces(edits)
-		}
-		if pieces == nil {
-			sketched = append(sketched, edits...)
-		}
-		for _, piece := range pieces {
-			sketched = append(sketched, Edit{
-				Claim: Claim{first.Path, piece.Start, piece.End}, Text: piece.Text, Base: first.Base,
-				blockStart: piece.Start, blockEnd: piece.End, isFinal: true,
-			})
-		}
-	}
-	sketched = append(sketched, slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool { return !e.Append })...)
+	sketched := sketch(edits, func(Edit) bool { return true })
 	var changes []Change
 	for len(sketched) > 0 {
 		n := 1
@@ -86,6 +70,44 @@ func (p *Previewer) Sketch(edits []Edit) ([]Change, error) {
 		changes, sketched = append(changes, near...), sketched[n:]
 	}
 	return changes, nil
+}
+
+// maxLayouts is how often Patch lays out one large block.
+const maxLayouts = 16
+
+// Patch is Preview for each fix of a run in turn. An output that lists hundreds of re-keyed blocks would be
+// laid out for each of them, so after maxLayouts times it is shown as in a Sketch. A file has one change.
+func (p *Previewer) Patch(edits []Edit) ([]Change, error) {
+	if p.layouts == nil {
+		p.layouts = map[Claim]int{}
+	}
+	return p.Preview(sketch(edits, func(e Edit) bool {
+		block := Claim{e.Path, e.blockStart, e.blockEnd}
+		p.layouts[block]++
+		return p.layouts[block] > maxLayouts
+	}))
+}
+
+// sketch replaces the edits of a large block by the new text of its pieces, if they hold all of them.
+// It asks mayBeRough once for each such block, with its first edit.
+func sketch(edits []Edit, mayBeRough func(Edit) bool) (sketched []Edit) {
+	for _, edits := range inBlocks(edits) {
+		first := edits[0]
+		var pieces []EditedPiece
+		if first.blockEnd-first.blockStart >= largeBlock && mayBeRough(first) {
+			_, pieces = tidyPieces(edits)
+		}
+		if pieces == nil {
+			sketched = append(sketched, edits...)
+		}
+		for _, piece := range pieces {
+			sketched = append(sketched, Edit{
+				Claim: Claim{first.Path, piece.Start, piece.End}, Text: piece.Text, Base: first.Base,
+				blockStart: piece.Start, blockEnd: piece.End, isFinal: true,
+			})
+		}
+	}
+	return append(sketched, slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool { return !e.Append })...)
 }
 
 func areFarApart(a, b Edit) bool {

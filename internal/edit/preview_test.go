@@ -30,3 +30,22 @@ func TestAPreviewIsAnExcerptOfTheChange(t *testing.T) {
 		}
 	}
 }
+
+func TestPatchStopsLayingOutOneLargeBlock(t *testing.T) {
+	const head, entry = "locals {\n  all = [\n", "    one, # a comment\n"
+	base := []byte(head + strings.Repeat(entry, largeBlock/len(entry)+1) + "  ]\n}\n")
+	var previewer Previewer
+	for i := range maxLayouts + 1 {
+		start := len(head) + i*len(entry) + len("    ")
+		piece := extent{start, start + len("one")}
+		changes, err := previewer.Patch([]Edit{{
+			Claim: Claim{"main.tf", piece.start, piece.end}, Text: "other", Base: base, blockEnd: len(base) - 1, piece: piece,
+		}})
+		if err != nil || len(changes) != 1 || !bytes.Contains(changes[0].New, []byte("other, # a comment")) {
+			t.Fatalf("fix %d: %d changes without the edit, error %v", i, len(changes), err)
+		}
+		if isAligned := bytes.Contains(changes[0].New, []byte("one,   # a comment")); isAligned != (i < maxLayouts) {
+			t.Errorf("fix %d: aligned is %t", i, isAligned)
+		}
+	}
+}

@@ -156,7 +156,7 @@ func (d *pendingTree) findings(kept map[string]bool, written bool) []edit.Findin
 func (d *pendingTree) previews() func(edit.Finding) (changes []edit.Change, original bool) {
 	var previewer edit.Previewer
 	return func(f edit.Finding) ([]edit.Change, bool) {
-		changes, _ := previewer.Preview(f.Fix.Edits) // a fix that cannot be made shows no change
+		changes, _ := previewer.Patch(f.Fix.Edits) // a fix that cannot be made shows no change
 		return changes, !slices.ContainsFunc(f.Fix.Edits, func(e edit.Edit) bool {
 			return d.files[e.Path] != nil && !bytes.Equal(d.files[e.Path].old, e.Base)
 		})
