@@ -95,9 +95,7 @@ func BenchmarkReader(b *testing.B) {
 	}
 }
 
-// BenchmarkRoots writes one re-key of a shared module, with other moves in each root.
-func BenchmarkRoots(b *testing.B) {
-	const module = `variable "zones" {
+const sharedModule = `variable "zones" {
   type = list(string)
 }
 
@@ -106,15 +104,40 @@ resource "terraform_data" "subnet" {
   input = var.zones[count.index]
 }
 `
+
+// BenchmarkRoots writes one re-key of a shared module, with other moves in each root.
+func BenchmarkRoots(b *testing.B) {
 	const root = `module "network" {
   source = "../../network"
   zones  = ["west_N", "east_N"]
 }
 `
 	grow(b, 100, func(size int) workload {
-		files := tree{"network/main.tf": module}
+		files := tree{"network/main.tf": sharedModule}
 		for i := range size {
 			files[numbered("live/root_N/main.tf", i)] = numbered(root, i)
+		}
+		return workload{files: files, args: []string{"--rekey", "--unsafe"}, mark: "moved {", marks: 2 * size}
+	})
+}
+
+// BenchmarkDeployedRoots is BenchmarkRoots with a tfvars file and a state in each root.
+func BenchmarkDeployedRoots(b *testing.B) {
+	const root = `variable "zones" {}
+
+module "network" {
+  source = "../../network"
+  zones  = var.zones
+}
+`
+	const state = `{"version": 4, "lineage": "root_N", "resources": [{"module": "module.network", "mode": "managed", "type": "terraform_data", "name": "subnet",
+  "instances": [{"index_key": 0, "attributes": {"input": "west_N"}}, {"index_key": 1, "attributes": {"input": "east_N"}}]}]}`
+	grow(b, 100, func(size int) workload {
+		files := tree{"network/main.tf": sharedModule}
+		for i := range size {
+			dir := numbered("live/root_N/", i)
+			files[dir+"main.tf"], files[dir+"terraform.tfstate"] = root, numbered(state, i)
+			files[dir+"terraform.tfvars"] = numbered(`zones = ["west_N", "east_N"]`, i)
 		}
 		return workload{files: files, args: []string{"--rekey", "--unsafe"}, mark: "moved {", marks: 2 * size}
 	})

@@ -2,7 +2,6 @@ package rewrite
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 
 	"tf-fixkeys/internal/config"
@@ -63,7 +62,10 @@ func (c *inputChange) convert(variable, passedTo *config.Block) *reason.Reason {
 // checkCallers refuses unless all that gives the variable a value is in the tree, and may be edited.
 func (c *inputChange) checkCallers(variable *config.Block) *reason.Reason {
 	m, deployments := variable.Module, c.in.options.Environments.Deployments(c.in.View, variable.Module)
-	if refusal := cmp.Or(deployments.CheckKnown(), deployments.Uncovered().Refusal(m)); refusal != nil {
+	if refusal := deployments.CheckKnown(); refusal != nil {
+		return refusal
+	}
+	if refusal := deployments.Uncovered().Refusal(m); refusal != nil {
 		return refusal
 	}
 	calls, _ := c.in.View.Callers(m)

@@ -57,6 +57,7 @@ type Finder struct {
 	roots        sync.Map // directory → func() ([]Environment, error)
 	variablesOf  sync.Map // tfvars file → func() []string
 	ownFiles     sync.Map // root and tfvars file → func() bool
+	ownedFiles   sync.Map // top and variable → func() map[string][]string
 	pinning      sync.Map // top → func() []*config.Dir
 	workTrees    sync.Map // directory → func() string
 	ignored      sync.Map // path → bool

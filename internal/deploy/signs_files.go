@@ -97,12 +97,38 @@ func (r rootFiles) layered() (signs Signs) {
 
 // strays finds the tfvars files that set a needed variable, and that no environment uses.
 func (r rootFiles) strays() Signs {
+	// isAnothers rules out the files of every other owner, and a monorepo has as many of those as roots.
+	owners := append(slices.Collect(config.Upward(r.root.Dir)), "")
+	for _, e := range r.environments {
+		owners = append(owners, e.Root, e.Unit)
+	}
+	slices.Sort(owners)
+	owners = slices.Compact(owners)
 	var paths []string
 	for _, name := range r.needed {
-		paths = append(paths, r.loose().byWord[name]...)
+		byOwner := r.filesByOwner(name)
+		for _, owner := range owners {
+			paths = append(paths, byOwner[owner]...)
+		}
 	}
 	slices.Sort(paths)
 	return r.straysIn(slices.Compact(paths))
+}
+
+// filesByOwner groups the tfvars files that may set a variable. A file is under "" if it has no owner,
+// or if that does not declare the variable. Roots under one top share the result.
+func (r rootFiles) filesByOwner(name string) map[string][]string {
+	return once(&r.ownedFiles, [2]string{r.tree.TopOf(r.root.Dir), name}, func([2]string) map[string][]string {
+		byOwner := map[string][]string{}
+		for _, path := range r.loose().byWord[name] {
+			owner := r.owner(path)
+			if owner != "" && !r.isUnit(owner) && !r.mayDeclare(owner, name) {
+				owner = ""
+			}
+			byOwner[owner] = append(byOwner[owner], path)
+		}
+		return byOwner
+	})
 }
 
 func (r rootFiles) straysIn(paths []string) (signs Signs) {

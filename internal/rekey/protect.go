@@ -75,14 +75,25 @@ func statesConfirm(s subject, p *pairing) bool {
 	if s.inner != nil {
 		return false
 	}
+	var all []deploy.Site
+	byID := map[siteID][]deploy.Site{}
+	for _, d := range p.deployments.Known {
+		if !d.OwnsState() {
+			continue
+		}
+		sites, _ := d.Sites(s.view)
+		for _, applied := range sites {
+			all, byID[idOf(applied)] = append(all, applied), append(byID[idOf(applied)], applied)
+		}
+	}
 	for _, at := range p.sites {
-		for _, d := range p.deployments.Known {
-			sites, _ := d.Sites(s.view)
-			for _, applied := range sites {
-				isSame := at.Deployment == nil || idOf(at.Site) == idOf(applied)
-				if isSame && d.OwnsState() && slices.ContainsFunc(s.members, func(m member) bool { return !argumentsAgree(applied, m.block, at.newOf) }) {
-					return false
-				}
+		same := all
+		if at.Deployment != nil {
+			same = byID[idOf(at.Site)]
+		}
+		for _, applied := range same {
+			if slices.ContainsFunc(s.members, func(m member) bool { return !argumentsAgree(applied, m.block, at.newOf) }) {
+				return false
 			}
 		}
 	}
