@@ -119,9 +119,9 @@ func looksUp(list, picked *config.Node) bool {
 	if list = refs.Inline(list); list.Function() != "lookup" || list.Expands() || len(list.Kids) != 3 || !refs.IsEmpty(list.Kids[2]) {
 		return false
 	}
-	object := list.Kids[0].Text()
+	object := list.Kids[0].Compact()
 	name, ok := list.Kids[1].StringLiteral()
-	return ok && (picked.Text() == object+"."+name || picked.Text() == object+"["+config.Quote(name)+"]")
+	return ok && (picked.Compact() == object+"."+name || picked.Compact() == object+"["+config.Quote(name)+"]")
 }
 
 // listOrEmpty is LIST in coalesce(LIST, []).

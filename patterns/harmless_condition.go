@@ -22,7 +22,7 @@ func dropsNoKey(condition *config.Node) bool {
 	tested := testedForElements(condition)
 	for n := range condition.Attr.Root().All() {
 		loop, ok := n.Loop()
-		if ok && !n.Within(condition) && (tested != nil && tested.Text() == loop.Coll.Inner().Text() || searchesForOwnKey(condition, loop)) {
+		if ok && !n.Within(condition) && (tested != nil && tested.Compact() == loop.Coll.Inner().Compact() || searchesForOwnKey(condition, loop)) {
 			return true
 		}
 	}
@@ -71,8 +71,8 @@ func searchesForOwnKey(test *config.Node, loop config.Loop) bool {
 	return slices.ContainsFunc(test.Kids, func(side *config.Node) bool {
 		read := map[string]bool{}
 		for part := range side.All() {
-			read[part.Text()] = part.IndexKey() == nil
+			read[part.Compact()] = part.IndexKey() == nil
 		}
-		return read[loop.Coll.Inner().Text()] && read[loop.Key.Inner().Text()]
+		return read[loop.Coll.Inner().Compact()] && read[loop.Key.Inner().Compact()]
 	})
 }

@@ -49,7 +49,7 @@ func (m FragileKey) hashesOnlyIdentity() bool {
 	varies := func(n *config.Node) bool { return !n.IsClosed() }
 	isNamed := slices.ContainsFunc(shown, varies) || slices.ContainsFunc(hashed, func(n *config.Node) bool { return varies(n) && m.roleOf(n) == rekey.Names })
 	return len(hashed) > 0 && !slices.ContainsFunc(hashed, func(n *config.Node) bool {
-		if slices.ContainsFunc(shown, func(other *config.Node) bool { return other.Text() == n.Text() }) {
+		if slices.ContainsFunc(shown, func(other *config.Node) bool { return other.Compact() == n.Compact() }) {
 			return false
 		}
 		role := m.roleOf(n)
@@ -71,7 +71,7 @@ func (m FragileKey) roleOf(n *config.Node) rekey.Role {
 		return rekey.Describes
 	case ref.Kind == config.LoopKey || ref.Kind == config.EachKey:
 		return rekey.Names
-	case n.IsClosed() && (n.Text() == "terraform.workspace" || deploymentWords.MatchString(name)):
+	case n.IsClosed() && (n.Compact() == "terraform.workspace" || deploymentWords.MatchString(name)):
 		return rekey.Names
 	case contentWords.MatchString(name) || ref.Kind == config.Resource:
 		return rekey.Describes

@@ -60,7 +60,8 @@ func findPositionArgument(a *Analysis, b *config.Block, attrs []*config.Attr) (m
 	if m.Position != nil && testsForFirst(m.Position) && len(formerKeys(a.View, b)) == 0 {
 		m.Arguments, m.Position = positionTrace{Analysis: a, block: b, allowsFirst: true}.arguments(attrs)
 	}
-	if m.Position == nil || hasPositionKeys(a, b) {
+	// A count.index beside for_each is an error that the engine reports.
+	if m.Position == nil || m.Position.Ref().Kind == config.CountIndex || hasPositionKeys(a, b) {
 		return m, false
 	}
 	m.Site = Site{

@@ -89,6 +89,17 @@ func (s Span) tokens() hclsyntax.Tokens {
 	return tokens
 }
 
+// Compact is an expression's text without its spacing and comments, for comparisons.
+func (n *Node) Compact() string {
+	var text []byte
+	for _, t := range n.Span().tokens() {
+		if t.Type != hclsyntax.TokenComment && t.Type != hclsyntax.TokenNewline {
+			text = append(text, t.Bytes...)
+		}
+	}
+	return string(text)
+}
+
 // HasComment reports whether deleting the span would lose a comment.
 func (s Span) HasComment() bool {
 	return slices.ContainsFunc(s.tokens(), func(t hclsyntax.Token) bool { return t.Type == hclsyntax.TokenComment })

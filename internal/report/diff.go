@@ -20,14 +20,15 @@ const contextLines = 3
 
 var signColor = map[string]color.Attribute{"-": color.FgRed, "+": color.FgGreen}
 
-// Diff prints changes as a unified diff. Without Color and Terminal it is exact to the byte, and
-// git apply takes it in the directory Top.
+// Diff prints changes as a unified diff. Without Color and Terminal it is exact to the byte, and git apply
+// takes it in the working directory, or in Top if it has a file outside the working directory.
 //
-// In the working directory, git apply must take all of it or fail: a key edit without its moves would
-// plan to destroy. There it reads the path of a "diff --git" line from Top, but skips a file outside
-// the directory in silence. So only a file inside gets that line. Git looks for any other file under
-// the working directory, and fails when it finds none.
+// In the working directory, git apply must then fail: a key edit without its moves would plan to destroy.
+// There it reads the path of a "diff --git" line from Top, but skips a file outside the directory in
+// silence. So only a file inside gets that line. Git looks for any other file under the working
+// directory, and fails when it finds none.
 func (p Printer) Diff(w io.Writer, changes []edit.Change) error {
+	p.Top = p.patchStart(changes)
 	patch := patch{p.fromTop(), bufio.NewWriter(w)}
 	isAtTop := p.top() == p.Dir
 	isInside := func(c edit.Change) bool { return isAtTop || config.Under(c.Path, p.Dir) }
@@ -43,6 +44,14 @@ func (p Printer) Diff(w io.Writer, changes []edit.Change) error {
 		patch.file(change, !isAtTop && isInside(change))
 	}
 	return patch.out.Flush()
+}
+
+// patchStart is the directory at which the paths of a patch start. Git takes no path with "..".
+func (p Printer) patchStart(changes []edit.Change) string {
+	if p.top() == p.Dir || slices.ContainsFunc(changes, func(c edit.Change) bool { return !config.Under(c.Path, p.Dir) }) {
+		return p.top()
+	}
+	return p.Dir
 }
 
 // hasNamesake reports whether a file's path from Top also names a file from the working directory.

@@ -76,7 +76,7 @@ func (p *page) counts(findings []edit.Finding) {
 		width = max(width, len(row[0].Rule))
 	}
 	const columns = "  %-*s%10s%7s%8s%8s"
-	p.line(p.paint("  severity"+fmt.Sprintf(columns, width, "rule", "safe fix", "rekey", "unsafe", "no fix"), color.Faint))
+	p.line(p.paint("  severity"+fmt.Sprintf(columns, width, "rule", "safe fix", "rekey", "unsafe", "manual"), color.Faint))
 	for _, row := range rows {
 		counts := map[edit.Class]int{}
 		for _, f := range row {
@@ -193,7 +193,7 @@ func (p *page) roots(r Run) {
 }
 
 func (p *page) patchDirectory(r Run) {
-	if r.Patch && len(r.Changes) > 0 && p.top() != p.Dir {
+	if r.Patch && p.patchStart(r.Changes) != p.Dir {
 		p.sentence("The paths in the patch start at " + Escape(p.relative(p.top())) + "/, so apply it in that directory.")
 	}
 }

@@ -212,7 +212,7 @@ func TestNoFormatPrintsControlCharacters(t *testing.T) {
 
 func TestSummary(t *testing.T) {
 	want := `3 findings in 3 modules: 1 error and 2 warnings.
-  severity  rule                 safe fix  rekey  unsafe  no fix
+  severity  rule                 safe fix  rekey  unsafe  manual
   error     unknown-key                 -      -       -       1
   warning   hash-key                    -      1       -       -
   warning   index-by-config-key         1      -       -       -
@@ -249,7 +249,7 @@ func TestSummaryOfACheck(t *testing.T) {
 	r.Check, r.Wrote, r.Errors, r.Hidden, r.Failing = true, false, nil, r.Findings[:1], r.Findings[1:]
 	r.ByHand = []edit.Task{{Path: abs("a.sh"), Line: 1, Message: "names an old address"}}
 	want := `3 findings in 3 modules: 1 error, 1 warning and 1 note.
-  severity  rule                 safe fix  rekey  unsafe  no fix
+  severity  rule                 safe fix  rekey  unsafe  manual
   error     unknown-key                 -      -       -       1
   warning   hash-key                    -      1       -       -
   note      index-by-config-key         1      -       -       -
