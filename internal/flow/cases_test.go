@@ -4,6 +4,10 @@ package flow_test
 const prelude = `
 variable "on" { default = true }
 variable "off" { default = false }
+variable "gates" {
+  type    = map(object({ name = string }))
+  default = { g = { name = "y" } }
+}
 variable "mode" { default = "own" }
 variable "site" { default = { name = "n", id = "" } }
 variable "names" { default = ["p", "q"] }
@@ -126,6 +130,13 @@ var rows = []row{
 	{want: plans, code: `count = can(local.m.x) ? 1 : 0`},
 	{want: plans, code: `count = length(keys(terraform_data.b.output))`},
 	{want: plans, code: `count = length(jsonencode(merge(local.m, { y = "over" })))`},
+
+	// An attribute that a variable's type lacks.
+	{want: plans, code: `for_each = toset([for g in var.gates : try(local.m[g.typo], "")])`},
+	{want: plans, code: `for_each = toset([try(local.m[var.gates["g"].typo], "")])`},
+	{want: unknown, code: `for_each = toset([for g in var.gates : try(local.m[g.name], "")])`},
+	{unknown, `for_each = toset([for g in var.in.gates : try(var.in.m[g.key], "")])`,
+		`object({ m = map(string), gates = map(object({ key = optional(string, "y") })) })`, `{ m = local.m, gates = var.gates }`},
 
 	// Conditions that exclude each other.
 	{want: plans, code: `count = !var.on ? length(local.on_id) : 0`},

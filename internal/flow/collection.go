@@ -150,7 +150,7 @@ func (v value) entries() []entry {
 	case v.failed, v.literal != nil:
 		return nil
 	case v.body == nil:
-		return []entry{{value: ready(value{})}}
+		return []entry{{value: ready(v.declaredElement())}}
 	case v.via == nil:
 		return v.body.limited()
 	}
@@ -202,7 +202,7 @@ func (v value) held(name string) value {
 	case v.failed, v.literal != nil:
 		return failure
 	case v.body == nil:
-		return value{}
+		return v.declaredMember(name)
 	}
 	return remember(&v.body.members, name, func() value {
 		switch {

@@ -82,7 +82,7 @@ func (f *frame) local(name string) value {
 
 func (f *frame) variable(name string) value {
 	if f.caller == nil {
-		return f.variables[name]
+		return remember(&f.variables, name, func() value { return withoutValue(f.module.Block("var." + name)) })
 	}
 	return remember(&f.variables, name, func() value {
 		declaration := f.module.Block("var." + name)

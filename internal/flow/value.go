@@ -27,8 +27,9 @@ type value struct {
 	via     *route     // how the contents of body got here
 	kind    kind
 
-	identity *identity // nil if nothing tells it from other values
-	enabled  premises  // they hold whenever it is not 0 or empty
+	identity *identity       // nil if nothing tells it from other values
+	declared *lazy[cty.Type] // of a part of a variable of the top module
+	enabled  premises        // they hold whenever it is not 0 or empty
 
 	failed   bool // evaluating it is always an error, or it is never reached
 	present  bool // the lookup that gave it cannot fail
@@ -149,7 +150,7 @@ func either(options ...value) value {
 		}
 		v.unknown, v.kind = v.unknown.and(o.unknown), max(v.kind, o.kind)
 		v.present, v.untyped, v.sized = v.present && o.present, v.untyped || o.untyped, v.sized && o.sized
-		v.identity, v.enabled = nil, nil
+		v.identity, v.declared, v.enabled = nil, nil, nil
 		shared = shared && o.body == v.body && o.via.needs().include(v.via.needs())
 	}
 	// Once one option is apply-time, only such options matter: the plan knows the others in full.

@@ -196,15 +196,16 @@ func BenchmarkDiff(b *testing.B) {
 	}
 }
 
-func TestDiffFromASubdirectoryHasGitHeaders(t *testing.T) {
+func TestDiffStartsAtTheTopOnlyIfItLeavesTheWorkingDirectory(t *testing.T) {
 	p := Printer{Dir: abs("infra"), Top: printer.Dir}
 	changes := []edit.Change{{Path: abs("infra/a b.tf"), New: []byte("a\n")}, {Path: abs("infra/moves.sh"), Old: []byte("b\n")}}
-	want := "diff --git a/infra/a b.tf b/infra/a b.tf\nnew file mode 100644\n--- /dev/null\n+++ b/infra/a b.tf\t\n@@ -0,0 +1 @@\n+a\n" +
-		"diff --git a/infra/moves.sh b/infra/moves.sh\ndeleted file mode 100644\n--- a/infra/moves.sh\n+++ /dev/null\n@@ -1 +0,0 @@\n-b\n"
+	want := "--- /dev/null\n+++ b/a b.tf\t\n@@ -0,0 +1 @@\n+a\n--- a/moves.sh\n+++ /dev/null\n@@ -1 +0,0 @@\n-b\n"
 	if got := diffOf(t, p, changes...); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
-	want += "--- a/other/main.tf\n+++ b/other/main.tf\n@@ -1 +1 @@\n-a\n+b\n"
+	want = "diff --git a/infra/a b.tf b/infra/a b.tf\nnew file mode 100644\n--- /dev/null\n+++ b/infra/a b.tf\t\n@@ -0,0 +1 @@\n+a\n" +
+		"diff --git a/infra/moves.sh b/infra/moves.sh\ndeleted file mode 100644\n--- a/infra/moves.sh\n+++ /dev/null\n@@ -1 +0,0 @@\n-b\n" +
+		"--- a/other/main.tf\n+++ b/other/main.tf\n@@ -1 +1 @@\n-a\n+b\n"
 	if got := diffOf(t, p, append(changes, change(abs("other/main.tf"), "a\n", "b\n"))...); got != want {
 		t.Errorf("git would skip the file outside the working directory:\n%s", got)
 	}
