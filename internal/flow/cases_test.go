@@ -131,6 +131,12 @@ var rows = []row{
 	{want: plans, code: `count = length(keys(terraform_data.b.output))`},
 	{want: plans, code: `count = length(jsonencode(merge(local.m, { y = "over" })))`},
 
+	// A function whose result the engine knows enough of, or that always fails.
+	{want: plans, code: `count = jsonencode(local.m) != "" ? 1 : 0`},
+	{want: unknown, code: `count = jsonencode(local.out) != "" ? 1 : 0`},
+	{want: plans, code: `count = length(try(split(",", local.ids), []))`},
+	{want: unknown, code: `count = length(try(split(",", local.out), []))`},
+
 	// An attribute that a variable's type lacks.
 	{want: plans, code: `for_each = toset([for g in var.gates : try(local.m[g.typo], "")])`},
 	{want: plans, code: `for_each = toset([try(local.m[var.gates["g"].typo], "")])`},

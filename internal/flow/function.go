@@ -31,6 +31,9 @@ func (s *scope) function(n *config.Node) value {
 	if n.Expands() {
 		return expanded(n, args)
 	}
+	if last := args[len(args)-1]; name == "split" && last.kind > scalar && last.body != nil { // as in try(split(",", list), [])
+		return failure
+	}
 	return found(apply(n, args), false).anonymous().calledAfter(name, args...)
 }
 
@@ -69,9 +72,12 @@ func apply(n *config.Node, args []value) value {
 	if len(inside) > len(whole) && !takesSharedVariables(n) {
 		v.unknown = whole.and(inside.spread(Function, n, function+"() needs the whole of its argument known"))
 	}
-	if function == "format" {
-		layout, _ := args[0].text()
+	switch first := args[0]; function {
+	case "format":
+		layout, _ := first.text()
 		v.nonEmpty = layout != "" && layout[0] != '%'
+	case "jsonencode":
+		v.nonEmpty = first.kind > scalar && len(first.unknown) == 0 // the engine knows its first bracket
 	}
 	if refs.Decodes(function) {
 		v.untyped, v.notNull = len(v.unknown) > 0 && v.kind == unsure, false

@@ -295,17 +295,32 @@ func (s *Solver) attr(of *term, name string) *term {
 	if of.op == opConverted {
 		return s.make(opConverted, of.text, s.attr(of.args[0], name))
 	}
-	// The last of two equal keys wins, and a computed key may be any.
-	for _, f := range slices.Backward(of.fields) {
-		key, literal := f.key.stringLiteral()
-		if !literal {
-			break
-		}
-		if key == name {
-			return f.value
+	if value, _ := of.field(name); value != nil {
+		return value
+	}
+	// merge(v, { size = 1 }).name is v.name.
+	if of.calls("merge", 2) {
+		if value, isAbsent := of.args[1].field(name); value != nil {
+			return value
+		} else if isAbsent {
+			return s.attr(of.args[0], name)
 		}
 	}
 	return s.make(opAttr, name, of)
+}
+
+// field looks in an object that is written out. The last of two equal keys wins, and a computed key may be any.
+func (t *term) field(name string) (value *term, isAbsent bool) {
+	for _, f := range slices.Backward(t.fields) {
+		key, literal := f.key.stringLiteral()
+		if !literal {
+			return nil, false
+		}
+		if key == name {
+			return f.value, false
+		}
+	}
+	return nil, t.op == opObject
 }
 
 func (s *Solver) index(of, key *term) *term {
