@@ -216,7 +216,7 @@ func (c conversion) readsIntoElement() bool {
 
 // isPassedAsCollection finds user = each.value in a module call, where var.user is declared as an object or the like.
 func (c conversion) isPassedAsCollection(use *config.Node) bool {
-	if !c.Block.IsCall() || use.Outer().Parent != nil {
+	if use.Outer().Parent != nil {
 		return false
 	}
 	callee := c.in.View.Callee(c.Block)

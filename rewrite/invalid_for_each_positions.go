@@ -67,7 +67,7 @@ var formatVerb = regexp.MustCompile(`%[^a-zA-Z%]*[a-zA-Z]`)
 // isFormattedAsNumber finds the argument in format("vm-%02d", each.key).
 func isFormattedAsNumber(argument *config.Node) bool {
 	call := argument.Parent
-	if call.Function() != "format" {
+	if call.Function() != "format" && call.Function() != "formatlist" {
 		return false
 	}
 	format, _ := call.Kids[0].StringLiteral()
@@ -78,7 +78,7 @@ func isFormattedAsNumber(argument *config.Node) bool {
 // isReadAsList finds R[*].id, element(R, 0) and the like.
 func isReadAsList(reference *config.Node) bool {
 	parent := reference.Outer().Parent
-	if parent == nil || len(reference.Ref().Rest) > 0 {
+	if len(reference.Ref().Rest) > 0 {
 		return false
 	}
 	splat, isSplat := parent.Splat()
@@ -93,11 +93,15 @@ func (c conversion) isReadByPosition(reference *config.Node) bool {
 		index, ok := rest[0].(hcl.TraverseIndex)
 		return ok && index.Key.Type() == cty.Number && !c.mayHaveElement(index.Key)
 	}
+	key := reference.IndexKey()
+	if key != nil && c.isPosition(key) {
+		return !c.mayHaveElement(cty.Zero)
+	}
 	if c.Element == infer.Number {
 		return false
 	}
-	if key := reference.IndexKey(); key != nil {
-		return c.isNumber(key)
+	if key != nil {
+		return c.kindOf(key) == infer.Number
 	}
 	loop, ok := reference.Outer().Parent.Loop()
 	return ok && loop.Coll == reference.Outer() && slices.ContainsFunc(loop.Uses(config.LoopKey), c.isUsedAsNumber)
@@ -115,13 +119,14 @@ func (c conversion) mayHaveElement(number cty.Value) bool {
 	return slices.ContainsFunc(c.known, func(list cty.Value) bool { return slices.ContainsFunc(elementsOf(list), number.RawEquals) })
 }
 
-// isNumber also knows the i of for i, name in LIST.
-func (c conversion) isNumber(n *config.Node) bool {
-	if ref := n.Inner().Ref(); ref.Kind == config.LoopKey {
+// isPosition finds count.index, and the i of for i, name in LIST. Both start at 0.
+func (c conversion) isPosition(n *config.Node) bool {
+	ref := n.Inner().Ref()
+	if ref.Kind == config.LoopKey {
 		loop, _ := ref.Loop.Loop()
 		return c.isList(loop.Coll)
 	}
-	return c.kindOf(n) == infer.Number
+	return ref.Kind == config.CountIndex
 }
 
 // isList goes by the default of a variable that has no type.
