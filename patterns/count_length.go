@@ -84,7 +84,7 @@ func (l length) conditions() (texts []string) {
 	return texts
 }
 
-// hasLengthText is a condition that holds unless length(list) fails. A comparison with null would
+// hasLengthText is a condition under which the list can be read: one without a type may be {} or "". A comparison with null would
 // be sensitive if one attribute of an element is, so it is only for a list of plain values.
 func hasLengthText(list *config.Node) string {
 	if ref := list.Ref(); ref.Kind == config.Variable && len(ref.Rest) == 0 && list.Target() != nil {
@@ -92,7 +92,7 @@ func hasLengthText(list *config.Node) string {
 			return list.Text() + " != null"
 		}
 	}
-	return "can(length(" + list.Text() + "))"
+	return "try(length(" + list.Text() + "), 0) > 0"
 }
 
 var negations = map[*hclsyntax.Operation]string{hclsyntax.OpEqual: "!=", hclsyntax.OpNotEqual: "=="}

@@ -30,6 +30,10 @@ func init() { register(patterns.InvalidForEach, convertForEach) }
 // The second keeps each.value a number. Where the original fails for every input, no instance exists
 // that the fix could change. The one input that works, an empty set of numbers, still gives no instance.
 func convertForEach(in module, m patterns.WrongType) edit.Fix {
+	if reader := otherReaderOfEmpty(in, m); reader != nil {
+		return edit.Refuse(reason.New(reason.KeysObserved, "%s reads the same value, and would get another type", reason.At(reader)).
+			Then("give for_each a local of its own, in which both branches are maps or both are sets"))
+	}
 	if m.Empty != nil && !m.Kind.IsList() {
 		return retypeEmpty(in, m)
 	}
@@ -49,6 +53,20 @@ func convertForEach(in module, m patterns.WrongType) edit.Fix {
 		fix.Reason = *fix.Reason.With("the variable's default is null, which for_each still rejects: make it []")
 	}
 	return fix
+}
+
+// otherReaderOfEmpty finds what, besides a for_each, reads the local that holds the empty branch. The
+// original may plan with that branch, and jsonencode() tells {} from [].
+func otherReaderOfEmpty(in module, m patterns.WrongType) *config.Node {
+	if m.Empty == nil {
+		return nil
+	}
+	for _, u := range (refs.Tracer{View: in.View, StopsAtOutputs: true}).PossibleUses(refs.At(m.Empty.Outer().Parent)) {
+		if u.Lost || u.Step != nil || u.Node.Parent != nil || !u.Node.Attr.Repeats() {
+			return u.Node
+		}
+	}
+	return nil
 }
 
 // retypeEmpty gives the branch for no instances the type of the other:

@@ -8,6 +8,10 @@ variable "gates" {
   type    = map(object({ name = string }))
   default = { g = { name = "y" } }
 }
+variable "teams" {
+  type    = map(object({ members = list(object({ net = object({ zone = string }) })) }))
+  default = { main = { members = [{ net = { zone = "y" } }] } }
+}
 variable "mode" { default = "own" }
 variable "site" { default = { name = "n", id = "" } }
 variable "names" { default = ["p", "q"] }
@@ -141,6 +145,8 @@ var rows = []row{
 	{want: plans, code: `for_each = toset([for g in var.gates : try(local.m[g.typo], "")])`},
 	{want: plans, code: `for_each = toset([try(local.m[var.gates["g"].typo], "")])`},
 	{want: unknown, code: `for_each = toset([for g in var.gates : try(local.m[g.name], "")])`},
+	{want: unknown, code: `for_each = toset([for m in flatten([for t in var.teams : t.members]) : local.m[m.net.zone]])`},
+	{want: unknown, code: `for_each = toset([for t in var.teams[*].main : local.m[t.members[0].net.zone]])`},
 	{unknown, `for_each = toset([for g in var.in.gates : try(var.in.m[g.key], "")])`,
 		`object({ m = map(string), gates = map(object({ key = optional(string, "y") })) })`, `{ m = local.m, gates = var.gates }`},
 

@@ -12,47 +12,10 @@ import (
 
 func name(s string) value { return constant(cty.StringVal(s)) }
 
-// withoutValue is a variable of the top module. Its type is read only if an attribute of it is.
-func withoutValue(variable *config.Block) value {
-	if variable == nil {
-		return value{}
-	}
-	return value{declared: later(func() cty.Type {
-		t, _, _ := variable.ValueType()
-		return t
-	})}
-}
-
-// declaredElement is any element of a value whose contents are not known.
-func (v value) declaredElement() value {
-	if v.declared == nil {
-		return value{}
-	}
-	return value{declared: later(func() cty.Type {
-		if t := v.declared.get(); t.IsCollectionType() {
-			return t.ElementType()
-		}
-		return cty.DynamicPseudoType
-	})}
-}
-
-// declaredMember fails for an attribute that the type lacks, so that try(ids[each.value.typo], null) is null.
-func (v value) declaredMember(name string) value {
-	if v.declared == nil || !v.declared.get().IsObjectType() {
-		return v.declaredElement()
-	}
-	t := v.declared.get()
-	if !t.HasAttribute(name) {
-		return failure
-	}
-	return value{declared: &lazy[cty.Type]{result: t.AttributeType(name)}}
-}
-
 // declared converts v to the type of a variable.
 func declared(v value, variable *config.Block) value {
 	if v.isBlank() {
-		v.declared = nil
-		return v
+		return v.withoutDeclaredType()
 	}
 	t, defaults, _ := variable.ValueType()
 	return converted(v, t, defaults)

@@ -80,6 +80,9 @@ func grouped(entries []entry) []entry {
 func (s *scope) splat(n *config.Node) value {
 	splat, _ := n.Splat()
 	source := s.eval(splat.Source)
+	if !source.isDeclaredAsList() { // then it is its own one element
+		source = source.withoutDeclaredType()
+	}
 	switch {
 	case source.failed:
 		return failure

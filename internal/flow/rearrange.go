@@ -173,6 +173,9 @@ func flatten(v value, depth int) (entries []entry, unknown causes) {
 			if element.untyped {
 				unknown = unknown.and(element.unknown)
 			}
+			if element.isDeclaredAsList() { // the entry stands for its elements, at any depth
+				e.value = ready(element.withoutDeclaredType())
+			}
 			e.sure = e.sure && element.kind != unsure
 			entries = append(entries, e)
 			continue
