@@ -34,10 +34,7 @@ func rekeyByInputs(in module, m patterns.UnknownKeys) (fix edit.Fix, applies boo
 			Then("run without that --key, and tf-fixkeys turns the list into a map")), true
 	}
 	c := &inputChange{in: in, match: m, fix: edit.Fix{Class: edit.Rekey}}
-	var refusal *reason.Reason
-	for i := 0; i < len(lists) && refusal == nil; i++ {
-		refusal = c.convert(lists[i], nil)
-	}
+	refusal := c.convertAll(lists)
 	if refusal == nil && c.fix.Class == edit.None {
 		refusal = &c.fix.Reason // a caller is in a JSON file
 	}

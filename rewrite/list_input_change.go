@@ -18,9 +18,25 @@ type inputChange struct {
 	match     patterns.UnknownKeys
 	fix       edit.Fix
 	variables []*config.Block
+	readers   []*config.Node // the references to them
 	passedOn  []*config.Attr // the arguments that are one such variable, given to another
 	testFiles []*config.File // that run any of their modules
 	isGuess   bool
+}
+
+// convertAll edits the references last, since one that is passed on to a later variable needs no edit.
+func (c *inputChange) convertAll(variables []*config.Block) *reason.Reason {
+	for _, variable := range variables {
+		if refusal := c.convert(variable, nil); refusal != nil {
+			return refusal
+		}
+	}
+	for _, n := range c.readers {
+		if !slices.Contains(c.passedOn, n.Attr) {
+			readAsMap(&c.fix, n, n.Target()) // convert has seen that it does not refuse
+		}
+	}
+	return nil
 }
 
 // convert leaves alone the references that pass the variable on to another, if that is not nil.
@@ -39,9 +55,10 @@ func (c *inputChange) convert(variable, passedTo *config.Block) *reason.Reason {
 	for _, n := range m.References(variable.Address()) {
 		if a := n.Attr; n == a.Root() && passedTo != nil && a.Block.IsCall() && a.Name == passedTo.Name() && c.in.View.Callee(a.Block) == passedTo.Module {
 			c.passedOn = append(c.passedOn, a)
-		} else if refusal := readAsMap(&c.fix, n, variable); refusal != nil {
+		} else if refusal := readAsMap(&edit.Fix{}, n, variable); refusal != nil {
 			return refusal
 		}
+		c.readers = append(c.readers, n)
 	}
 	arguments := []*config.Attr{variable.Attr("default")}
 	calls, _ := c.in.View.Callers(m)
@@ -96,7 +113,11 @@ func (c *inputChange) convertOuter(argument *config.Node, variable *config.Block
 		return false
 	}
 	tried, outer := *c, argument.Target()
-	if !holdsStrings(outer) || slices.Contains(c.variables, outer) || tried.convert(outer, variable) != nil {
+	if slices.Contains(c.variables, outer) {
+		c.passedOn = append(c.passedOn, argument.Attr)
+		return true
+	}
+	if !holdsStrings(outer) || tried.convert(outer, variable) != nil {
 		return false
 	}
 	*c = tried
