@@ -220,7 +220,7 @@ func (c conversion) isPassedAsCollection(use *config.Node) bool {
 		return false
 	}
 	callee := c.in.View.Callee(c.Block)
-	if callee == nil || callee.Block("var."+use.Attr.Name) == nil {
+	if callee == nil {
 		return false
 	}
 	ty, _, _ := callee.Block("var." + use.Attr.Name).ValueType()

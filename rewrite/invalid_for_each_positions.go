@@ -137,16 +137,15 @@ func (c conversion) isList(n *config.Node) bool {
 	return c.kindOf(n).IsList()
 }
 
-// defaultOf is nil unless an expression is a whole variable that has a default.
+// defaultOf is nil unless an expression is a whole variable that has a default. A resource's argument
+// called default does no harm: its kind is always known, and checkElements refuses its instances.
 func defaultOf(n *config.Node) *config.Node {
-	ref := refs.Inline(n).Ref()
-	if ref.Kind != config.Variable || len(ref.Rest) > 0 {
+	n = refs.Inline(n)
+	value := n.Target().Attr("default")
+	if value == nil || len(n.Ref().Rest) > 0 {
 		return nil
 	}
-	if variable := n.Module().Block(ref.Address); variable != nil && variable.Attr("default") != nil {
-		return variable.Attr("default").Root()
-	}
-	return nil
+	return value.Root()
 }
 
 func (c conversion) kindOf(n *config.Node) infer.Kind {
