@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tf-fixkeys/internal/config"
+	"tf-fixkeys/internal/deploy"
 	"tf-fixkeys/internal/edit"
 	"tf-fixkeys/internal/keys"
 )
@@ -23,6 +24,8 @@ type Index struct {
 
 	// ReadAfresh is set for a data source, which import and -refresh-only read with all its keys.
 	ReadAfresh bool
+	// InSample is set in an example or a test, whose objects nobody imports.
+	InSample bool
 }
 
 // findIndexes lists the indexes that can fail, in source order. Module calls are no such
@@ -36,7 +39,7 @@ func (a *Analysis) findIndexes() []Index {
 		seen[address] = true
 		for _, ref := range m.References(address) {
 			if index, ok := indexOf(ref, resource); ok {
-				index.ReadAfresh = !a.followsState(ref, 0)
+				index.ReadAfresh, index.InSample = a.isReadAfresh(index), deploy.IsSample(a.View.Tree, m.Dir)
 				indexes = append(indexes, index)
 			} else if local := ref.Attr.Address(); ref.Attr.IsLocal() && !seen[local] && len(ref.Ref().Rest) == 0 {
 				if readers := m.References(local); len(readers) > 0 && solver.InState(readers[0]) != nil {
@@ -81,6 +84,11 @@ func RequiredKey(n *config.Node) *config.Node {
 		}
 	}
 	return nil
+}
+
+// isReadAfresh is true of a chained data source too if the key comes from the resource that it is chained to.
+func (a *Analysis) isReadAfresh(x Index) bool {
+	return !a.followsState(x.Collection, 0) || x.Resource.Type == "data" && a.Solver.Compare(x.question()).Chained
 }
 
 // maxChain is how many data sources followsState looks through.
@@ -157,7 +165,11 @@ func (x Index) whatFails() (edit.Severity, []string) {
 	if x.ReadAfresh {
 		return edit.Note, []string{"console and -target can fail on a key that is not yet in state, but import and -refresh-only read a data source afresh"}
 	}
-	return edit.Warning, []string{"import, console and -refresh-only fail while a key is not yet in state"}
+	const effect = "import, console and -refresh-only fail while a key is not yet in state"
+	if x.InSample {
+		return edit.Note, []string{effect, "those are seldom run on an example or a test"}
+	}
+	return edit.Warning, []string{effect}
 }
 
 // InManagedBody reports whether n is evaluated only in a plan that has all its resources.

@@ -36,6 +36,7 @@ func findWrongTypes(a *Analysis) (matches []WrongType) {
 	for _, f := range a.forEaches() {
 		if m, ok := a.wrongType(f); ok {
 			a.quietIfSwitchedOff(f, &m.Site)
+			m.HidesLine = m.HidesLine || holdsSecretText(m.At)
 			matches = append(matches, m)
 		}
 	}
@@ -46,7 +47,6 @@ func (a *Analysis) wrongType(f ForEach) (WrongType, bool) {
 	m := WrongType{ForEach: f, Site: f.site(InvalidForEach), Kind: f.Value.Kind, IsForEveryInput: true}
 	m.Severity = edit.Error
 	failure := `every plan fails with "Invalid for_each argument"`
-	m.HidesLine = holdsSecretText(m.At)
 	switch empty := a.noInstances(f); {
 	case isWrong(f.Block, f.Value):
 		if !f.IsOwn() && isWrong(f.Block, f.Alone()) {
@@ -91,7 +91,7 @@ func (a *Analysis) wrongType(f ForEach) (WrongType, bool) {
 	if m.Argument = argumentFor(f); m.Argument != nil {
 		m.At, m.Address = m.Argument.Span(), f.Calls[0].Address()
 	}
-	m.HidesLine = holdsSecretText(m.At) || m.Argument != nil && len(f.Value.Marks) > 0 && hasText(m.Argument)
+	m.HidesLine = m.Argument != nil && len(f.Value.Marks) > 0 && hasText(m.Argument)
 	m.Message = fmt.Sprintf("for_each of %s gets %s, but takes only a map or a set of strings", f.Path(), describeType(m.Kind, m.Element))
 	m.Notes = []string{failure}
 	return m, true

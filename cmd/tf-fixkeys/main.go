@@ -14,7 +14,7 @@ import (
 func main() {
 	// A run is short and keeps little, so collect rarely, until a large tree nears the limit.
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(250)
+		debug.SetGCPercent(170)
 		debug.SetMemoryLimit(540 << 20)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

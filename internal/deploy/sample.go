@@ -29,6 +29,12 @@ func isSample(dir, base string) bool {
 	return false
 }
 
+// IsSample reports whether a module lies in a directory of examples or tests.
+func IsSample(tree *config.Tree, dir string) bool { return isSample(dir, tree.TopOf(dir)) }
+
+// IsSampleCall reports whether a module call is in an example or a test of the module that it calls.
+func IsSampleCall(call *config.Block) bool { return isSample(call.Module.Dir, call.CalleeDir()) }
+
 // holdsSampleValues is isSample for a tfvars file. In test/ or e2e/, it takes tests or code beside
 // the file to show that this is not the stage of that name.
 func holdsSampleValues(dir, base string) bool {

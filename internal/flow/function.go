@@ -2,6 +2,7 @@ package flow
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -69,7 +70,8 @@ func apply(n *config.Node, args []value) value {
 		whole, inside = whole.and(arg.unknown), inside.and(arg.anywhere())
 	}
 	v := derived(resultKind(function), whole)
-	if len(inside) > len(whole) && !takesSharedVariables(n) {
+	// A provider's function may keep keys known, as a deep merge does.
+	if len(inside) > len(whole) && !takesSharedVariables(n) && !strings.HasPrefix(function, "provider::") {
 		v.unknown = whole.and(inside.spread(Function, n, function+"() needs the whole of its argument known"))
 	}
 	switch first := args[0]; function {

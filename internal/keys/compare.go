@@ -130,7 +130,7 @@ func (s *Solver) covers(at row, key, target *term, split bool) (covered bool, dr
 			}
 			// A condition or an inner loop that we cannot relate to the filters may imply them.
 			if same && len(r.unimplied(at.conds)) == 0 && isSubset(at.elements, r.elements) {
-				dropped = filtersOf(missing)
+				dropped = filtersOf(slices.DeleteFunc(missing, func(c condition) bool { return at.failsBefore(c, key) }))
 			}
 		}
 	}

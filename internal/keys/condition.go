@@ -115,3 +115,19 @@ func filtersOf(conds []condition) []*config.Node {
 	}
 	return slices.Compact(filters)
 }
+
+// failsBefore reports whether c is v != null, and r or the key reads v.name, which a null would fail first.
+func (r row) failsBefore(c condition, key *term) bool {
+	if !c.calls("!", 1) || !c.args[0].calls("==", 2) {
+		return false
+	}
+	sides := c.args[0].args
+	i := slices.IndexFunc(sides, func(side *term) bool { return side.op == opLiteral && side.value.IsNull() })
+	if i < 0 {
+		return false
+	}
+	readsAttribute := func(t *term) bool { return t.op == opAttr && t.args[0] == sides[1-i] }
+	return readsAttribute(key.asKey()) || slices.ContainsFunc(r.conds, func(held condition) bool {
+		return readsAttribute(held.term) || held.op == opCall && slices.ContainsFunc(held.args, readsAttribute) && !held.toleratesMissingKey()
+	})
+}
