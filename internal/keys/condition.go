@@ -127,7 +127,8 @@ func (r row) failsBefore(c condition, key *term) bool {
 		return false
 	}
 	readsAttribute := func(t *term) bool { return t.op == opAttr && t.args[0] == sides[1-i] }
-	return readsAttribute(key.asKey()) || slices.ContainsFunc(r.conds, func(held condition) bool {
+	loopsOverAttribute := slices.ContainsFunc(r.elements, func(element *term) bool { return readsAttribute(element.args[0]) })
+	return readsAttribute(key.asKey()) || loopsOverAttribute || slices.ContainsFunc(r.conds, func(held condition) bool {
 		return readsAttribute(held.term) || held.op == opCall && slices.ContainsFunc(held.args, readsAttribute) && !held.toleratesMissingKey()
 	})
 }
