@@ -24,7 +24,8 @@ type workload struct {
 
 // grow reports the ratio of processor time between two sizes. Unlike wall time, that hardly depends
 // on what else the machine does.
-func grow(b *testing.B, small int, build func(size int) workload) {
+func grow(b *testing.B, build func(size int) workload) {
+	const small = 100
 	var spent [2]time.Duration
 	for b.Loop() {
 		for i, size := range []int{small, 10 * small} {
@@ -82,7 +83,7 @@ func BenchmarkReader(b *testing.B) {
 		{"resource", "text", "resource \"terraform_data\" \"ids\" {\n  input = {\n%s  }\n}\n"},
 	} {
 		b.Run(reader.name, func(b *testing.B) {
-			grow(b, 100, func(size int) workload {
+			grow(b, func(size int) workload {
 				var blocks, entries strings.Builder
 				for i := range size {
 					blocks.WriteString(numbered(countedBlock, i))
@@ -112,7 +113,7 @@ func BenchmarkRoots(b *testing.B) {
   zones  = ["west_N", "east_N"]
 }
 `
-	grow(b, 100, func(size int) workload {
+	grow(b, func(size int) workload {
 		files := tree{"network/main.tf": sharedModule}
 		for i := range size {
 			files[numbered("live/root_N/main.tf", i)] = numbered(root, i)
@@ -132,7 +133,7 @@ module "network" {
 `
 	const state = `{"version": 4, "lineage": "root_N", "resources": [{"module": "module.network", "mode": "managed", "type": "terraform_data", "name": "subnet",
   "instances": [{"index_key": 0, "attributes": {"input": "west_N"}}, {"index_key": 1, "attributes": {"input": "east_N"}}]}]}`
-	grow(b, 100, func(size int) workload {
+	grow(b, func(size int) workload {
 		files := tree{"network/main.tf": sharedModule}
 		for i := range size {
 			dir := numbered("live/root_N/", i)
@@ -161,7 +162,7 @@ output "ids_N" {
 func BenchmarkReview(b *testing.B) {
 	for _, layout := range []struct{ name, path string }{{"file", "main.tf"}, {"module", "main_N.tf"}, {"modules", "root_N/main.tf"}} {
 		b.Run(layout.name, func(b *testing.B) {
-			grow(b, 100, func(size int) workload {
+			grow(b, func(size int) workload {
 				files := tree{}
 				for i := range size / 2 {
 					files[numbered(layout.path, i)] += numbered(countedBlock+indexedLoop, i)

@@ -13,7 +13,8 @@ import (
 )
 
 var (
-	contentWords = regexp.MustCompile(`(?i)(text|content|body|polic(y|ies)|script|data|document|config|template|json|yaml|pem|cert|public_key|value)s?\b`)
+	contentWords    = regexp.MustCompile(`(?i)(text|content|body|polic(y|ies)|script|data|document|config|template|json|yaml|pem|cert|public_key|value)s?\b`)
+	identifierWords = regexp.MustCompile(`(?i)(^|_)(id|arn|name)$`)
 	// These tell one deployment from another, and never change within one.
 	deploymentWords = regexp.MustCompile(`(?i)(^|_)(workspace|env|environment|stage|prefix|project|account|namespace)(_name|_id)?$`)
 )
@@ -70,6 +71,8 @@ func (m FragileKey) roleOf(n *config.Node) rekey.Role {
 	case ref.Kind == config.LoopKey && m.solver.Kind(n) == keys.Number:
 		return rekey.Describes
 	case ref.Kind == config.LoopKey || ref.Kind == config.EachKey:
+		return rekey.Names
+	case ref.Kind == config.LoopValue && len(ref.Rest) == 0 && identifierWords.MatchString(name): // for policy_id in …
 		return rekey.Names
 	case n.IsClosed() && (n.Compact() == "terraform.workspace" || deploymentWords.MatchString(name)):
 		return rekey.Names

@@ -53,6 +53,9 @@ func findParallels(a *Analysis) []Parallel {
 			name = fmt.Sprintf("dynamic %q", b.Name())
 		}
 		m.At, m.Message = m.Indexes[0].Node.Span(), fmt.Sprintf("%s repeats the keys of %s and indexes it", name, m.Indexes[0].Address)
+		if x := m.Indexes[0]; !solver.IsKeyOf(x.Key, x.Binder) { // as in a call that reads R[each.value.role]
+			m.Message = fmt.Sprintf("%s indexes %s by keys from the configuration", name, x.Address)
+		}
 		matches = append(matches, m)
 	}
 	return matches

@@ -131,6 +131,7 @@ var rows = []row{
 	{want: plans, code: `count = contains(keys(terraform_data.each), "p") ? 1 : 0`},
 	{want: plans, code: `count = contains(["k", local.id], "k") ? 1 : 0`},
 	{want: plans, code: `count = local.ids == [] ? 0 : 1`},
+	{want: plans, code: `for_each = local.ids != [] ? toset(["k"]) : toset([local.id])`},
 	{want: plans, code: `count = can(local.m.x) ? 1 : 0`},
 	{want: plans, code: `count = length(keys(terraform_data.b.output))`},
 	{want: plans, code: `count = length(jsonencode(merge(local.m, { y = "over" })))`},

@@ -88,7 +88,7 @@ func combine(op *hclsyntax.Operation, left, right value) value {
 
 func equality(op *hclsyntax.Operation, left, right value) value {
 	switch {
-	case left.isNull() && right.notNull, right.isNull() && left.notNull:
+	case left.isNull() && right.notNull, right.isNull() && left.notNull, isEmptyBesideFilled(left, right), isEmptyBesideFilled(right, left):
 		return constant(cty.BoolVal(op == hclsyntax.OpNotEqual))
 	case left.literal != nil && right.literal != nil:
 		return constant(cty.BoolVal(left.literal.Equals(*right.literal).True() == (op == hclsyntax.OpEqual)))
@@ -96,6 +96,11 @@ func equality(op *hclsyntax.Operation, left, right value) value {
 		return derived(scalar, nil)
 	}
 	return derived(scalar, left.unknown.and(right.unknown))
+}
+
+// isEmptyBesideFilled recognises the two sides of [] == [aws_vpc.this.id].
+func isEmptyBesideFilled(v, other value) bool {
+	return v.literal == nil && v.isNothing() && holds(other, func(value) bool { return true })
 }
 
 // settled reports whether what the engine knows of an apply-time value, a prefix or a lower bound,
